@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+# The top Makefile's targets for guests, tests and lint.
+
+LANE := 6.12
+fetch = $(or $(shell tests/vm/fetch $1),$(error $1 is not available))
+
+# What a guest of LANE runs
+
+PROGRAM_DIRS := $(patsubst %/Makefile,%,$(wildcard \
+	$(addsuffix /Makefile,user tests/selftests tests/tool tests/bench)))
+MODULE_DIRS := $(patsubst %/Kbuild,%,$(wildcard module/Kbuild tests/modules/Kbuild))
+KSELFTEST = $(call fetch,linux-source)/tools/testing/selftests
+PROGRAM_ARGS = O=$(BUILD)/x86_64
+LANE_BUILD := $(BUILD)/module/$(LANE)
+
+ifeq ($(LANE),arm64)
+SYSROOT = $(call fetch,root-arm64)
+PROGRAM_ARGS = O=$(BUILD)/arm64 CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' \
+	AR=aarch64-linux-gnu-ar PKG_CONFIG='env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig pkg-config'
+KBUILD_ARGS := ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
+else ifeq ($(LANE),7)
+# These headers need Debian 13's compiler, and their programs its libc.
+KBUILD_WRAPPER = bwrap --dev-bind / / --ro-bind $(call fetch,debian-13)/usr /usr
+else ifeq ($(LANE),debug)
+KBUILD_ARGS := GCOV_PROFILE=y
+endif
+
+.PHONY: programs lane-module $(PROGRAM_DIRS:%=programs/%)
+
+programs: $(PROGRAM_DIRS:%=programs/%)
+
+$(PROGRAM_DIRS:%=programs/%): programs/%:
+	$(MAKE) -C $* $(PROGRAM_ARGS) KSELFTEST=$(KSELFTEST)
+
+$(filter programs/tests/%,$(PROGRAM_DIRS:%=programs/%)): $(filter programs/user,$(PROGRAM_DIRS:%=programs/%))
+
+lane-module: $(LANE_BUILD)/built
+
+# kbuild takes seconds to find that it has nothing to do, hence the stamp.
+$(LANE_BUILD)/built: VERSION $(if $(MODULE_DIRS),$(shell find uapi $(MODULE_DIRS) -type f)) \
+		$(if $(filter lane-module,$(MAKECMDGOALS)),$(call fetch,kernel-$(LANE))/release)
+	@mkdir -p $(@D) && touch $@.new
+	+set -e; for dir in $(MODULE_DIRS); do \
+		$(KBUILD_WRAPPER) scripts/build-module $(call fetch,kernel-$(LANE))/build $(@D) $$dir \
+			KCFLAGS=-Werror $(KBUILD_ARGS); \
+	done
+	@mv $@.new $@

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# A small 6.12 with the checkers that stock kernels lack. The item has the same
+# parts as kernel-debian.sh's; its image keeps its symbols.
+
+source=$("$vm/fetch" linux-source)
+mkdir "$scratch/linux"
+cd "$scratch/linux" || exit
+tar -I 'xz -T0' -xf "$source/linux.tar.xz" --strip-components=1
+
+make KCONFIG_ALLCONFIG="$vm/recipes/kernel-debug.config" allnoconfig
+# Kconfig drops an option without a word when its dependencies are not met.
+if grep '^CONFIG_' "$vm/recipes/kernel-debug.config" | grep -vxFf .config; then
+	die "the options above did not take; add what they depend on to kernel-debug.config"
+fi
+nice make -j"$(nproc)" vmlinux modules
+
+release=$(make -s kernelrelease)
+echo "$release" >"$out/release"
+cp vmlinux "$out/image"
+make INSTALL_MOD_PATH="$out" modules_install
+make run-command KBUILD_RUN_COMMAND="scripts/package/install-extmod-build $out/build"
+cp .config "$out/build"
+ln -sfn "$final/build" "$out/lib/modules/$release/build"
