@@ -46,3 +46,25 @@ $(LANE_BUILD)/built: VERSION $(if $(MODULE_DIRS),$(shell find uapi $(MODULE_DIRS
 			KCFLAGS=-Werror $(KBUILD_ARGS); \
 	done
 	@mv $@.new $@
+
+# Checks
+
+.PHONY: lint format test test-all soak bench coverage demo
+
+lint format:
+	@scripts/deps guest lint
+	@mkdir -p $(BUILD)
+	@MAKEFLAGS= make -s -k -j$$(nproc) -f scripts/lint.mk $@ FILES='$(FILES)'
+
+test test-all soak:
+	@scripts/deps guest test
+	@tests/run $@
+
+bench:
+	@tests/bench/run
+
+coverage:
+	@tests/coverage
+
+demo:
+	@tests/vm/run --memory 3072 --timeout 1800 -- tests/demo

@@ -68,6 +68,7 @@ add_tmpfs_programs() {
 	((!load_module)) || cp --parents -t "$1" "$ko"
 }
 
+# shellcheck disable=SC2034
 make_initramfs() {
 	local dir=$work/initramfs ko=$top/build/module/$lane/module/kinperf.ko
 

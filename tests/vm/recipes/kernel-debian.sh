@@ -30,7 +30,7 @@ sed -i "s|/usr/src/|$final/usr/src/|" "$out/build/Makefile"
 ln -sfn "$final/build" "$out/lib/modules/$release/build"
 depmod -b "$out" "$release"
 
-image=$(find "$out/boot" "$out/usr/lib/modules" -type f -name 'vmlinuz*' -print -quit)
+image=$(find "$out" -type f -name 'vmlinuz*' -print -quit)
 if [[ $arch == x86_64 ]]; then
 	# An emulated CPU takes seconds to decompress a kernel, so QEMU gets the ELF file.
 	source=$(env -u APT_CONFIG "$vm/fetch" linux-source)

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Counts the results in a job's output. A program that breaks off or says nothing has failed."""
+import re
+from dataclasses import dataclass, field
+
+KSELFTEST_SKIP = 4
+CONTEXT_LINES = 30
+
+
+@dataclass
+class Tally:
+    passed: int = 0
+    failed: list = field(default_factory=list)
+    skipped: list = field(default_factory=list)
+
+    def add(self, other):
+        self.passed += other.passed
+        self.failed += other.failed
+        self.skipped += other.skipped
+
+    def __str__(self):
+        return f"{self.passed} passed, {len(self.failed)} failed, {len(self.skipped)} skipped"
+
+
+def failure(title, lines):
+    return "\n    ".join([title, *lines[-CONTEXT_LINES:]])
+
+
+def judge_program(name, lines, status):
+    tally, planned, seen, since = Tally(), None, 0, 0
+    for index, line in enumerate(lines):
+        if plan := re.match(r"1\.\.(\d+)", line):
+            planned = (planned or 0) + int(plan[1])
+            if re.search(r"#\s*skip", line, re.I):
+                tally.skipped.append(f"{name}: {line}")
+        elif re.match(r"(not )?ok\b", line):
+            seen += 1
+            if line.startswith("not"):
+                # Some programs explain a failure before its line, and some after.
+                tally.failed.append(failure(f"{name}: {line}",
+                                            lines[since:index] + explanation(lines[index + 1:])))
+            elif re.search(r"#\s*skip", line, re.I):
+                tally.skipped.append(f"{name}: {line}")
+            else:
+                tally.passed += 1
+            since = index + 1
+
+    problem = None
+    if status and not tally.failed and not (status == KSELFTEST_SKIP and tally.skipped):
+        problem = f"ended with status {status}"
+    elif not seen and not tally.skipped:
+        problem = "reported no result"
+    elif planned != seen:
+        problem = f"planned {planned or 'no'} results and gave {seen}"
+    if problem:
+        tally.failed.append(failure(f"{name}: {problem}", lines[since:]))
+    return tally
+
+
+def explanation(lines):
+    end = next((i for i, line in enumerate(lines) if not re.match(r"#(?! +RUN )| ", line)), None)
+    return lines[:end]
+
+
+def judge(name, output, status):
+    """Judges each program that tests/each ran, and then the job as a whole."""
+    tally, lines, programs = Tally(), [], 0
+    for line in output.splitlines():
+        if end := re.fullmatch(r"# ended: (.*), status (\d+), \d+ s", line):
+            tally.add(judge_program(end[1], lines, int(end[2])))
+            lines, programs = [], programs + 1
+        elif line:
+            lines.append(line)
+
+    if not programs or any(re.match(r"(not )?ok\b|1\.\.\d", line) for line in lines):
+        tally.add(judge_program(name, lines, status))
+    elif status > 1 or (status and not tally.failed):
+        tally.failed.append(failure(f"{name}: ended with status {status}", lines))
+    return tally
