@@ -41,9 +41,12 @@ use_qemu_10() {
 }
 
 add_kernel() {
-	cmdline+=(panic=-1 oops=panic loglevel=5 printk.devkmsg=on "maxcpus=$cpus" cryptomgr.notests
-		"initcall_blacklist=$slow_initcalls")
-	((icount)) || cmdline+=(slub_debug=FZP page_poison=1 preempt=full mitigations=off)
+	cmdline+=(panic=-1 oops=panic loglevel=5 printk.time=1 printk.devkmsg=on "maxcpus=$cpus"
+		cryptomgr.notests "initcall_blacklist=$slow_initcalls")
+	# KASAN finds all that poisoning would. Allocation traces (slub_debug=U) are too slow.
+	if ((!icount)) && [[ $lane != debug ]]; then
+		cmdline+=(slub_debug=FZP page_poison=1 preempt=full mitigations=off)
+	fi
 	qemu+=(-kernel "$kernel/image" -initrd "$work/initramfs.cpio" -append "${cmdline[*]}$append")
 }
 

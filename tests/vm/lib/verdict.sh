@@ -3,7 +3,7 @@
 # Decides from the console whether the kernel came through unharmed.
 
 kernel_trouble='^\[[ 0-9.]+\] (WARNING:|BUG[: ]|kernel BUG|Oops|Kernel panic|UBSAN:'
-kernel_trouble+='|.*INFO: .*(stall|blocked for)|watchdog: BUG|kinperf-vm: failed)'
+kernel_trouble+='|.*INFO: .*(stall|blocked for)|watchdog: BUG)|kinperf-vm: failed'
 
 fail_with_log() {
 	{
@@ -20,7 +20,7 @@ exit_with_verdict() {
 	[[ -z $kept_log ]] || cp "$work/console" "$kept_log"
 	if trouble=$(grep -aEm1 "$kernel_trouble" "$work/console"); then
 		trouble=${trouble%$'\r'}
-		fail_with_log "${trouble#*] }"
+		fail_with_log "${trouble#*[0-9]] }"
 	fi
 	((qemu_status != 124)) ||
 		fail_with_log "the guest hung, or needs more than --timeout $timeout seconds"
