@@ -31,6 +31,6 @@ kernel-flags:
 	flock build/lock $(MAKE) -f Makefile LANE=6.1 lane-module
 
 build/lint/sparse.ok: $(call list,module uapi)
-	scripts/build-module $$(tests/vm/fetch kernel-6.1)/build build/lint/sparse module \
+	+scripts/build-module $$(tests/vm/fetch kernel-6.1)/build build/lint/sparse module \
 		C=2 CF=-Wsparse-error
 	touch $@
