@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds the library, the examples and the tool into O.
+
+O ?= $(abspath ../build/$(shell uname -m))
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+
+VERSION := $(strip $(file < ../VERSION))
+SONAME := libkinperf.so.1
+# Named apart from the release, which need not begin with the soname's number.
+SHARED := $(SONAME).$(VERSION)
+
+OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKINPERF_VERSION='"$(VERSION)"' -I../uapi -Ilib \
+	-Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
+	-Wformat-security $(WERROR)
+COMPILE = $(CC) $(OWN_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+TOOL_PACKAGES := json-c ncursesw libmicrohttpd
+packages = $(shell $(PKG_CONFIG) $1 $(TOOL_PACKAGES))$(if $(filter 0,$(.SHELLSTATUS)),,$(error \
+	the tool needs pkg-config and the development packages of $(TOOL_PACKAGES); on Debian: \
+	apt install pkgconf libjson-c-dev libncurses-dev libmicrohttpd-dev))
+TOOL_FLAGS = -Itool -pthread $(call packages,--cflags)
+
+objects = $(patsubst %.c,$(O)/user/%.o,$1)
+LIB_OBJECTS := $(call objects,$(wildcard lib/*.c))
+TOOL_OBJECTS := $(call objects,$(sort $(shell find . -path './tool/*.c' -printf '%P\n')))
+EXAMPLE_SOURCES := $(wildcard examples/*.c)
+EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(O)/%)
+OPENMP_SOURCES := $(shell grep -l 'pragma omp' /dev/null $(EXAMPLE_SOURCES))
+
+.PHONY: all lib examples tool install uninstall clean lint-flags
+.DELETE_ON_ERROR:
+.SECONDARY: $(call objects,$(EXAMPLE_SOURCES))
+
+all: lib examples tool
+lib: $(O)/lib/libkinperf.a $(O)/lib/libkinperf.so
+examples: $(EXAMPLES)
+tool: $(if $(wildcard tool/main.c),$(O)/bin/kinperf)
+
+$(O)/user/lib/%.o: PART_FLAGS = -fPIC -fno-semantic-interposition
+$(O)/user/tool/%.o: PART_FLAGS = $(TOOL_FLAGS)
+$(call objects,$(OPENMP_SOURCES)) $(OPENMP_SOURCES:%.c=$(O)/%): private PART_FLAGS = -fopenmp
+
+$(O)/user/%.o: %.c Makefile ../VERSION
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(O)/lib/libkinperf.a: $(LIB_OBJECTS)
+	@mkdir -p $(@D) && rm -f $@
+	$(AR) rcs $@ $^
+
+# -z now: a lazy binding inside a signal handler would not be async-signal-safe.
+$(O)/lib/$(SHARED): $(LIB_OBJECTS) lib/libkinperf.map
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,now,-Bsymbolic-functions \
+		-Wl,--version-script=lib/libkinperf.map $(LIB_OBJECTS) -lpfm -o $@
+
+$(O)/lib/libkinperf.so: $(O)/lib/$(SHARED)
+	ln -sf $(SHARED) $(O)/lib/$(SONAME)
+	ln -sf $(SONAME) $@
+
+$(O)/examples/%: $(O)/user/examples/%.o $(O)/lib/libkinperf.so
+	@mkdir -p $(@D)
+	$(CC) $(PART_FLAGS) $(CFLAGS) $(LDFLAGS) -pthread $< -L$(O)/lib -lkinperf -lpfm \
+		-Wl,-rpath,'$$ORIGIN/../lib' -o $@
+
+$(O)/bin/kinperf: $(TOOL_OBJECTS) $(O)/lib/libkinperf.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(call packages,--libs) -lpfm -lm -o $@
+
+# A library page is also found under each name in its NAME section.
+LIB_PAGES := $(wildcard man/*.3)
+PAGES := $(wildcard man/*.[1-8])
+page_dir = $(DESTDIR)$(MANDIR)/man$(patsubst .%,%,$(suffix $1))
+page_links = $(filter-out $(notdir $1),$(addsuffix .3,$(shell \
+	sed -n '/^\.SH NAME/,/\\-/p' $1 | sed 's/\\-.*//' | grep -o '\bkinperf_[a-z_]*')))
+
+define install_page
+	install -d $(call page_dir,$1)
+	sed 's/@VERSION@/$(VERSION)/' $1 >$(call page_dir,$1)/$(notdir $1)
+	chmod 644 $(call page_dir,$1)/$(notdir $1)
+	$(foreach link,$(if $(filter %.3,$1),$(call page_links,$1)),\
+		ln -sf $(notdir $1) $(call page_dir,$1)/$(link) &&) true
+
+endef
+
+install: lib tool
+	install -D -m 755 -t $(DESTDIR)$(BINDIR) $(O)/bin/kinperf
+	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) ../uapi/kinperf.h lib/libkinperf.h
+	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(O)/lib/libkinperf.a $(O)/lib/$(SHARED)
+	ln -sf $(SHARED) $(DESTDIR)$(LIBDIR)/$(SONAME)
+	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libkinperf.so
+	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
+	sed -e '/^# SPDX/d' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
+		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+		lib/kinperf.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/kinperf.pc
+	chmod 644 $(DESTDIR)$(LIBDIR)/pkgconfig/kinperf.pc
+	$(foreach page,$(PAGES),$(call install_page,$(page)))
+
+uninstall:
+	rm -f $(DESTDIR)$(BINDIR)/kinperf $(addprefix $(DESTDIR)$(INCLUDEDIR)/,kinperf.h libkinperf.h)
+	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,libkinperf.a libkinperf.so $(SONAME) $(SHARED) \
+		pkgconfig/kinperf.pc)
+	rm -f $(foreach page,$(PAGES),$(call page_dir,$(page))/$(notdir $(page))) \
+		$(foreach page,$(LIB_PAGES),$(addprefix $(call page_dir,$(page))/,$(call page_links,$(page))))
+
+clean:
+	rm -rf $(O)/user $(O)/lib $(O)/examples $(O)/bin/kinperf
+
+lint-flags:
+	$(info $(OWN_FLAGS) $(TOOL_FLAGS) -fopenmp $(CPPFLAGS))
+	@:
+
+-include $(patsubst %.o,%.d,$(LIB_OBJECTS) $(TOOL_OBJECTS) $(call objects,$(EXAMPLE_SOURCES)))
