@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Who in a family spent what, by name, process, thread or place in the tree.
+ *
+ *	breakdown_configure(&options)	before kinperf_create()
+ *	breakdown_new()
+ *	breakdown_feed()		whenever the family's fd is readable
+ *	breakdown_update()		at the end of each interval, and of the run
+ *	breakdown_table_new()		the rows as of that update
+ *
+ * A breakdown is the one reader of its family's rings. Calls that return int give 0 or a negative
+ * errno; those that return a pointer give NULL and set errno.
+ */
+#ifndef KINPERF_TOOL_BREAKDOWN_H
+#define KINPERF_TOOL_BREAKDOWN_H
+
+#include <libkinperf.h>
+
+#define BREAKDOWN_LOST_NAME "(lost)"
+
+enum breakdown_view {
+	BREAKDOWN_TREE,
+	BREAKDOWN_PROCESS,
+	BREAKDOWN_THREAD,
+	BREAKDOWN_COMM,
+};
+
+enum breakdown_span {
+	BREAKDOWN_RUN, /* from the start; counts go to a task's last name */
+	BREAKDOWN_INTERVAL, /* between the last two updates; tasks that were gone by then have no row */
+};
+
+/* How long a task that has exited takes memory. BREAKDOWN_COMM works with each, for both spans. */
+enum breakdown_keep {
+	BREAKDOWN_KEEP_NAMES, /* not at all: no other view */
+	BREAKDOWN_KEEP_INTERVAL, /* until its interval is over: other views for intervals only */
+	BREAKDOWN_KEEP_ALL, /* for good: every view for both spans */
+};
+
+/* Counts have an element for each of the family's events, and then one for time enabled. */
+struct breakdown_row {
+	char name[KINPERF_NAME_SIZE]; /* any bytes: escape them */
+	uint32_t id; /* a thread's id or a process's pid; 0 for a name, folded siblings or lost */
+	uint32_t depth; /* in the tree; otherwise 0 */
+	uint64_t folded; /* processes in a row of the tree; otherwise tasks */
+	uint64_t living; /* tasks in the row that have not exited */
+	bool lost; /* the row for counts whose records were lost */
+	const uint64_t *own;
+	const uint64_t *inclusive; /* with its descendants in the tree; otherwise equal to own */
+};
+
+/*
+ * The rows' own counts add up to @total exactly. The lost row is last, and only there if it is not
+ * all zeros. A row of the tree comes before its descendants.
+ */
+struct breakdown_table {
+	const struct breakdown_row *rows;
+	size_t nr_rows;
+	const uint64_t *total;
+	const uint64_t *exited; /* the part of @total from tasks that are gone, lost ones too */
+};
+
+/* For breakdown_table_sort(), in place of an event's index. */
+#define BREAKDOWN_BY_NAME SIZE_MAX
+
+struct breakdown;
+
+/* Add what a breakdown needs to @options: own counts, member records and, if it has none, rings. */
+void breakdown_configure(struct kinperf_options *options);
+
+/* Before or after members are attached. Do not use kinperf_reset() on @family. */
+struct breakdown *breakdown_new(struct kinperf_family *family, enum breakdown_keep keep);
+void breakdown_free(struct breakdown *breakdown);
+
+/* Empty the rings. */
+int breakdown_feed(struct breakdown *breakdown);
+
+/*
+ * End an interval. Pass what kinperf_read() has just given. Members run on meanwhile, so a table's
+ * total may be a little ahead of @totals. Disable the family before the last read, and the run's
+ * table, and the sum of the intervals' tables, are equal to it.
+ */
+int breakdown_update(struct breakdown *breakdown, const struct kinperf_total *totals,
+		     uint64_t time_enabled);
+
+/* Call it before the next feed. The table is a copy, and is sorted by the first event. */
+struct breakdown_table *breakdown_table_new(const struct breakdown *breakdown,
+					    enum breakdown_view view, enum breakdown_span span);
+/* Largest inclusive count first; in the tree, among siblings. */
+void breakdown_table_sort(struct breakdown_table *table, size_t event);
+void breakdown_table_free(struct breakdown_table *table);
+
+#endif
