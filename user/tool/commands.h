@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The subcommands. Each gets its own name as argv[0], and returns the exit status. */
+#ifndef KINPERF_TOOL_COMMANDS_H
+#define KINPERF_TOOL_COMMANDS_H
+
+int stat_main(int argc, char **argv);
+int list_main(int argc, char **argv);
+
+#endif

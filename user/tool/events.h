@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From -e options to a list that a family can be created with. */
+#ifndef KINPERF_TOOL_EVENTS_H
+#define KINPERF_TOOL_EVENTS_H
+
+#include <libkinperf.h>
+
+/* Append one -e option, or a subcommand's defaults. *@events starts as NULL. Dies on a bad name. */
+void events_append(struct kinperf_events **events, const char *text);
+
+/*
+ * Add :u for a caller without privilege, and say so; also note typed filters that counting ignores.
+ * Call it after setting sample periods.
+ */
+void events_apply_rights(struct kinperf_events *events);
+
+/* Whether this machine has the event. If not, a warning says so. */
+bool events_check_supported(struct kinperf_events *events, size_t index);
+
+/*
+ * All that a subcommand other than stat needs before family_create(): refuse the tool events,
+ * apply rights, and drop unsupported events with a warning. Dies if none is left.
+ */
+void events_prepare(struct kinperf_events *events);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Telling the user what a family could not count. */
+#ifndef KINPERF_TOOL_HEALTH_H
+#define KINPERF_TOOL_HEALTH_H
+
+#include <libkinperf.h>
+
+/*
+ * Warn on stderr of each event's gaps and failures, with CPUs, cause, next step and the share of
+ * time that was covered; of lost tasks; and of members that left. Call it once, at the end.
+ * Returns whether the counts are whole.
+ */
+bool health_report(struct kinperf_family *family);
+
+/* kinperf_read(), which takes note of any failure and gives the partial totals. Dies otherwise. */
+void health_read_totals(struct kinperf_family *family, struct kinperf_total *totals,
+			uint64_t *time_enabled);
+
+#endif

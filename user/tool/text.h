@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Text from users and tasks, which may hold any bytes, made safe for each kind of output. */
+#ifndef KINPERF_TOOL_TEXT_H
+#define KINPERF_TOOL_TEXT_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+struct json_object;
+
+/* Results of type char * are the caller's to free. */
+
+/* Control characters, direction overrides and invalid UTF-8 become \n, \t, \r or \xNN. */
+char *text_for_terminal(const char *text);
+/* Valid UTF-8: each invalid byte becomes \xNN, so different names stay different. */
+char *text_as_utf8(const char *text);
+/* The columns that a result of text_for_terminal() takes. */
+size_t text_width(const char *text);
+/* Without the white space around it. */
+char *text_trimmed(const char *text);
+
+/* Print it as text_for_terminal() does, padded to @width: on the left, or if negative the right. */
+void text_put_terminal(FILE *file, const char *text, int width);
+/* Likewise, unpadded, and in doubled quotes if it holds @separator or a quote. */
+void text_put_csv(FILE *file, const char *text, const char *separator);
+/* A new json-c string of text_as_utf8(). */
+struct json_object *text_to_json(const char *text);
+/* Print @object on one line with no newline, and drop the reference to it. */
+void text_put_json(FILE *file, struct json_object *object);
+
+/* How many edits turn one word into the other, ignoring case. */
+size_t text_distance(const char *left, const char *right);
+
+#endif
