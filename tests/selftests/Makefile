@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+# Every *_test.c is a kselftest program, linked with what it uses of helpers/. Those in
+# alone/ change the machine for good, so `make test` gives each a guest of its own.
+#
+#   make KSELFTEST=LINUX/tools/testing/selftests [O=DIR] [install INSTALL_PATH=DIR]
+#
+# install lays out a tree that the kernel's run_kselftest.sh runs.
+
+TOP := $(abspath ../..)
+O ?= $(TOP)/build/$(shell uname -m)
+OUT := $(O)/selftests
+INSTALL_PATH ?= $(O)/kselftest_install
+KSELFTEST ?= $(shell $(TOP)/tests/vm/fetch linux-source)/tools/testing/selftests
+KSELFTEST := $(KSELFTEST)
+
+CFLAGS ?= -O1 -g
+FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Werror -fno-omit-frame-pointer \
+	-I$(TOP)/uapi -I$(TOP)/user/lib -isystem $(KSELFTEST)
+# Lazy binding would fault in the middle of what a test counts.
+LINK := -pthread -Wl,-z,now
+
+PROGRAMS := $(patsubst %.c,$(OUT)/%,$(wildcard *_test.c))
+ALONE := $(patsubst %.c,$(OUT)/%,$(wildcard alone/*_test.c))
+HELPERS := $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard helpers/*.c))
+
+# The ABI's own checks again, as a 32-bit client.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+ifneq ($(wildcard $(shell $(CC) -m32 -print-file-name=32/libgcc.a)),)
+PROGRAMS += $(patsubst %.c,$(OUT)/%32_test,$(patsubst %_test.c,%.c,$(wildcard client_test.c)))
+# Debian keeps asm/, which serves both word sizes, under the 64-bit name.
+FLAGS32 := -m32 -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+HELPERS32 := $(patsubst %,$(OUT)/obj32/helpers/%.o,child family machine native workload)
+else
+$(warning no 32-bit client: $(CC) -m32 needs the multilib package)
+endif
+endif
+
+.PHONY: all install run_tests clean lint-flags
+.SECONDARY:
+
+all: $(PROGRAMS) $(ALONE)
+
+$(OUT)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(OUT)/obj32/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(FLAGS32) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(OUT)/obj/helpers.a: $(HELPERS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(OUT)/%_test: $(OUT)/obj/%_test.o $(OUT)/obj/helpers.a
+	@mkdir -p $(@D)
+	$(CC) $(LINK) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(OUT)/client32_test: $(OUT)/obj32/client_test.o $(HELPERS32)
+	$(CC) -m32 $(LINK) $(LDFLAGS) -o $@ $^
+
+LIBRARY_TESTS := $(filter $(OUT)/library%,$(PROGRAMS))
+$(LIBRARY_TESTS): $(O)/lib/libkinperf.a
+$(LIBRARY_TESTS): LDLIBS += -lpfm
+
+$(O)/lib/libkinperf.a:
+	$(MAKE) -C $(TOP)/user O=$(O)
+
+install: all
+	install -D -t $(INSTALL_PATH)/kinperf $(PROGRAMS)
+	install -m 644 -t $(INSTALL_PATH)/kinperf config settings
+	install -t $(INSTALL_PATH) $(KSELFTEST)/run_kselftest.sh
+	install -D -t $(INSTALL_PATH)/kselftest $(wildcard $(KSELFTEST)/kselftest/*.*)
+	printf 'kinperf:%s\n' $(notdir $(PROGRAMS)) >$(INSTALL_PATH)/kselftest-list.txt
+
+run_tests: install
+	$(INSTALL_PATH)/run_kselftest.sh
+
+clean:
+	rm -rf $(OUT)
+
+lint-flags:
+	@echo $(FLAGS)
+
+-include $(wildcard $(OUT)/obj*/*.d $(OUT)/obj*/*/*.d)

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every call of the ABI once. On x86 this is also built as a 32-bit program. */
+#include "helpers/test.h"
+
+SUITE(client);
+
+CASE(client, structs_have_their_frozen_sizes)
+{
+	EXPECT_EQ(192, sizeof(struct kinperf_info));
+	EXPECT_EQ(48, sizeof(struct kinperf_event));
+	EXPECT_EQ(72, sizeof(struct kinperf_create));
+	EXPECT_EQ(40, sizeof(struct kinperf_attach));
+	EXPECT_EQ(16, sizeof(struct kinperf_sync));
+	EXPECT_EQ(64, sizeof(struct kinperf_member));
+	EXPECT_EQ(40, sizeof(struct kinperf_members));
+	EXPECT_EQ(16, sizeof(struct kinperf_totals));
+	EXPECT_EQ(160, sizeof(struct kinperf_mapping));
+	EXPECT_EQ(88, sizeof(struct kinperf_status));
+	EXPECT_EQ(16, sizeof(struct kinperf_event_status));
+	EXPECT_EQ(16, sizeof(struct kinperf_slot));
+	EXPECT_EQ(16, sizeof(struct kinperf_gap));
+	EXPECT_EQ(32, sizeof(struct kinperf_ring_state));
+	EXPECT_EQ(32, sizeof(struct kinperf_record_trailer));
+	EXPECT_EQ(64, sizeof(struct kinperf_sample));
+	EXPECT_EQ(88, sizeof(struct kinperf_member_record));
+	EXPECT_EQ(16, sizeof(struct kinperf_failure_record));
+}
+
+CASE(client, uses_every_call)
+{
+	struct family family = FAMILY(EVENTS(USER_FAULTS), .ring_size = 16 * getpagesize(),
+				      .records = KINPERF_RECORDS_MEMBER,
+				      .flags = KINPERF_CREATE_DISABLED | KINPERF_CREATE_OWN_COUNTS);
+	struct kinperf_sync sync = { .size = sizeof(sync) };
+	struct member *members;
+	struct child child;
+	__u64 before;
+
+	TH_LOG("a %zu-bit client", 8 * sizeof(long));
+	EXPECT_EQ(sizeof(struct kinperf_info), device_info().size);
+	EXPECT_EQ(sizeof(struct kinperf_mapping), family.map->size);
+	EXPECT_EQ(sizeof(struct kinperf_status), family.status->size);
+
+	if (child_fork(&child)) {
+		for (;;) {
+			touch_pages(300);
+			child_pause();
+		}
+	}
+	ASSERT_EQ(1, family_attach(&family, child.pid, KINPERF_SCOPE_TREE));
+	child_step(&child);
+	family_enable(&family);
+	child_step(&child);
+	outsider_await_burst();
+	family_disable(&family);
+	family_ack(&family);
+	EXPECT_COUNT("faults by read()", family_count(&family, 0), 300);
+	EXPECT_COUNT("faults by the mapping", family_mapped(&family).event[0].value, 300);
+
+	ASSERT_EQ(1, family_members(&family, 4, &members));
+	EXPECT_EQ(child.pid, members[0].task.tid);
+	EXPECT_COUNT("faults by MEMBERS", members[0].counts[0], 300);
+
+	before = now();
+	ASSERT_EQ(0, try_ioctl(family.fd, KINPERF_IOC_SYNC, &sync));
+	EXPECT_BETWEEN("SYNC's time", sync.time, before, now());
+	child_kill(&child);
+	EXPECT_TRUE(family_await(&family, POLLHUP));
+}
+
+TEST_HARNESS_MAIN

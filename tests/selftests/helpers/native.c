@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "native.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct perf_event_attr native_attr(struct kinperf_event event)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = event.type,
+		.config = event.config,
+		.config1 = event.config1,
+		.config2 = event.config2,
+		.exclude_user = !!(event.flags & KINPERF_EVENT_EXCLUDE_USER),
+		.exclude_kernel = !!(event.flags & KINPERF_EVENT_EXCLUDE_KERNEL),
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+	};
+}
+
+int try_native_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int native_open(struct kinperf_event event, pid_t pid)
+{
+	struct perf_event_attr attr = native_attr(event);
+	int fd;
+
+	attr.inherit = 1;
+	fd = try_native_open(&attr, pid, -1);
+	must(fd >= 0);
+	return fd;
+}
+
+struct native_count native_read(int fd)
+{
+	struct native_count count;
+
+	must(read(fd, &count, sizeof(count)) == sizeof(count));
+	return count;
+}
+
+bool native_supports(struct kinperf_event event)
+{
+	struct perf_event_attr attr = native_attr(event);
+	int fd = try_native_open(&attr, 0, -1);
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+long long tracepoint_id(const char *name)
+{
+	return read_number("", "/sys/kernel/tracing/events/%s/id", name);
+}

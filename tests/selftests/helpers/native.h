@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Native perf, as the oracle and as a rival for hardware counters. */
+#ifndef HELPERS_NATIVE_H
+#define HELPERS_NATIVE_H
+
+#include "family.h"
+
+struct native_count {
+	__u64 value;
+	__u64 time_enabled;
+	__u64 time_running;
+};
+
+struct perf_event_attr native_attr(struct kinperf_event event);
+/* Returns the fd or a negative errno. */
+int try_native_open(struct perf_event_attr *attr, pid_t pid, int cpu);
+/* Counts the task and, by inheritance, all that it creates from now on. */
+int native_open(struct kinperf_event event, pid_t pid);
+struct native_count native_read(int fd);
+bool native_supports(struct kinperf_event event);
+
+/* For a name like "syscalls/sys_enter_getppid": its id, or -1. */
+long long tracepoint_id(const char *name);
+
+#endif
