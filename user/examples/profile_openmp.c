@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * An OpenMP program that profiles itself: all its threads are sampled into one mapping, which a
+ * signal handler drains. It prints each thread's samples, and the shares of two functions that
+ * do work in the ratio 3:1.
+ */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <omp.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include <libkinperf.h>
+
+#define THREADS 4
+#define ROUNDS 50
+#define STEPS 500000
+
+static struct kinperf_family *family;
+static volatile pid_t tids[THREADS];
+static unsigned long thread_samples[THREADS], heavy_samples, light_samples;
+static atomic_ulong signals;
+
+/* The linker marks where each of these sections starts and stops. */
+extern const char __start_heavy_code[], __stop_heavy_code[];
+extern const char __start_light_code[], __stop_light_code[];
+
+static __attribute__((noinline, section("heavy_code"))) void heavy(void)
+{
+	for (volatile int i = 0; i < 3 * STEPS; i++)
+		;
+}
+
+static __attribute__((noinline, section("light_code"))) void light(void)
+{
+	for (volatile int i = 0; i < STEPS; i++)
+		;
+}
+
+static bool is_within(uint64_t ip, const char *start, const char *stop)
+{
+	return ip >= (uintptr_t)start && ip < (uintptr_t)stop;
+}
+
+static void drain(void)
+{
+	const struct perf_event_header *record;
+
+	while ((record = kinperf_next_record(family))) {
+		const struct kinperf_sample *sample = (const void *)record;
+
+		if (record->type != PERF_RECORD_SAMPLE)
+			continue;
+		heavy_samples += is_within(sample->ip, __start_heavy_code, __stop_heavy_code);
+		light_samples += is_within(sample->ip, __start_light_code, __stop_light_code);
+		for (int i = 0; i < THREADS; i++)
+			thread_samples[i] += (pid_t)sample->tid == tids[i];
+	}
+}
+
+/* Any thread may get the signal, but a family has one reader at a time. */
+static atomic_flag reading = ATOMIC_FLAG_INIT;
+
+static void on_samples(int number)
+{
+	int saved_errno = errno;
+
+	signals++;
+	if (!atomic_flag_test_and_set(&reading)) {
+		drain();
+		atomic_flag_clear(&reading);
+	}
+	errno = saved_errno;
+}
+
+static void start_profiling(void)
+{
+	const struct kinperf_options options = { .size = sizeof(options), .ring_size = 64 * 1024 };
+	const struct sigaction action = { .sa_handler = on_samples, .sa_flags = SA_RESTART };
+	struct kinperf_error error;
+
+	family = kinperf_open("cpu-clock/freq=1000/u", &options, &error);
+	if (!family)
+		errx(1, "%s", error.message);
+	if (sigaction(SIGIO, &action, NULL) || fcntl(kinperf_fd(family), F_SETOWN, getpid()) ||
+	    fcntl(kinperf_fd(family), F_SETFL, O_ASYNC))
+		err(1, "cannot ask for SIGIO");
+	if (kinperf_join(family, &error))
+		errx(1, "%s", error.message);
+}
+
+static void stop_profiling(void)
+{
+	kinperf_disable(family);
+	/* Become the reader for good. */
+	while (atomic_flag_test_and_set(&reading))
+		;
+	drain();
+}
+
+int main(void)
+{
+	start_profiling();
+#pragma omp parallel num_threads(THREADS)
+	{
+		tids[omp_get_thread_num()] = gettid();
+		for (int round = 0; round < ROUNDS; round++) {
+			heavy();
+			light();
+		}
+	}
+	stop_profiling();
+
+	for (int i = 0; i < THREADS; i++)
+		printf("thread %d: %lu samples\n", i, thread_samples[i]);
+	printf("heavy: %lu samples\nlight: %lu samples\n", heavy_samples, light_samples);
+	printf("%lu signals, %llu records lost\n", (unsigned long)signals,
+	       (unsigned long long)kinperf_lost_records(family));
+	kinperf_close(family);
+}

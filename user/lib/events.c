@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A list of events with their names. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events.h"
+
+struct kinperf_events *kinperf_events_new(void)
+{
+	return calloc(1, sizeof(struct kinperf_events));
+}
+
+void lkp_events_truncate(struct kinperf_events *events, size_t count)
+{
+	while (events->count > count)
+		free(events->labels[--events->count].name);
+}
+
+void kinperf_events_free(struct kinperf_events *events)
+{
+	if (!events)
+		return;
+	lkp_events_truncate(events, 0);
+	free(events->array);
+	free(events->labels);
+	free(events);
+}
+
+static int grow(struct kinperf_events *events)
+{
+	size_t capacity = events->capacity ? 2 * events->capacity : 8;
+	struct kinperf_event *array;
+	struct lkp_label *labels;
+
+	array = reallocarray(events->array, capacity, sizeof(*array));
+	if (!array)
+		return -ENOMEM;
+	events->array = array;
+	labels = reallocarray(events->labels, capacity, sizeof(*labels));
+	if (!labels)
+		return -ENOMEM;
+	events->labels = labels;
+	events->capacity = capacity;
+	return 0;
+}
+
+int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event *event,
+		       const char *name)
+{
+	/* @event may be in this list, which is about to move. */
+	struct kinperf_event copy = *event;
+	char *own_name;
+
+	if (!name)
+		return -EINVAL;
+	if (events->count == events->capacity && grow(events))
+		return -ENOMEM;
+	own_name = malloc(strlen(name) + sizeof(":u"));
+	if (!own_name)
+		return -ENOMEM;
+	strcpy(own_name, name);
+	copy.size = sizeof(copy);
+	events->array[events->count] = copy;
+	events->labels[events->count++] = (struct lkp_label){ .name = own_name };
+	return 0;
+}
+
+struct kinperf_events *lkp_events_copy(const struct kinperf_events *events)
+{
+	struct kinperf_events *copy = kinperf_events_new();
+
+	for (size_t i = 0; copy && i < events->count; i++) {
+		if (kinperf_events_add(copy, &events->array[i], events->labels[i].name)) {
+			kinperf_events_free(copy);
+			return NULL;
+		}
+	}
+	return copy;
+}
+
+void kinperf_events_remove(struct kinperf_events *events, size_t index)
+{
+	size_t after;
+
+	if (index >= events->count)
+		return;
+	after = --events->count - index;
+	free(events->labels[index].name);
+	memmove(&events->array[index], &events->array[index + 1], after * sizeof(*events->array));
+	memmove(&events->labels[index], &events->labels[index + 1],
+		after * sizeof(*events->labels));
+}
+
+size_t kinperf_events_count(const struct kinperf_events *events)
+{
+	return events->count;
+}
+
+const char *kinperf_events_name(const struct kinperf_events *events, size_t index)
+{
+	return index < events->count ? events->labels[index].name : NULL;
+}
+
+struct kinperf_event *kinperf_events_at(struct kinperf_events *events, size_t index)
+{
+	return index < events->count ? &events->array[index] : NULL;
+}
+
+int kinperf_events_restrict_to_user(struct kinperf_events *events)
+{
+	int changed = 0;
+
+	for (size_t i = 0; i < events->count; i++) {
+		struct kinperf_event *event = &events->array[i];
+		struct lkp_label *label = &events->labels[i];
+
+		if (label->filter_typed || event->flags & LKP_FILTERS ||
+		    !lkp_event_is_generic(event))
+			continue;
+		if (kinperf_event_ignores_filters(event) && !event->sample_period)
+			continue;
+		event->flags |= KINPERF_EVENT_EXCLUDE_KERNEL;
+		strcat(label->name, label->has_modifiers ? "u" : ":u");
+		label->filter_typed = true;
+		changed++;
+	}
+	return changed;
+}
+
+bool lkp_event_is_generic(const struct kinperf_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_HARDWARE ||
+	       event->type == PERF_TYPE_HW_CACHE;
+}
+
+static bool is_software(const struct kinperf_event *event, enum perf_sw_ids config)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config == config;
+}
+
+bool kinperf_event_is_clock(const struct kinperf_event *event)
+{
+	return is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||
+	       is_software(event, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+bool kinperf_event_ignores_filters(const struct kinperf_event *event)
+{
+	return kinperf_event_is_clock(event) ||
+	       is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef LKP_EVENTS_H
+#define LKP_EVENTS_H
+
+#include "libkinperf.h"
+
+/* Room for the text of one event, with its NUL. */
+#define LKP_NAME_SIZE 512
+
+#define LKP_FILTERS (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL)
+
+struct lkp_label {
+	char *name; /* with room for ":u" to be added */
+	bool has_modifiers; /* the name ends where a further modifier needs no colon */
+	bool filter_typed; /* which the flags do not show for :uk */
+};
+
+struct kinperf_events {
+	struct kinperf_event *array; /* as CREATE takes it */
+	struct lkp_label *labels;
+	size_t count;
+	size_t capacity;
+};
+
+struct kinperf_events *lkp_events_copy(const struct kinperf_events *events);
+void lkp_events_truncate(struct kinperf_events *events, size_t count);
+/* Whether it is of a type that callers without privilege may use. */
+bool lkp_event_is_generic(const struct kinperf_event *event);
+/* Its usual name, or else its type and config as the parser takes them. */
+void lkp_describe_event(const struct kinperf_event *event, char name[LKP_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef LKP_FAMILY_H
+#define LKP_FAMILY_H
+
+#include "events.h"
+
+typedef int lkp_mapped_reader(const struct kinperf_family *family, struct kinperf_total *totals,
+			      uint64_t *time_enabled);
+
+/* Totals are added up in registers for up to this many events. */
+#define LKP_FAST_EVENTS 8
+
+/* The reader's side of one ring. */
+struct lkp_ring {
+	const struct kinperf_ring_state *state;
+	const char *data;
+	uint64_t *shared_tail;
+	uint64_t tail;
+	uint64_t head; /* as of the start of the pass */
+};
+
+struct lkp_pending {
+	uint64_t time; /* of the record at the ring's tail */
+	struct lkp_ring *ring;
+};
+
+struct lkp_merge {
+	struct lkp_ring *rings;
+	/* A min-heap. While it is not empty, a pass is on and the caller holds its top record. */
+	struct lkp_pending *heap;
+	size_t nr_rings;
+	size_t nr_pending;
+	uint64_t ring_size;
+	uint64_t horizon; /* the pass ends at this time */
+	uint64_t discards; /* times that a ring was skipped because its tail was not at a record */
+};
+
+struct kinperf_family {
+	/* What a mapped read needs. The bias is minus the totals at the last reset. */
+	uint64_t value_bias[LKP_FAST_EVENTS];
+	uint64_t time_bias;
+	lkp_mapped_reader *read_mapped;
+	const char *slots;
+	const char *slots_end;
+	size_t slot_stride;
+	size_t values_offset;
+	const struct kinperf_status *status;
+
+	const struct kinperf_mapping *layout; /* the start of the mapping */
+	size_t mapping_length;
+	int fd;
+	uint32_t nr_events;
+	uint32_t sample_parts;
+	ino_t pid_namespace; /* the creator's */
+	struct kinperf_events *events;
+	/* At the last reset: an element or a row for each CPU, then one for their sum. */
+	uint64_t *baseline_times;
+	struct kinperf_total *baseline_totals;
+	uint64_t *budgets;
+	struct lkp_merge merge;
+};
+
+/* @offset is one of the layout's. */
+static inline const void *lkp_mapped(const struct kinperf_family *family, uint64_t offset)
+{
+	return (const char *)family->layout + offset;
+}
+
+static inline uint32_t lkp_status_flags(const struct kinperf_family *family)
+{
+	return __atomic_load_n(&family->status->flags, __ATOMIC_ACQUIRE);
+}
+
+/* These give 0 or -ENOMEM. kinperf_close() frees what they allocate. */
+int lkp_totals_init(struct kinperf_family *family);
+int lkp_budgets_init(struct kinperf_family *family);
+int lkp_merge_init(struct kinperf_family *family);
+
+/* 0 without /proc. */
+ino_t lkp_pid_namespace(void);
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Merging the rings in time order. A pass asks SYNC how far they are complete, and hands out what
+ * is no later than that from a heap of the rings that hold any. All of it is async-signal-safe.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "family.h"
+
+int lkp_merge_init(struct kinperf_family *family)
+{
+	const struct kinperf_mapping *layout = family->layout;
+	struct lkp_merge *merge = &family->merge;
+
+	if (!layout->ring_size)
+		return 0;
+	merge->rings = calloc(layout->nr_cpus, sizeof(*merge->rings));
+	merge->heap = calloc(layout->nr_cpus, sizeof(*merge->heap));
+	if (!merge->rings || !merge->heap)
+		return -ENOMEM;
+	merge->nr_rings = layout->nr_cpus;
+	merge->ring_size = layout->ring_size;
+	for (size_t cpu = 0; cpu < merge->nr_rings; cpu++) {
+		struct lkp_ring *ring = &merge->rings[cpu];
+
+		ring->state = lkp_mapped(family, layout->ring_state_offset +
+							 cpu * layout->ring_state_stride);
+		ring->data = lkp_mapped(family, layout->ring_offset + cpu * layout->ring_stride);
+		ring->shared_tail = (uint64_t *)lkp_mapped(
+			family, layout->tail_offset + cpu * layout->tail_stride);
+	}
+	return 0;
+}
+
+/* Acquire: pairs with the module's release of the head after it has written the records. */
+static bool load_ring(struct lkp_ring *ring)
+{
+	ring->head = __atomic_load_n(&ring->state->head, __ATOMIC_ACQUIRE);
+	ring->tail = __atomic_load_n(ring->shared_tail, __ATOMIC_RELAXED);
+	return ring->head != ring->tail;
+}
+
+/* Release: the module may write over all before @tail as soon as it sees it. */
+static void move_tail(struct lkp_ring *ring, uint64_t tail)
+{
+	ring->tail = tail;
+	__atomic_store_n(ring->shared_tail, tail, __ATOMIC_RELEASE);
+}
+
+static const struct perf_event_header *record_at_tail(const struct lkp_merge *merge,
+						      const struct lkp_ring *ring)
+{
+	return (const void *)(ring->data + (ring->tail & (merge->ring_size - 1)));
+}
+
+/* Anyone with the fd can move a tail, so it is not taken on trust. */
+static bool tail_is_at_record(const struct lkp_merge *merge, const struct lkp_ring *ring)
+{
+	const struct perf_event_header *record;
+	uint64_t unread = ring->head - ring->tail;
+	size_t least = sizeof(*record) + sizeof(struct kinperf_record_trailer);
+
+	if (unread > merge->ring_size || ring->tail % 8)
+		return false;
+	record = record_at_tail(merge, ring);
+	if (record->type == PERF_RECORD_SAMPLE)
+		least = sizeof(struct kinperf_sample);
+	return record->size >= least && record->size <= unread && record->size % 8 == 0;
+}
+
+/* Whether the ring has another record for this pass, and then its time. */
+static bool peek(struct lkp_merge *merge, struct lkp_ring *ring, uint64_t *time)
+{
+	if (ring->tail == ring->head)
+		return false;
+	if (!tail_is_at_record(merge, ring)) {
+		move_tail(ring, ring->head);
+		merge->discards++;
+		return false;
+	}
+	*time = kinperf_record_time(record_at_tail(merge, ring));
+	return *time <= merge->horizon;
+}
+
+static void sift_down(struct lkp_merge *merge, size_t index)
+{
+	struct lkp_pending *heap = merge->heap, moving = heap[index];
+
+	for (size_t child; (child = 2 * index + 1) < merge->nr_pending; index = child) {
+		if (child + 1 < merge->nr_pending && heap[child + 1].time < heap[child].time)
+			child++;
+		if (heap[child].time >= moving.time)
+			break;
+		heap[index] = heap[child];
+	}
+	heap[index] = moving;
+}
+
+static bool all_empty(struct lkp_merge *merge)
+{
+	for (size_t i = 0; i < merge->nr_rings; i++)
+		if (load_ring(&merge->rings[i]))
+			return false;
+	return true;
+}
+
+static void begin_pass(struct lkp_merge *merge, int fd)
+{
+	struct kinperf_sync sync = { .size = sizeof(sync) };
+
+	if (all_empty(merge) || ioctl(fd, KINPERF_IOC_SYNC, &sync) < 0)
+		return;
+	/* Only heads that are loaded after SYNC cover all that is earlier than its time. */
+	merge->horizon = sync.time;
+	for (size_t i = 0; i < merge->nr_rings; i++) {
+		struct lkp_ring *ring = &merge->rings[i];
+		uint64_t time;
+
+		if (load_ring(ring) && peek(merge, ring, &time))
+			merge->heap[merge->nr_pending++] = (struct lkp_pending){ time, ring };
+	}
+	for (size_t i = merge->nr_pending / 2; i--;)
+		sift_down(merge, i);
+}
+
+static void release_top(struct lkp_merge *merge)
+{
+	struct lkp_pending *top = &merge->heap[0];
+	struct lkp_ring *ring = top->ring;
+
+	move_tail(ring, ring->tail + record_at_tail(merge, ring)->size);
+	if (!peek(merge, ring, &top->time))
+		*top = merge->heap[--merge->nr_pending];
+	sift_down(merge, 0);
+}
+
+const struct perf_event_header *kinperf_next_record(struct kinperf_family *family)
+{
+	struct lkp_merge *merge = &family->merge;
+
+	if (merge->nr_pending)
+		release_top(merge);
+	else
+		begin_pass(merge, family->fd);
+	return merge->nr_pending ? record_at_tail(merge, merge->heap[0].ring) : NULL;
+}
+
+uint64_t kinperf_lost_records(const struct kinperf_family *family)
+{
+	uint64_t sum = family->merge.discards;
+
+	for (size_t i = 0; i < family->merge.nr_rings; i++)
+		sum += __atomic_load_n(&family->merge.rings[i].state->lost, __ATOMIC_RELAXED);
+	return sum;
+}
+
+uint64_t kinperf_throttles(const struct kinperf_family *family)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < family->merge.nr_rings; i++)
+		sum += __atomic_load_n(&family->merge.rings[i].state->throttles, __ATOMIC_RELAXED);
+	return sum;
+}

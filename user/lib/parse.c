@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * perf's syntax for a list of events:
+ *
+ *   list  = item {"," item}
+ *   item  = event | [label] "{" event {"," event} "}" [":" modifiers]
+ *   event = name [":" modifiers] | name "/" terms "/" [[":"] modifiers]
+ */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "names.h"
+
+#define SPACES " \t\n\v\f\r"
+#define PUNCTUATION ",:/={}"
+#define FILTER_MODIFIERS "ukUK"
+/* Pinned, host only and weak group: what every kinperf event is, or what makes no difference. */
+#define IDLE_MODIFIERS "DHW"
+#define UNSUPPORTED_MODIFIERS "hpPGISeb"
+#define MODIFIERS FILTER_MODIFIERS IDLE_MODIFIERS UNSUPPORTED_MODIFIERS
+
+struct parser {
+	const char *text; /* as the caller gave it */
+	const char *at; /* in a copy without spaces */
+	struct kinperf_events *events;
+	struct kinperf_error *error;
+};
+
+static int fail_syntax(const struct parser *parser, const char *problem)
+{
+	return lkp_fail(parser->error, EINVAL, "cannot parse the events '%.200s': %s", parser->text,
+			problem);
+}
+
+static bool consists_of(const char *text, const char *letters)
+{
+	return !text[strspn(text, letters)];
+}
+
+/* Spaces may stand around punctuation, and inside quotes. */
+static int copy_without_spaces(const struct parser *parser, char *copy)
+{
+	const char *at = parser->text;
+	bool quoted = false;
+	char last = ',';
+
+	while (*at) {
+		size_t spaces = quoted ? 0 : strspn(at, SPACES);
+
+		at += spaces;
+		if (!*at)
+			break;
+		if (spaces && !strchr(PUNCTUATION, last) && !strchr(PUNCTUATION, *at))
+			return fail_syntax(
+				parser,
+				"a space splits a word; put commas between events, and 'quotes' around a name= with spaces");
+		if ((unsigned char)*at < ' ' || *at == 0x7f)
+			return fail_syntax(parser, "there is a control character; remove it");
+		quoted ^= *at == '\'';
+		last = *at++;
+		*copy++ = last;
+	}
+	*copy = '\0';
+	return quoted ? fail_syntax(parser, "a quote is not closed; add a '") : 0;
+}
+
+static int check_modifiers(const struct parser *parser, const char *modifiers, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (strchr(UNSUPPORTED_MODIFIERS, modifiers[i]))
+			return lkp_fail(
+				parser->error, EOPNOTSUPP,
+				"kinperf does not have perf's modifier '%c', in '%.200s'; remove it, or use u (user mode) or k (kernel mode)",
+				modifiers[i], parser->text);
+		if (!strchr(MODIFIERS, modifiers[i]))
+			return lkp_fail(
+				parser->error, EINVAL,
+				"unknown modifier '%.*s' in '%.200s'; use u (user mode) or k (kernel mode)",
+				length < 32 ? (int)length : 32, modifiers, parser->text);
+	}
+	return 0;
+}
+
+/* For the events from @first on. The first filter chooses a mode, and each later one adds one. */
+static int apply_modifiers(const struct parser *parser, size_t first, const char *modifiers,
+			   size_t length)
+{
+	struct kinperf_events *events = parser->events;
+	int result = check_modifiers(parser, modifiers, length);
+	uint32_t allowed = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		if (modifiers[i] == 'u' || modifiers[i] == 'U')
+			allowed |= KINPERF_EVENT_EXCLUDE_USER;
+		if (modifiers[i] == 'k' || modifiers[i] == 'K')
+			allowed |= KINPERF_EVENT_EXCLUDE_KERNEL;
+	}
+	for (size_t i = first; !result && allowed && i < events->count; i++) {
+		if (!events->labels[i].filter_typed && !(events->array[i].flags & LKP_FILTERS))
+			events->array[i].flags |= LKP_FILTERS;
+		events->array[i].flags &= ~allowed;
+		events->labels[i].filter_typed = true;
+	}
+	return result;
+}
+
+/* The first byte of @stops that is not in quotes, or the end. */
+static const char *find_unquoted(const char *text, const char *stops)
+{
+	for (bool quoted = false; *text && (quoted || !strchr(stops, *text)); text++)
+		quoted ^= *text == '\'';
+	return text;
+}
+
+/* An event's text, and a copy of it that is cut into the pieces that the spec points to. */
+struct pieces {
+	struct lkp_spec spec;
+	const char *modifiers;
+	char text[LKP_NAME_SIZE];
+	char cut[LKP_NAME_SIZE];
+};
+
+static void cut_at_slashes(struct pieces *pieces, char *open)
+{
+	char *close = (char *)find_unquoted(open + 1, "/");
+
+	*open = '\0';
+	*close = '\0';
+	pieces->spec.terms = open + 1;
+	pieces->modifiers = close + 1 + (close[1] == ':');
+}
+
+/* A colon also follows a tracepoint's subsystem, and stands before libpfm4's unit masks. */
+static void cut_at_colon(struct pieces *pieces, char *colon)
+{
+	struct kinperf_event unused;
+
+	*colon = '\0';
+	if (consists_of(colon + 1, MODIFIERS) || lkp_find_generic(pieces->cut, &unused))
+		pieces->modifiers = colon + 1;
+	else
+		*colon = ':';
+}
+
+static int take_event(struct parser *parser, struct pieces *pieces)
+{
+	const char *end = find_unquoted(parser->at, ",{}/"), *slash = NULL;
+	size_t length;
+
+	if (end == parser->at)
+		return fail_syntax(parser,
+				   "an event is missing; give names such as task-clock,faults");
+	if (*end == '/') {
+		slash = end;
+		end = find_unquoted(slash + 1, "/");
+		if (!*end)
+			return fail_syntax(parser, "a / is not closed; write pmu/term=value,.../");
+		end = find_unquoted(end + 1, ",{}");
+	}
+	length = end - parser->at;
+	if (length >= LKP_NAME_SIZE)
+		return lkp_fail(parser->error, EINVAL,
+				"the event '%.32s...' is longer than %d bytes; shorten it",
+				parser->at, LKP_NAME_SIZE - 1);
+	if (end[-1] == ':')
+		return fail_syntax(parser,
+				   "nothing follows a colon; write :u, :k or SUBSYSTEM:NAME");
+
+	memcpy(pieces->text, parser->at, length);
+	memcpy(pieces->cut, parser->at, length);
+	if (slash)
+		cut_at_slashes(pieces, pieces->cut + (slash - parser->at));
+	else if (strchr(pieces->cut, ':'))
+		cut_at_colon(pieces, strrchr(pieces->cut, ':'));
+	pieces->spec.suffix = pieces->text + strlen(pieces->cut);
+	parser->at = end;
+	return 0;
+}
+
+static int add_pfm(struct pieces *pieces)
+{
+	struct lkp_spec spec = pieces->spec;
+	int result;
+
+	if (*spec.suffix != ':' || consists_of(pieces->modifiers, FILTER_MODIFIERS))
+		return lkp_add_pfm(&spec);
+	/* What looks like perf's modifiers may be a unit mask, as in L2_LINES_IN:S. */
+	spec.name = spec.text;
+	spec.suffix = "";
+	result = lkp_add_pfm(&spec);
+	if (result <= 0)
+		return lkp_add_pfm(&pieces->spec);
+	pieces->modifiers = "";
+	return result;
+}
+
+static int fail_unknown(const struct lkp_spec *spec)
+{
+	const char *colon = strchr(spec->name, ':');
+	int result = 0;
+
+	if (colon && colon[1] != ':')
+		result = lkp_check_tracefs(spec);
+	else if (*spec->suffix == '/')
+		result = lkp_fail_unknown_pmu(spec);
+	return result ? result : lkp_fail_unknown_event(spec);
+}
+
+static int add_by_name(struct pieces *pieces)
+{
+	const struct lkp_spec *spec = &pieces->spec;
+	struct kinperf_event event;
+	int result = 0;
+
+	if (lkp_find_generic(spec->name, &event))
+		return lkp_append_with_terms(spec, event, spec->text);
+	if (!strncasecmp(spec->name, "mem:", strlen("mem:")))
+		return lkp_fail(
+			spec->error, EOPNOTSUPP,
+			"'%.128s' is a breakpoint, which kinperf does not have; use perf for it",
+			spec->text);
+	if (*spec->suffix == '/')
+		result = lkp_add_pmu_terms(spec);
+	if (!result)
+		result = strchr(spec->name, ':') ? lkp_add_tracepoints(spec) :
+						   lkp_add_pmu_alias(spec);
+	if (!result)
+		result = add_pfm(pieces);
+	return result ? result : fail_unknown(spec);
+}
+
+static int parse_event(struct parser *parser)
+{
+	size_t first = parser->events->count;
+	struct pieces pieces = {
+		.spec = { .text = pieces.text,
+			  .name = pieces.cut,
+			  .terms = "",
+			  .events = parser->events,
+			  .error = parser->error },
+		.modifiers = "",
+	};
+	int result = take_event(parser, &pieces);
+
+	if (!result)
+		result = add_by_name(&pieces);
+	if (result < 0)
+		return result;
+	return apply_modifiers(parser, first, pieces.modifiers, strlen(pieces.modifiers));
+}
+
+static bool take(struct parser *parser, char wanted)
+{
+	if (*parser->at != wanted)
+		return false;
+	parser->at++;
+	return true;
+}
+
+/* A family is one group already, so all that braces do is share their modifiers. */
+static int parse_group(struct parser *parser)
+{
+	size_t first = parser->events->count, length;
+	int result;
+
+	do {
+		if (*find_unquoted(parser->at, ",{}/") == '{')
+			return fail_syntax(parser, "groups do not nest; remove the inner braces");
+		result = parse_event(parser);
+	} while (!result && take(parser, ','));
+	if (result)
+		return result;
+	if (!take(parser, '}'))
+		return fail_syntax(parser, "a { is not closed; add a }");
+	if (!take(parser, ':'))
+		return 0;
+	length = strcspn(parser->at, ",");
+	if (!length)
+		return fail_syntax(parser, "nothing follows a colon; write :u or :k");
+	parser->at += length;
+	return apply_modifiers(parser, first, parser->at - length, length);
+}
+
+static int parse_list(struct parser *parser)
+{
+	int result;
+
+	do {
+		const char *brace = find_unquoted(parser->at, ",{}/:");
+
+		if (*brace == '{') {
+			parser->at = brace + 1;
+			result = parse_group(parser);
+		} else {
+			result = parse_event(parser);
+		}
+	} while (!result && take(parser, ','));
+	if (result || !*parser->at)
+		return result;
+	return fail_syntax(parser, "a brace is out of place; write groups as {a,b}:u,c");
+}
+
+int kinperf_events_parse(struct kinperf_events *events, const char *text,
+			 struct kinperf_error *error)
+{
+	struct parser parser = { .text = text ? text : "", .events = events, .error = error };
+	char *copy = malloc(strlen(parser.text) + 1);
+	size_t first = events->count;
+	int result;
+
+	if (!copy)
+		return lkp_fail_system(error, ENOMEM, "parse the events");
+	parser.at = copy;
+	result = copy_without_spaces(&parser, copy);
+	if (!result)
+		result = parse_list(&parser);
+	free(copy);
+	if (result)
+		lkp_events_truncate(events, first);
+	return result ? result : (int)(events->count - first);
+}

@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Events that a PMU describes in sysfs: by the fields under format/, or the names under events/. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "names.h"
+
+#define PMUS LKP_SYSFS "/bus/event_source/devices"
+
+struct search {
+	const char *wanted;
+	char found[NAME_MAX + 1];
+};
+
+static int match_entry(const struct dirent *entry, void *context)
+{
+	struct search *search = context;
+
+	if (strcasecmp(entry->d_name, search->wanted))
+		return 0;
+	strcpy(search->found, entry->d_name);
+	return 1;
+}
+
+/* Whether the PMU has the file. The name that the user typed never becomes part of a path. */
+static bool read_pmu_file(const char *pmu, const char *directory, const char *name,
+			  char line[LKP_NAME_SIZE])
+{
+	struct search search = { .wanted = name };
+
+	return lkp_walk_directory(match_entry, &search, PMUS "/%s/%s", pmu, directory) == 1 &&
+	       !lkp_read_line(line, PMUS "/%s/%s/%s", pmu, directory, search.found);
+}
+
+/* Files such as NAME.scale and NAME.unit describe an alias, and are not one. */
+static bool is_alias_name(const char *name)
+{
+	static const char *const suffixes[] = { ".scale", ".unit", ".per-pkg", ".snapshot" };
+	const char *dot = strrchr(name, '.');
+
+	for (size_t i = 0; dot && i < ARRAY_SIZE(suffixes); i++)
+		if (!strcasecmp(dot, suffixes[i]))
+			return false;
+	return true;
+}
+
+static bool read_alias(const char *pmu, const char *name, char terms[LKP_NAME_SIZE])
+{
+	return is_alias_name(name) && read_pmu_file(pmu, "events", name, terms);
+}
+
+/* An event in the making. */
+struct encoding {
+	const struct lkp_spec *spec;
+	const char *pmu;
+	struct kinperf_event event;
+	char label[LKP_NAME_SIZE];
+};
+
+static __u64 *config_field(struct kinperf_event *event, const char *format)
+{
+	if (!strncmp(format, "config:", strlen("config:")))
+		return &event->config;
+	if (!strncmp(format, "config1:", strlen("config1:")))
+		return &event->config1;
+	return strncmp(format, "config2:", strlen("config2:")) ? NULL : &event->config2;
+}
+
+/* The bits of a format such as "config:0-7,32". */
+static uint64_t format_mask(const char *format)
+{
+	char *at = strchr(format, ':');
+	uint64_t mask = 0;
+
+	do {
+		unsigned long low = strtoul(at + 1, &at, 10);
+		unsigned long high = *at == '-' ? strtoul(at + 1, &at, 10) : low;
+
+		for (unsigned long bit = low; bit <= high && bit < 64; bit++)
+			mask |= 1ULL << bit;
+	} while (*at == ',');
+	return mask;
+}
+
+static int apply_format(struct encoding *encoding, const struct lkp_term *term, const char *format)
+{
+	const struct lkp_spec *spec = encoding->spec;
+	__u64 *field = config_field(&encoding->event, format);
+	uint64_t value, mask;
+	int result = lkp_term_number(spec, term, &value);
+
+	if (result)
+		return result;
+	if (!field)
+		return lkp_fail(
+			spec->error, EOPNOTSUPP,
+			"%.64s in '%.128s' is beyond config2, where kinperf's events end; remove it",
+			term->key, spec->text);
+	mask = format_mask(format);
+	*field &= ~mask;
+	for (uint64_t bits = mask; bits; bits &= bits - 1, value >>= 1)
+		if (value & 1)
+			*field |= bits & -bits;
+	if (value)
+		return lkp_fail(spec->error, EINVAL,
+				"%.64s in '%.128s' is too large; use at most %llu", term->key,
+				spec->text, (1ULL << __builtin_popcountll(mask)) - 1);
+	return 1;
+}
+
+static int consider_entry(const struct dirent *entry, void *nearest)
+{
+	return is_alias_name(entry->d_name) ? lkp_consider_name(entry->d_name, NULL, nearest) : 0;
+}
+
+static int fail_unknown_term(const struct encoding *encoding, const char *key)
+{
+	struct lkp_nearest nearest = { .wanted = key };
+
+	lkp_walk_directory(consider_entry, &nearest, PMUS "/%s/format", encoding->pmu);
+	lkp_walk_directory(consider_entry, &nearest, PMUS "/%s/events", encoding->pmu);
+	lkp_consider_name("config", "name", &nearest);
+	lkp_consider_name("period", "freq", &nearest);
+	return lkp_fail(encoding->spec->error, EINVAL,
+			"unknown term '%.64s' in '%.128s'; did you mean '%.64s'? See " PMUS "/%s",
+			key, encoding->spec->text, nearest.name, encoding->pmu);
+}
+
+/* As in cpu_atom/cycles/: the PMU's type goes into the top of the config. */
+static bool apply_generic_name(struct encoding *encoding, const char *name)
+{
+	struct kinperf_event generic, *event = &encoding->event;
+	char cpus[LKP_NAME_SIZE];
+
+	if (!lkp_find_generic(name, &generic) || lkp_event_is_generic(event) ||
+	    (generic.type != PERF_TYPE_HARDWARE && generic.type != PERF_TYPE_HW_CACHE))
+		return false;
+	if (!lkp_read_line(cpus, PMUS "/%s/cpus", encoding->pmu))
+		generic.config |= (uint64_t)event->type << PERF_PMU_TYPE_SHIFT;
+	else if (event->type != PERF_TYPE_RAW)
+		return false;
+	event->type = generic.type;
+	event->config = generic.config;
+	return true;
+}
+
+static int apply_term(struct encoding *encoding, const struct lkp_term *term)
+{
+	int result = lkp_apply_common_term(encoding->spec, term, &encoding->event, encoding->label);
+	char format[LKP_NAME_SIZE];
+	uint64_t raw;
+
+	if (result)
+		return result;
+	if (read_pmu_file(encoding->pmu, "format", term->key, format))
+		return apply_format(encoding, term, format);
+	if (!term->value && lkp_parse_raw(term->key, &raw)) {
+		encoding->event.config = raw;
+		return 1;
+	}
+	if (!term->value && apply_generic_name(encoding, term->key))
+		return 1;
+	return fail_unknown_term(encoding, term->key);
+}
+
+static bool has_term(const char *terms, const char *key)
+{
+	struct lkp_term term;
+
+	while (lkp_next_term(&terms, &term))
+		if (!strcasecmp(term.key, key))
+			return true;
+	return false;
+}
+
+static int apply_alias(struct encoding *encoding, const char *terms)
+{
+	const struct lkp_spec *spec = encoding->spec;
+	struct lkp_term term;
+	int result = 0;
+
+	while (result >= 0 && lkp_next_term(&terms, &term)) {
+		if (has_term(spec->terms, term.key))
+			continue;
+		if (term.value && !strcmp(term.value, "?"))
+			return lkp_fail(spec->error, EINVAL,
+					"'%.128s' needs a parameter; add %.64s=VALUE", spec->text,
+					term.key);
+		result = apply_term(encoding, &term);
+	}
+	return result;
+}
+
+/* Aliases go first, so that the user's own terms refine them wherever they stand. */
+static int apply_terms(struct encoding *encoding, bool aliases)
+{
+	const char *terms = encoding->spec->terms;
+	char alias[LKP_NAME_SIZE];
+	struct lkp_term term;
+	int result = 0;
+
+	while (result >= 0 && lkp_next_term(&terms, &term)) {
+		bool is_alias = !term.value && read_alias(encoding->pmu, term.key, alias);
+
+		if (is_alias == aliases)
+			result = is_alias ? apply_alias(encoding, alias) :
+					    apply_term(encoding, &term);
+	}
+	return result;
+}
+
+static int add_event(const struct lkp_spec *spec, const char *pmu, const char *alias,
+		     const char *name)
+{
+	struct encoding encoding = { .spec = spec, .pmu = pmu };
+	char line[LKP_NAME_SIZE];
+	int result = lkp_read_line(line, PMUS "/%s/type", pmu);
+
+	if (result)
+		return lkp_fail_system(spec->error, -result, "read a PMU's type from sysfs");
+	encoding.event.type = strtoul(line, NULL, 10);
+	result = apply_alias(&encoding, alias);
+	if (result >= 0)
+		result = apply_terms(&encoding, true);
+	if (result >= 0)
+		result = apply_terms(&encoding, false);
+	return result < 0 ? result : lkp_append(spec, &encoding.event, name, encoding.label);
+}
+
+int lkp_add_pmu_terms(const struct lkp_spec *spec)
+{
+	struct search pmu = { .wanted = spec->name };
+	int result = lkp_walk_directory(match_entry, &pmu, PMUS);
+
+	if (result < 0)
+		return lkp_fail_system(spec->error, -result, "read " PMUS);
+	return result ? add_event(spec, pmu.found, "", spec->text) : 0;
+}
+
+struct alias_search {
+	const struct lkp_spec *spec;
+	int matches;
+	int result;
+};
+
+static int count_alias(const struct dirent *pmu, void *context)
+{
+	struct alias_search *search = context;
+	char terms[LKP_NAME_SIZE];
+
+	search->matches += read_alias(pmu->d_name, search->spec->name, terms);
+	return 0;
+}
+
+static int add_alias(const struct dirent *pmu, void *context)
+{
+	struct alias_search *search = context;
+	const struct lkp_spec *spec = search->spec;
+	char terms[LKP_NAME_SIZE], name[2 * LKP_NAME_SIZE];
+
+	if (!read_alias(pmu->d_name, spec->name, terms))
+		return 0;
+	/* On a hybrid machine, the names must tell the PMUs' events apart. */
+	snprintf(name, sizeof(name), "%s/%s/%s", pmu->d_name, spec->name, spec->suffix);
+	search->result =
+		add_event(spec, pmu->d_name, terms, search->matches > 1 ? name : spec->text);
+	return search->result < 0;
+}
+
+int lkp_add_pmu_alias(const struct lkp_spec *spec)
+{
+	struct alias_search search = { .spec = spec };
+	int result = lkp_walk_directory(count_alias, &search, PMUS);
+
+	if (search.matches)
+		result = lkp_walk_directory(add_alias, &search, PMUS);
+	return result < 0 ? lkp_fail_system(spec->error, -result, "read " PMUS) : search.result;
+}
+
+int lkp_fail_unknown_pmu(const struct lkp_spec *spec)
+{
+	struct lkp_nearest nearest = { .wanted = spec->name };
+
+	lkp_walk_directory(consider_entry, &nearest, PMUS);
+	lkp_list_generic(KINPERF_KIND_SOFTWARE, lkp_consider_name, &nearest);
+	lkp_list_generic(KINPERF_KIND_HARDWARE, lkp_consider_name, &nearest);
+	return lkp_fail(
+		spec->error, EINVAL,
+		"unknown PMU or event '%.128s'; did you mean '%.128s'? This machine's PMUs are in " PMUS,
+		spec->name, nearest.name);
+}
+
+struct listing {
+	kinperf_name_fn *visit;
+	void *context;
+	const char *pmu;
+};
+
+static int list_alias(const struct dirent *alias, void *context)
+{
+	const struct listing *listing = context;
+	char name[2 * LKP_NAME_SIZE];
+
+	if (!is_alias_name(alias->d_name))
+		return 0;
+	snprintf(name, sizeof(name), "%s/%s/", listing->pmu, alias->d_name);
+	return listing->visit(name, NULL, listing->context);
+}
+
+static int list_pmu(const struct dirent *pmu, void *context)
+{
+	struct listing *listing = context;
+
+	listing->pmu = pmu->d_name;
+	return lkp_walk_directory(list_alias, listing, PMUS "/%s/events", pmu->d_name);
+}
+
+int lkp_list_pmu_aliases(kinperf_name_fn *visit, void *context)
+{
+	struct listing listing = { .visit = visit, .context = context };
+
+	return lkp_walk_directory(list_pmu, &listing, PMUS);
+}

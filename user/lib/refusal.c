@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The words for each way in which the module refuses CREATE and ATTACH. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "family.h"
+
+#define PARAMETERS "/sys/module/kinperf/parameters/"
+
+static const struct limit_text {
+	const char *parameter;
+	const char *cause;
+	const char *remedy;
+} limit_texts[] = {
+	[KINPERF_LIMIT_USER_FAMILIES] = { "max_user_families",
+					  "this user has too many families open",
+					  "close one, or raise" },
+	[KINPERF_LIMIT_USER_LOCKED_KB] = { "max_user_locked_kb",
+					   "the rings would lock too many KiB of memory",
+					   "use smaller rings, or raise 'ulimit -l' and" },
+	[KINPERF_LIMIT_FAMILY_EVENTS] = { "max_family_events", "too many events for one family",
+					  "ask for fewer, or raise" },
+	[KINPERF_LIMIT_TASK_FAMILIES] = { "max_task_families", "a task is in too many families",
+					  "close one of them, or raise" },
+	[KINPERF_LIMIT_COUNTERS] = { "max_counters", "too many counters are in use on this machine",
+				     "ask for fewer events, close other families, or raise" },
+	[KINPERF_LIMIT_SAMPLE_RATE] = { "max_sample_rate", "too many samples a second",
+					"use a lower frequency or a longer period, or raise" },
+	[KINPERF_LIMIT_PUBLISH_US] = { "min_publish_us",
+				       "the publish interval is too few microseconds",
+				       "use a longer one, or lower" },
+	[KINPERF_LIMIT_MEMBERS] = { "max_members", "too many tasks are members of families",
+				    "attach fewer, close other families, or raise" },
+	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { "max_family_overlaps",
+					    "the family overlaps other families in too many ways",
+					    "close some of them, or raise" },
+};
+
+static int explain_limit(struct kinperf_error *error, const struct kinperf_refusal *refusal,
+			 const char *subject)
+{
+	const struct limit_text *text;
+
+	if (!refusal->limit || refusal->limit >= ARRAY_SIZE(limit_texts))
+		return lkp_fail(
+			error, EDQUOT,
+			"%s: past the module's limit number %u, which is %u; see " PARAMETERS,
+			subject, refusal->limit, refusal->value);
+	text = &limit_texts[refusal->limit];
+	return lkp_fail(error, EDQUOT, "%s: %s (the limit is %u); %s " PARAMETERS "%s", subject,
+			text->cause, refusal->value, text->remedy, text->parameter);
+}
+
+static const char *why_event_is_forbidden(const struct kinperf_event *event)
+{
+	if (event->type == PERF_TYPE_TRACEPOINT)
+		return "tracepoints need CAP_PERFMON; run as root";
+	if (!lkp_event_is_generic(event))
+		return "raw and PMU events need CAP_PERFMON; run as root, or use a generic event such as cycles:u";
+	if (!(event->flags & KINPERF_EVENT_EXCLUDE_KERNEL))
+		return "kernel mode needs CAP_PERFMON; use :u for user mode alone, or run as root";
+	return "it needs CAP_PERFMON; run as root";
+}
+
+static const char *why_event_is_unsupported(const struct kinperf_event *event)
+{
+	bool in_kernel = event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_TRACEPOINT;
+
+	if (event->type == PERF_TYPE_BREAKPOINT)
+		return "kinperf has no breakpoints; use perf for them";
+	if (in_kernel && event->flags & KINPERF_EVENT_FREQUENCY)
+		return "only clocks and hardware events take a frequency, and of the rest only page faults take a period; give a period, or sample cpu-clock";
+	if (in_kernel && event->sample_period)
+		return "it can only be counted; sample a clock, page faults or a hardware event";
+	if (event->sample_period)
+		return "its PMU cannot sample it for a task; only count it, or sample cpu-clock";
+	return "it cannot be counted for a task in this way; drop any :u or :k, or use 'perf stat -a'";
+}
+
+static const char *why_event_is_invalid(const struct kinperf_event *event,
+					const struct kinperf_create *request)
+{
+	if (event->sample_period >> 62)
+		return "the sample period is too long; keep it below 2^62";
+	if (event->flags & KINPERF_EVENT_FREQUENCY && !event->sample_period)
+		return "the frequency is 0; give at least 1";
+	if (event->sample_period && !request->ring_size)
+		return "sampling needs rings; set ring_size, or drop the period to only count";
+	return "its config or flags are not valid; check its terms against 'kinperf list'";
+}
+
+/* The why_*() functions give NULL for a code that they have nothing particular to say about. */
+static const char *why_event(int code, const struct kinperf_event *event,
+			     const struct kinperf_create *request)
+{
+	switch (code) {
+	case EPERM:
+		return why_event_is_forbidden(event);
+	case ENOENT:
+		if (event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_TRACEPOINT)
+			return "this kernel does not have it; 'kinperf list' shows what works here";
+		return "this machine does not have it (a virtual machine may have no PMU); 'kinperf list' shows what works here";
+	case EOPNOTSUPP:
+		return why_event_is_unsupported(event);
+	case ENOSPC:
+		return "it does not fit in the free hardware counters; ask for fewer hardware events, or stop other users such as the NMI watchdog";
+	case EINVAL:
+		return why_event_is_invalid(event, request);
+	default:
+		return NULL;
+	}
+}
+
+static const char *why_options_are_invalid(const struct kinperf_create *request)
+{
+	uint32_t ring = request->ring_size, stack = request->stack_size, page = getpagesize();
+
+	if (ring && (ring & (ring - 1) || ring < page || ring > KINPERF_MAX_RING_SIZE))
+		return "ring_size is not valid; use a power of two from one page to 1 GiB";
+	if (request->watermark > ring / 2)
+		return "the watermark is too high; use at most half of ring_size";
+	if (!ring && (request->records || request->sample_parts))
+		return "records and samples need rings; set ring_size";
+	if (request->publish_interval > KINPERF_MAX_PUBLISH_INTERVAL)
+		return "the publish interval is too long; use at most 60 s, in nanoseconds";
+	if (request->follow > KINPERF_FOLLOW_NONE)
+		return "follow is not valid; use a KINPERF_FOLLOW_* value";
+	if (stack % 8 || stack > KINPERF_MAX_STACK_SIZE ||
+	    !stack != !(request->sample_parts & KINPERF_SAMPLE_USER_STACK))
+		return "stack_size is not valid; use a multiple of 8 up to 65528 with KINPERF_SAMPLE_USER_STACK, and 0 without";
+	return "flags, records or sample_parts has bits that the module does not take; check them against kinperf.h";
+}
+
+static const char *why_options(int code, const struct kinperf_create *request,
+			       const struct kinperf_info *info)
+{
+	switch (code) {
+	case EINVAL:
+		return why_options_are_invalid(request);
+	case EMSGSIZE:
+		return "the rings are too small for the largest sample; use larger rings, a lower watermark or a smaller stack copy";
+	case EPERM:
+		if (request->sample_parts & KINPERF_SAMPLE_KERNEL_CHAIN)
+			return "kernel call chains need CAP_PERFMON; ask for user chains alone, or run as root";
+		return "it needs CAP_PERFMON; run as root";
+	case EOPNOTSUPP:
+		if (!(info->features & KINPERF_FEATURE_MMAP_RECORDS))
+			return "this kernel does not show new mappings to kinperf; drop KINPERF_RECORDS_MMAP and read /proc/PID/maps";
+		return "this kernel cannot give the records or sample parts asked for; ask for fewer";
+	default:
+		return NULL;
+	}
+}
+
+int lkp_explain_create(struct kinperf_error *error, int code, const struct kinperf_create *request,
+		       const struct kinperf_events *events, const struct kinperf_info *info)
+{
+	const struct kinperf_refusal *refusal = &request->refusal;
+	char subject[200] = "cannot create a family", where[24] = "";
+	const char *why;
+
+	if (refusal->cpu >= 0)
+		snprintf(where, sizeof(where), " on CPU %d", refusal->cpu);
+	if (refusal->event >= 0 && (size_t)refusal->event < events->count) {
+		const struct kinperf_event *event = &events->array[refusal->event];
+
+		snprintf(subject, sizeof(subject), "cannot %s '%.128s'%s",
+			 event->sample_period ? "sample" : "count",
+			 kinperf_events_name(events, refusal->event), where);
+		why = why_event(code, event, request);
+	} else {
+		why = why_options(code, request, info);
+	}
+
+	if (code == EDQUOT)
+		explain_limit(error, refusal, subject);
+	else if (why)
+		lkp_fail(error, code, "%s: %s", subject, why);
+	else
+		lkp_fail_system(error, code, subject + sizeof("cannot"));
+	if (error)
+		error->refusal = *refusal;
+	return -code;
+}
+
+static const char *why_attach(int code, uint32_t status)
+{
+	switch (code) {
+	case EPERM:
+		if (status & KINPERF_STATUS_PRIVILEGED)
+			return "it is a kernel thread, or the caller lacks the CAP_PERFMON that created the family; choose a user process, and keep the capability";
+		return "it is another user's, setuid, not dumpable or a kernel thread, or the family is another user's; choose a process of your own, or run as root";
+	case ESRCH:
+		if (status & KINPERF_STATUS_ENDED)
+			return "the family ended when its last member exited; create a new one";
+		return "no such process is running; check the pid with ps";
+	case EBADF:
+		return "that is not a pidfd; get one from pidfd_open()";
+	case EAGAIN:
+		return "the tree grew faster than it could be followed; try again";
+	case EINVAL:
+		return "the target or the scope is not valid; give a positive pid, or 0 for this thread, and a KINPERF_SCOPE_* value";
+	default:
+		return NULL;
+	}
+}
+
+int lkp_explain_attach(struct kinperf_error *error, int code, const struct kinperf_attach *request,
+		       const struct kinperf_family *family)
+{
+	const char *why = why_attach(code, lkp_status_flags(family));
+	char subject[48] = "cannot attach this process";
+
+	if (request->flags & KINPERF_ATTACH_PIDFD)
+		snprintf(subject, sizeof(subject), "cannot attach to fd %d", request->target);
+	else if (request->target)
+		snprintf(subject, sizeof(subject), "cannot attach to pid %d", request->target);
+
+	if (code == EDQUOT)
+		explain_limit(error, &request->refusal, subject);
+	else if (why)
+		lkp_fail(error, code, "%s: %s", subject, why);
+	else
+		lkp_fail_system(error, code, subject + sizeof("cannot"));
+	if (error)
+		error->refusal = request->refusal;
+	return -code;
+}
