@@ -18,4 +18,8 @@ const struct kinperf_info *module_info(void);
 struct kinperf_family *family_create(const struct kinperf_events *events,
 				     struct kinperf_options *options);
 
+/* kinperf_attach(), called again while the tree outgrows it. Adds to @attached->joined. */
+int family_attach(struct kinperf_family *family, pid_t pid, enum kinperf_scope scope,
+		  struct kinperf_attached *attached, struct kinperf_error *error);
+
 #endif

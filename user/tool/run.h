@@ -54,6 +54,8 @@ struct run {
 	int interrupt; /* the last SIGINT, SIGQUIT, SIGTERM or SIGHUP that came, or 0 */
 	bool stopped; /* by --timeout, --control or a hook */
 	uint64_t late_processes; /* entered the cgroup from outside */
+	uint64_t denied_processes; /* the most in the cgroup at once that could not be taken */
+	bool scan_failed;
 	/*
 	 * A family ends with its last member, but a cgroup may fill again. So a -G run of a set
 	 * length has this stopped child as a member, which counts nothing. Otherwise 0.

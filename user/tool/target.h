@@ -22,6 +22,7 @@ struct target {
 	bool scope_given;
 	const char *cgroup; /* -G, as typed */
 	char *cgroup_directory;
+	bool all_cpus; /* -a, which perf needs beside -G */
 	bool no_inherit; /* -i */
 	bool wait_all;
 	bool start_disabled; /* -D -1 */

@@ -12,7 +12,7 @@ struct json_object;
 
 /* Control characters, direction overrides and invalid UTF-8 become \n, \t, \r or \xNN. */
 char *text_for_terminal(const char *text);
-/* Valid UTF-8: each invalid byte becomes \xNN, so different names stay different. */
+/* Valid UTF-8: each invalid byte becomes \xNN. */
 char *text_as_utf8(const char *text);
 /* The columns that a result of text_for_terminal() takes. */
 size_t text_width(const char *text);
@@ -21,7 +21,10 @@ char *text_trimmed(const char *text);
 
 /* Print it as text_for_terminal() does, padded to @width: on the left, or if negative the right. */
 void text_put_terminal(FILE *file, const char *text, int width);
-/* Likewise, unpadded, and in doubled quotes if it holds @separator or a quote. */
+/*
+ * Likewise, unpadded, and quoted if it holds @separator or a quote. An apostrophe goes before what
+ * a spreadsheet would take for a formula.
+ */
 void text_put_csv(FILE *file, const char *text, const char *separator);
 /* A new json-c string of text_as_utf8(). */
 struct json_object *text_to_json(const char *text);

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tool's tests share: running kinperf as users do, workloads, and an outsider."""
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("KINPERF_BUILD", ROOT / "build" / platform.machine()))
+SCALE = os.environ.get("KINPERF_SCALE", "short")
+DEVICE = "/dev/kinperf"
+# Only a hang may reach this, however slow the host.
+DEADLINE = 180
+ORDINARY_ID = 4242
+
+
+def workload(name):
+    """The program built from workloads/NAME.c."""
+    return str(BUILD / "tool-tests" / name)
+
+
+def end_group(process):
+    """Ends what start() began. Until it is waited for, its id cannot have been reused."""
+    if process.returncode is None:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    for pipe in process.stdin, process.stdout, process.stderr:
+        if pipe:
+            pipe.close()
+
+
+class ToolTest(unittest.TestCase):
+    """Each test has a directory of its own, self.dir, in which commands run."""
+
+    def setUp(self):
+        self.dir = Path(tempfile.mkdtemp(prefix="kinperf-", dir="/dev/shm"))
+        self.dir.chmod(0o777)
+        self.addCleanup(shutil.rmtree, self.dir)
+
+    def start(self, *argv, **options):
+        """Starts a process group that ends with the test. Options are Popen's."""
+        defaults = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                        cwd=self.dir, start_new_session=True,
+                        encoding="utf-8", errors="surrogateescape")
+        words = [word if isinstance(word, bytes) else str(word) for word in argv]
+        process = subprocess.Popen(words, **{**defaults, **options})
+        self.addCleanup(end_group, process)
+        return process
+
+    def finish(self, process, status=0, input=None):
+        """Waits for it and checks its status, unless that is None. Gives a CompletedProcess."""
+        stdout, stderr = process.communicate(input, timeout=DEADLINE)
+        if status is not None:
+            self.assertEqual(process.returncode, status, f"{process.args}\n{stderr}")
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def command(self, *argv, status=0, input=None, **options):
+        return self.finish(self.start(*argv, **options), status, input)
+
+    def kinperf(self, *arguments, **options):
+        return self.command("kinperf", *arguments, **options)
+
+    def assert_refused(self, arguments, *phrases, **options):
+        """kinperf gives up with 125 and a line that holds each phrase."""
+        message = self.kinperf(*arguments, status=125, **options).stderr
+        for phrase in "kinperf: ", *phrases:
+            self.assertIn(phrase, message)
+
+    def wait_until(self, condition, what):
+        deadline = time.monotonic() + DEADLINE
+        while not (value := condition()):
+            self.assertLess(time.monotonic(), deadline, f"gave up waiting for {what}")
+            time.sleep(0.02)
+        return value
+
+    def start_outsider(self):
+        """A process that faults, switches and calls getppid() until the test ends."""
+        outsider = self.start(workload("outsider"))
+        self.assertEqual(outsider.stdout.readline(), "ready\n")
+        return outsider
+
+    def ordinary_user(self):
+        """Options for start() that run it as a user who has only the device's group."""
+        before = os.stat(DEVICE)
+        self.addCleanup(os.chmod, DEVICE, before.st_mode)
+        self.addCleanup(os.chown, DEVICE, -1, before.st_gid)
+        os.chown(DEVICE, -1, ORDINARY_ID)
+        os.chmod(DEVICE, 0o660)
+        self.install(shutil.which("kinperf"))
+        return dict(user=ORDINARY_ID, group=ORDINARY_ID, extra_groups=[],
+                    env={**os.environ, "PATH": f"{self.dir}:/usr/bin:/bin"})
+
+    def install(self, program):
+        """Copies it to self.dir: the checkout may be closed to an ordinary user."""
+        return shutil.copy(program, self.dir)
+
+    def set_limit(self, name, value):
+        """Sets a parameter of the module until the test ends."""
+        parameter = Path("/sys/module/kinperf/parameters", name)
+        self.addCleanup(parameter.write_text, parameter.read_text())
+        parameter.write_text(str(value))

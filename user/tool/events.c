@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "events.h"
+
+#include <errno.h>
+
+#include "family.h"
+#include "message.h"
+#include "util.h"
+
+#define FILTER_FLAGS (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL)
+
+void events_append(struct kinperf_events **events, const char *text)
+{
+	struct kinperf_error error;
+
+	if (!*events)
+		*events = must_have(kinperf_events_new());
+	if (kinperf_events_parse(*events, text, &error) < 0)
+		die("%s", error.message);
+}
+
+void events_apply_rights(struct kinperf_events *events)
+{
+	bool privileged = module_info()->rights & KINPERF_RIGHT_PRIVILEGED;
+
+	for (size_t i = 0; i < kinperf_events_count(events); i++) {
+		const struct kinperf_event *event = kinperf_events_at(events, i);
+
+		if (kinperf_event_ignores_filters(event) && (event->flags & FILTER_FLAGS) &&
+		    !event->sample_period)
+			print_note("the filter in '%s' is ignored: it is counted in user and kernel mode",
+				   kinperf_events_name(events, i));
+	}
+	if (!privileged && kinperf_events_restrict_to_user(events) > 0)
+		print_note("added :u, so kernel mode is left out; that takes root or CAP_PERFMON");
+}
+
+bool events_check_supported(struct kinperf_events *events, size_t index)
+{
+	struct kinperf_error error;
+	int result = kinperf_event_probe(kinperf_events_at(events, index), &error);
+
+	/* Any other refusal is fatal, and creating the family gives it with the event's name. */
+	if (result != -ENOENT && result != -EOPNOTSUPP)
+		return true;
+	print_warning("'%s' is not supported: %s", kinperf_events_name(events, index),
+		      error.message);
+	return false;
+}
+
+void events_prepare(struct kinperf_events *events)
+{
+	for (size_t i = 0; i < kinperf_events_count(events); i++)
+		if (kinperf_events_at(events, i)->type == KINPERF_TYPE_TOOL)
+			die("only 'kinperf stat' measures '%s'; leave it out, or use task-clock",
+			    kinperf_events_name(events, i));
+	events_apply_rights(events);
+	for (size_t i = 0; i < kinperf_events_count(events);) {
+		if (events_check_supported(events, i))
+			i++;
+		else
+			kinperf_events_remove(events, i);
+	}
+	if (!kinperf_events_count(events))
+		die("none of the events is supported here; 'kinperf list' shows those that are");
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "text.h"
+#include "util.h"
+
+__attribute__((format(printf, 2, 0))) static void print_line(const char *kind, const char *format,
+							     va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+
+	char *safe = text_for_terminal(must_have(text));
+
+	fprintf(stderr, "kinperf: %s%s\n", kind, safe);
+	free(safe);
+	free(text);
+}
+
+void print_note(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_line("note: ", format, arguments);
+	va_end(arguments);
+}
+
+void print_warning(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_line("warning: ", format, arguments);
+	va_end(arguments);
+}
+
+void print_error(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_line("", format, arguments);
+	va_end(arguments);
+}
+
+void die(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_line("", format, arguments);
+	va_end(arguments);
+	exit(EXIT_OWN_FAILURE);
+}
+
+const char *plural(unsigned long long count)
+{
+	return count == 1 ? "" : "s";
+}

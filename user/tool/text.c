@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "text.h"
+
+#include <ctype.h>
+#include <json.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <wchar.h>
+
+#include "util.h"
+
+#define ESCAPE_LENGTH (sizeof("\\xNN") - 1)
+
+/*
+ * The length of the character at @text, or 0 if that is not UTF-8. mbrtowc() will not do: it
+ * follows the locale, and accepts code points that JSON parsers refuse.
+ */
+static size_t decode_utf8(const char *text, uint32_t *point)
+{
+	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)text;
+
+	*point = bytes[0];
+	if (bytes[0] < 0x80)
+		return 1;
+	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+		return 0;
+
+	size_t length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+
+	*point &= 0x7f >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*point = *point << 6 | (bytes[i] & 0x3f);
+	}
+	if (*point < smallest[length] || *point > 0x10ffff || (*point >= 0xd800 && *point < 0xe000))
+		return 0;
+	return length;
+}
+
+static bool steers_terminal(uint32_t point)
+{
+	bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
+	bool breaks_or_reorders = (point >= 0x2028 && point <= 0x202e) ||
+				  (point >= 0x2066 && point <= 0x2069);
+
+	return control || breaks_or_reorders;
+}
+
+static char *put_escape(char *out, unsigned char byte)
+{
+	switch (byte) {
+	case '\n':
+		return stpcpy(out, "\\n");
+	case '\r':
+		return stpcpy(out, "\\r");
+	case '\t':
+		return stpcpy(out, "\\t");
+	default:
+		return out + snprintf(out, ESCAPE_LENGTH + 1, "\\x%02x", byte);
+	}
+}
+
+static char *escape(const char *text, bool for_terminal)
+{
+	char *escaped = xcalloc(strlen(text) + 1, ESCAPE_LENGTH);
+	char *out = escaped;
+
+	while (*text) {
+		uint32_t point;
+		size_t length = decode_utf8(text, &point);
+
+		/* The later bytes of an escaped character are invalid alone, so they follow suit. */
+		if (!length || (for_terminal && steers_terminal(point))) {
+			out = put_escape(out, *text++);
+		} else {
+			out = mempcpy(out, text, length);
+			text += length;
+		}
+	}
+	return escaped;
+}
+
+char *text_for_terminal(const char *text)
+{
+	return escape(text, true);
+}
+
+char *text_as_utf8(const char *text)
+{
+	return escape(text, false);
+}
+
+size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text) {
+		uint32_t point;
+
+		text += decode_utf8(text, &point) ?: 1;
+
+		int columns = wcwidth((wchar_t)point);
+
+		width += columns < 0 ? 1 : columns;
+	}
+	return width;
+}
+
+char *text_trimmed(const char *text)
+{
+	while (isspace((unsigned char)*text))
+		text++;
+
+	size_t length = strlen(text);
+
+	while (length && isspace((unsigned char)text[length - 1]))
+		length--;
+	return must_have(strndup(text, length));
+}
+
+void text_put_terminal(FILE *file, const char *text, int width)
+{
+	char *safe = text_for_terminal(text);
+	int padding = MAX(abs(width) - (int)text_width(safe), 0);
+
+	fprintf(file, "%*s%s%*s", width > 0 ? padding : 0, "", safe, width < 0 ? padding : 0, "");
+	free(safe);
+}
+
+void text_put_csv(FILE *file, const char *text, const char *separator)
+{
+	char *safe = text_for_terminal(text);
+	bool quoted = strstr(safe, separator) || strchr(safe, '"');
+
+	if (quoted)
+		fputc('"', file);
+	if (safe[0] && strchr("=+-@", safe[0]))
+		fputc('\'', file);
+	for (const char *at = safe; *at; at++) {
+		if (*at == '"')
+			fputc('"', file);
+		fputc(*at, file);
+	}
+	if (quoted)
+		fputc('"', file);
+	free(safe);
+}
+
+struct json_object *text_to_json(const char *text)
+{
+	char *valid = text_as_utf8(text);
+	struct json_object *string = must_have(json_object_new_string(valid));
+
+	free(valid);
+	return string;
+}
+
+void text_put_json(FILE *file, struct json_object *object)
+{
+	const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	fputs(must_have((void *)text), file);
+	json_object_put(object);
+}
+
+size_t text_distance(const char *left, const char *right)
+{
+	size_t length = strlen(right);
+	size_t *row = xcalloc(length + 1, sizeof(*row));
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (; *left; left++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			size_t replaced = diagonal + (strncasecmp(left, &right[j - 1], 1) != 0);
+
+			diagonal = row[j];
+			row[j] = MIN(row[j], row[j - 1]) + 1;
+			row[j] = MIN(row[j], replaced);
+		}
+	}
+
+	size_t distance = row[length];
+
+	free(row);
+	return distance;
+}
