@@ -17,6 +17,8 @@ pid_t child_spawn(char *const argv[])
 	sigset_t none;
 	pid_t pid;
 
+	/* If it were ignored, the status would be thrown away. */
+	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
@@ -57,7 +59,7 @@ pid_t child_start_placeholder(void)
 		waitpid(pid, NULL, WUNTRACED);
 		return pid;
 	}
-	prctl(PR_SET_NAME, "kinperf-idle");
+	prctl(PR_SET_NAME, CHILD_PLACEHOLDER_NAME);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* Out of reach of the terminal's job control. */
 	setsid();

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of subcommands. */
+#include <libkinperf.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "commands.h"
+#include "message.h"
+#include "text.h"
+#include "util.h"
+
+struct subcommand {
+	const char *name;
+	int (*main)(int argc, char **argv);
+	const char *job;
+};
+
+static const struct subcommand subcommands[] = {
+	{ "stat", stat_main, "count a command or a running tree" },
+	{ "list", list_main, "show the events that work here" },
+};
+
+static void print_usage(FILE *file)
+{
+	fputs("Usage: kinperf SUBCOMMAND [OPTION...]\n"
+	      "Count and sample a whole process tree.\n\n",
+	      file);
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
+		fprintf(file, "  %-8s %s\n", subcommands[i].name, subcommands[i].job);
+	fputs("\n'kinperf SUBCOMMAND --help' gives its options, and 'kinperf --version' the release.\n",
+	      file);
+}
+
+static const struct subcommand *find_subcommand(const char *name)
+{
+	const struct subcommand *nearest = subcommands;
+
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
+		if (!strcmp(name, subcommands[i].name))
+			return &subcommands[i];
+		if (text_distance(name, subcommands[i].name) < text_distance(name, nearest->name))
+			nearest = &subcommands[i];
+	}
+	if (!strcmp(name, "report") || !strcmp(name, "script") || !strcmp(name, "annotate"))
+		die("kinperf has no '%s'; 'perf %s' reads what 'kinperf record' writes", name, name);
+	die("unknown subcommand '%s'; the nearest is '%s', and 'kinperf --help' lists them all", name,
+	    nearest->name);
+}
+
+/* These become write errors. Blocked, not ignored, since a COMMAND would inherit that. */
+static void block_write_signals(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+static bool is_word(const char *given, const char *word, const char *letter)
+{
+	return !strcmp(given, letter) || !strcmp(given + (strncmp(given, "--", 2) ? 0 : 2), word);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (is_word(argv[0], "version", "-v")) {
+		printf("kinperf %s\n", kinperf_version());
+		return 0;
+	}
+	if (!is_word(argv[0], "help", "-h"))
+		return find_subcommand(argv[0])->main(argc, argv);
+	if (argc > 1) {
+		char help[] = "--help";
+
+		return find_subcommand(argv[1])->main(2, (char *[]){ argv[1], help, NULL });
+	}
+	print_usage(stdout);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	/* Numbers keep the C locale, so that scripts can read them anywhere. */
+	setlocale(LC_CTYPE, "");
+	block_write_signals();
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_OWN_FAILURE;
+	}
+
+	int status = dispatch(argc - 1, argv + 1);
+
+	if (fflush(stdout))
+		die("cannot write to standard output: %m; check where it is redirected");
+	return status;
+}

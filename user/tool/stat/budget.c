@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "budget.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "../message.h"
+#include "../util.h"
+
+/* A task in an uninterruptible sleep outlives SIGKILL, and must not hold up the report for good. */
+#define DEATH_WAIT_MS 10000
+
+void budget_start(struct budget *budget, const struct stat_config *config, const struct plan *plan,
+		  struct kinperf_family *family)
+{
+	const uint64_t period = kinperf_layout(family)->publish_interval;
+	const struct timespec every = { (time_t)(period / NSEC_PER_SEC),
+					(long)(period % NSEC_PER_SEC) };
+
+	*budget = (struct budget){
+		.plan = plan,
+		.family = family,
+		.signal = config->limit_signal,
+		.timer_fd = -1,
+	};
+	if (!config->nr_limits)
+		return;
+	for (size_t i = 0; i < plan->nr_events; i++)
+		if (plan->events[i].limit_text)
+			kinperf_set_budget(family, plan->events[i].index, plan->events[i].limit);
+	budget->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (budget->timer_fd < 0 ||
+	    timerfd_settime(budget->timer_fd, 0, &(struct itimerspec){ every, every }, NULL))
+		die("cannot set a timer for --limit: %m; check 'ulimit -n'");
+}
+
+static bool stops_processes(int signal)
+{
+	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+static enum run_verdict signal_members(struct budget *budget)
+{
+	struct kinperf_error error;
+
+	timerfd_settime(budget->timer_fd, 0, &(struct itimerspec){}, NULL);
+	budget->nr_signalled = kinperf_kill(budget->family, budget->signal, &error);
+	if (budget->nr_signalled < 0) {
+		print_error("%s", error.message);
+		return RUN_LEAVE;
+	}
+	if (budget->signal == SIGKILL) {
+		kinperf_wait(budget->family, DEATH_WAIT_MS);
+		return RUN_STOP;
+	}
+	/* As timeout(1) does, give them time to clean up; but what is stopped would never exit. */
+	return stops_processes(budget->signal) ? RUN_LEAVE : RUN_CONTINUE;
+}
+
+enum run_verdict budget_check(struct budget *budget)
+{
+	uint64_t expirations;
+	size_t index;
+
+	while (read(budget->timer_fd, &expirations, sizeof(expirations)) > 0)
+		continue;
+	if (budget->passed || !kinperf_over_budget(budget->family, &index))
+		return RUN_CONTINUE;
+	for (size_t i = 0; i < budget->plan->nr_events; i++)
+		if (budget->plan->events[i].limit_text && budget->plan->events[i].index == index)
+			budget->passed = &budget->plan->events[i];
+	return signal_members(budget);
+}
+
+bool budget_finish(struct budget *budget)
+{
+	if (budget->timer_fd < 0)
+		return false;
+	budget_check(budget);
+	close(budget->timer_fd);
+	if (!budget->passed)
+		return false;
+
+	const char *name = sigabbrev_np(budget->signal);
+	char *signal = name ? xasprintf("SIG%s", name) : xasprintf("signal %d", budget->signal);
+
+	if (budget->nr_signalled > 0)
+		print_error("the limit %s was passed; sent %s to the tree", budget->passed->limit_text,
+			    signal);
+	else
+		print_error("the limit %s was passed; %s", budget->passed->limit_text,
+			    budget->nr_signalled ? "not every member could be signalled" :
+						   "the tree had already ended");
+	free(signal);
+	return true;
+}

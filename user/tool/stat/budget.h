@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* --limit: watching a family's sums, and signalling it when one is passed. */
+#ifndef KINPERF_TOOL_STAT_BUDGET_H
+#define KINPERF_TOOL_STAT_BUDGET_H
+
+#include "plan.h"
+#include "../run.h"
+
+struct budget {
+	const struct plan *plan;
+	struct kinperf_family *family;
+	int signal;
+	int timer_fd; /* readable when it is time to check; -1 without limits */
+	const struct planned_event *passed; /* NULL while within them */
+	int nr_signalled;
+};
+
+void budget_start(struct budget *budget, const struct stat_config *config, const struct plan *plan,
+		  struct kinperf_family *family);
+/* The first time that a limit is passed, signal every member. */
+enum run_verdict budget_check(struct budget *budget);
+/* Check once more, after the last read. Says which limit was passed, and returns whether one was. */
+bool budget_finish(struct budget *budget);
+
+#endif

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "config.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../events.h"
+#include "../message.h"
+#include "../util.h"
+
+enum {
+	OPTION_APPEND = OPTION_LONG_ONLY,
+	OPTION_LOG_FD,
+	OPTION_NO_BIG_NUM,
+	OPTION_INTERVAL_COUNT,
+	OPTION_PRE,
+	OPTION_POST,
+	OPTION_LIMIT,
+	OPTION_LIMIT_SIGNAL,
+	OPTION_SPLIT, /* plus an enum stat_split */
+};
+
+static const struct option_spec specs[] = {
+	{ 'e', "event", "EVENT,...", "count these; 'kinperf list' shows the names" },
+	{ 'd', "detailed", NULL, "add cache events; -dd and -ddd add more" },
+	{ 'I', "interval-print", "MS", "print the counts of each interval" },
+	{ OPTION_INTERVAL_COUNT, "interval-count", "N", "stop after N intervals" },
+	{ 'r', "repeat", "N", "print the mean of N runs; 0 runs until Ctrl-C" },
+	{ OPTION_PRE, "pre", "SHELL", "run this, uncounted, before each run" },
+	{ OPTION_POST, "post", "SHELL", "run this, uncounted, after each run" },
+	{ 'A', "no-aggr", NULL, "split the counts by CPU" },
+	{ OPTION_SPLIT + SPLIT_CPU, "per-cpu", NULL, "the same as -A" },
+	{ OPTION_SPLIT + SPLIT_COMM, "per-comm", NULL, "split them by program name" },
+	{ OPTION_SPLIT + SPLIT_PROCESS, "per-process", NULL, "split them by process" },
+	{ OPTION_SPLIT + SPLIT_THREAD, "per-thread", NULL, "split them by thread" },
+	{ OPTION_SPLIT + SPLIT_TREE, "tree", NULL, "show a tree with own and inclusive counts" },
+	{ OPTION_LIMIT, "limit", "EVENT=N", "kill every member once the sum passes N; exit 124" },
+	{ OPTION_LIMIT_SIGNAL, "limit-signal", "SIG", "send this instead of KILL" },
+	{ 'x', "field-separator", "SEP", "print perf's CSV" },
+	{ 'j', "json-output", NULL, "print a JSON object a line" },
+	{ 'B', "big-num", NULL, NULL },
+	{ OPTION_NO_BIG_NUM, "no-big-num", NULL, "do not group digits as the locale does" },
+	{ 'o', "output", "FILE", "write to FILE instead of stderr" },
+	{ OPTION_APPEND, "append", NULL, "add to FILE" },
+	{ OPTION_LOG_FD, "log-fd", "FD", "write to an open fd instead of stderr" },
+	{},
+};
+
+static const char by_cpu[] = "-A splits the counts by CPU";
+static const char by_events[] = "name the events with -e, or add cache events with -d";
+static const char never_scaled[] = "counts are never scaled, so leave it out";
+static const char no_bpf[] = "counters are always shared, so leave it out";
+
+static const struct foreign_option foreign[] = {
+	{ 'C', "cpu", by_cpu },
+	{ 0, "per-core", by_cpu },
+	{ 0, "per-die", by_cpu },
+	{ 0, "per-socket", by_cpu },
+	{ 0, "per-node", by_cpu },
+	{ 0, "per-cache", by_cpu },
+	{ 0, "per-cluster", by_cpu },
+	{ 0, "percore-show-thread", by_cpu },
+	{ 0, "cputype", by_cpu },
+	{ 0, "no-merge", by_cpu },
+	{ 0, "hybrid-merge", by_cpu },
+	{ 'M', "metrics", by_events },
+	{ 'T', "transaction", by_events },
+	{ 0, "topdown", by_events },
+	{ 0, "td-level", by_events },
+	{ 0, "smi-cost", by_events },
+	{ 0, "iostat", by_events },
+	{ 0, "metric-no-group", by_events },
+	{ 0, "metric-no-merge", by_events },
+	{ 0, "metric-only", "-x and -j give each derived figure beside its count" },
+	{ 0, "pfm-events", "-e takes libpfm4's names" },
+	{ 0, "filter", "-e counts a tracepoint whole, and --per-comm splits it by program" },
+	{ 0, "all-user", "add :u to each event" },
+	{ 0, "all-kernel", "add :k to each event" },
+	{ 0, "for-each-cgroup", "run kinperf stat -G once for each" },
+	{ 'g', "group", "the events are always one group, so leave it out" },
+	{ 0, "scale", never_scaled },
+	{ 0, "no-scale", never_scaled },
+	{ 0, "bpf-counters", no_bpf },
+	{ 0, "bpf-attr-map", no_bpf },
+	{ 'b', "bpf-prog", "count the tasks that run the program, with -p" },
+	{ 'n', "null", "-e duration_time gives the time alone" },
+	{ 'S', "sync", "use --pre sync" },
+	{ 'v', "verbose", "'kinperf doctor' explains what does not work" },
+	{ 0, "quiet", "use -o /dev/null" },
+	{ 0, "table", "-r gives the mean and its error" },
+	{ 0, "summary", "wrap the run in a second kinperf stat for the totals" },
+	{ 0, "no-csv-summary", "no summary follows the intervals, so leave it out" },
+	{ 0, "interval-clear", "'kinperf top' redraws the screen" },
+	{},
+};
+
+static const struct command_syntax syntax = {
+	.usage = "[OPTION...] [--] [COMMAND [ARG...]]",
+	.summary = "Count COMMAND and all that it starts. After -p, -t or -G, count running tasks\n"
+		   "for as long as COMMAND runs, or without one until Ctrl-C or their end.",
+	.foreign = foreign,
+};
+
+static void set_split(struct stat_config *config, enum stat_split split, const char *flag)
+{
+	if (config->split && config->split != split)
+		die("%s is a second way to split the counts; give only one", flag);
+	config->split = split;
+}
+
+static void set_format(struct stat_config *config, enum stat_format format)
+{
+	if (config->format && config->format != format)
+		die("-x and -j are different formats; give only one");
+	config->format = format;
+}
+
+static void set_separator(struct stat_config *config, const char *separator)
+{
+	if (!*separator || strpbrk(separator, "\"\r\n"))
+		die("-x cannot take '%s'; give a separator with no quote or line break, as in -x,",
+		    separator);
+	set_format(config, FORMAT_CSV);
+	config->separator = strcmp(separator, "\\t") ? separator : "\t";
+}
+
+static void take_option(const struct given_option *option, void *context)
+{
+	struct stat_config *config = context;
+
+	switch (option->key) {
+	case 'e':
+		events_append(&config->events, option->value);
+		break;
+	case 'd':
+		config->detail++;
+		break;
+	case 'I':
+		config->interval_ns = option_duration(option, NSEC_PER_MSEC, NSEC_PER_MSEC);
+		break;
+	case OPTION_INTERVAL_COUNT:
+		config->interval_count = option_number(option, 1, UINT32_MAX);
+		break;
+	case 'r':
+		config->repeat = option_number(option, 0, UINT32_MAX) ?: UINT64_MAX;
+		break;
+	case OPTION_PRE:
+		config->pre_command = option->value;
+		break;
+	case OPTION_POST:
+		config->post_command = option->value;
+		break;
+	case OPTION_LIMIT:
+		config->limits =
+			xreallocarray(config->limits, config->nr_limits + 1, sizeof(*config->limits));
+		config->limits[config->nr_limits++] = option->value;
+		break;
+	case OPTION_LIMIT_SIGNAL:
+		config->limit_signal = option_signal(option);
+		break;
+	case 'x':
+		set_separator(config, option->value);
+		break;
+	case 'j':
+		set_format(config, FORMAT_JSON);
+		break;
+	case 'B':
+	case OPTION_NO_BIG_NUM:
+		config->plain_numbers = option->key == OPTION_NO_BIG_NUM;
+		break;
+	case 'o':
+		config->output_path = strcmp(option->value, "-") ? option->value : NULL;
+		break;
+	case OPTION_APPEND:
+		config->append = true;
+		break;
+	case OPTION_LOG_FD:
+		config->log_fd = (int)option_number(option, 0, INT_MAX);
+		break;
+	case 'A':
+		set_split(config, SPLIT_CPU, option->flag);
+		break;
+	default:
+		set_split(config, option->key - OPTION_SPLIT, option->flag);
+	}
+}
+
+static void check_combination(const struct stat_config *config)
+{
+	if (config->output_path && config->log_fd >= 0)
+		die("-o and --log-fd both say where to write; give only one");
+	if (config->interval_count && !config->interval_ns)
+		die("--interval-count has no intervals to count; add -I MS");
+	if (config->limit_signal && !config->nr_limits)
+		die("--limit-signal would never be sent; add --limit EVENT=N");
+	if (config->repeat > 1 && !config->target.command)
+		die("-r has nothing to repeat; add a COMMAND");
+	if (config->repeat > 1 && config_has_breakdown(config))
+		die("-r cannot average by task or name, since each run has its own; leave one out");
+}
+
+void config_parse(struct stat_config *config, int argc, char **argv)
+{
+	*config = (struct stat_config){ .log_fd = -1, .repeat = 1 };
+
+	const struct option_group groups[] = {
+		{ specs, take_option, config },
+		target_options(&config->target),
+	};
+
+	target_finish(&config->target,
+		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
+	check_combination(config);
+	if (!config->limit_signal)
+		config->limit_signal = SIGKILL;
+}
+
+void config_free(struct stat_config *config)
+{
+	target_free(&config->target);
+	if (config->events)
+		kinperf_events_free(config->events);
+	free(config->limits);
+}

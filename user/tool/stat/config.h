@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the command line asks of kinperf stat. */
+#ifndef KINPERF_TOOL_STAT_CONFIG_H
+#define KINPERF_TOOL_STAT_CONFIG_H
+
+#include "../target.h"
+
+enum stat_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+
+enum stat_split { SPLIT_NONE, SPLIT_CPU, SPLIT_COMM, SPLIT_PROCESS, SPLIT_THREAD, SPLIT_TREE };
+
+struct stat_config {
+	struct target target;
+	struct kinperf_events *events; /* NULL without -e */
+	unsigned int detail; /* how many -d */
+	enum stat_split split;
+
+	enum stat_format format;
+	const char *separator;
+	bool plain_numbers;
+	const char *output_path;
+	bool append;
+	int log_fd; /* -1 for none */
+
+	uint64_t interval_ns;
+	uint64_t interval_count; /* 0 for no end */
+	uint64_t repeat; /* UINT64_MAX until Ctrl-C */
+	const char *pre_command;
+	const char *post_command;
+
+	const char **limits; /* each EVENT=N */
+	size_t nr_limits;
+	int limit_signal;
+};
+
+void config_parse(struct stat_config *config, int argc, char **argv);
+void config_free(struct stat_config *config);
+
+static inline bool config_has_breakdown(const struct stat_config *config)
+{
+	return config->split != SPLIT_NONE && config->split != SPLIT_CPU;
+}
+
+#endif

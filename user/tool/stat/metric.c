@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "metric.h"
+
+#include "../util.h"
+
+#define CACHE_READ(cache, result)                                           \
+	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_READ << 8 | \
+	 PERF_COUNT_HW_CACHE_RESULT_##result << 16)
+#define MISS_RATE(cache, unit) \
+	{ PERF_TYPE_HW_CACHE, CACHE_READ(cache, MISS), CACHE_READ(cache, ACCESS), unit, 2, true }
+
+struct ratio {
+	uint32_t type;
+	uint64_t numerator;
+	uint64_t denominator;
+	const char *unit;
+	int decimals;
+	bool percent;
+};
+
+static const struct ratio ratios[] = {
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES, "insn per cycle",
+	  2, false },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+	  "of all branches", 2, true },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES,
+	  "of all cache refs", 3, true },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND, PERF_COUNT_HW_CPU_CYCLES,
+	  "frontend cycles idle", 2, true },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND, PERF_COUNT_HW_CPU_CYCLES,
+	  "backend cycles idle", 2, true },
+	MISS_RATE(L1D, "of all L1-dcache accesses"),
+	MISS_RATE(L1I, "of all L1-icache accesses"),
+	MISS_RATE(LL, "of all LL-cache accesses"),
+	MISS_RATE(DTLB, "of all dTLB cache accesses"),
+	MISS_RATE(ITLB, "of all iTLB cache accesses"),
+};
+
+static double whole_count(const struct part *part, size_t index)
+{
+	return figure_is_whole(&part->figures[index]) ? (double)part->figures[index].count.value : 0;
+}
+
+static double clock_ns(const struct plan *plan, const struct part *part)
+{
+	for (size_t i = 0; i < plan->nr_events; i++)
+		if (kinperf_event_is_clock(&plan->events[i].event))
+			return whole_count(part, i);
+	return 0;
+}
+
+static struct metric derive_ratio(const struct plan *plan, const struct part *part, size_t index,
+				  const struct ratio *ratio)
+{
+	for (size_t i = 0; i < plan->nr_events; i++) {
+		const struct kinperf_event *other = &plan->events[i].event;
+
+		if (other->type != ratio->type || other->config != ratio->denominator ||
+		    other->flags != plan->events[index].event.flags || whole_count(part, i) <= 0)
+			continue;
+
+		const double value = whole_count(part, index) / whole_count(part, i);
+
+		return (struct metric){ ratio->unit, ratio->percent ? 100 * value : value,
+					ratio->decimals, ratio->percent };
+	}
+	return (struct metric){};
+}
+
+static struct metric derive_rate(double per_second)
+{
+	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
+	size_t unit = 0;
+
+	for (; per_second > 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
+		per_second /= 1000;
+	return (struct metric){ units[unit], per_second, 3, false };
+}
+
+struct metric metric_derive(const struct sheet *sheet, const struct part *part, size_t index)
+{
+	const struct kinperf_event *event = &sheet->plan->events[index].event;
+	const double count = whole_count(part, index);
+	const double cpu_time = clock_ns(sheet->plan, part);
+	const double elapsed = (double)sheet->elapsed.value;
+
+	if (!figure_is_whole(&part->figures[index]) || sheet->tasks_lost || elapsed <= 0)
+		return (struct metric){};
+	if (kinperf_event_is_clock(event))
+		return (struct metric){ "CPUs utilized", count / elapsed, 3, false };
+	for (size_t i = 0; i < ARRAY_SIZE(ratios); i++)
+		if (event->type == ratios[i].type && event->config == ratios[i].numerator)
+			return derive_ratio(sheet->plan, part, index, &ratios[i]);
+	if (cpu_time <= 0)
+		return (struct metric){};
+	if (event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_CPU_CYCLES)
+		return (struct metric){ "GHz", count / cpu_time, 3, false };
+	return derive_rate(count / cpu_time * NSEC_PER_SEC);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The figures that perf derives from counts: CPUs used, rates, IPC and miss rates. */
+#ifndef KINPERF_TOOL_STAT_METRIC_H
+#define KINPERF_TOOL_STAT_METRIC_H
+
+#include "sheet.h"
+
+struct metric {
+	const char *unit; /* NULL if there is none */
+	double value;
+	int decimals;
+	bool percent;
+};
+
+/* For the planned event at @index. Nothing is derived from a count that is not whole. */
+struct metric metric_derive(const struct sheet *sheet, const struct part *part, size_t index);
+
+#endif

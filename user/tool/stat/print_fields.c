@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The formats for scripts, -x and -j, with perf's fields in perf's order. */
+#include <inttypes.h>
+
+#include "metric.h"
+#include "print.h"
+#include "../text.h"
+#include "../util.h"
+
+/* In a breakdown, the name for a figure that belongs to no task, such as duration_time. */
+#define WHOLE_LABEL "(all)"
+
+/* No field can say "at least", so counts that lack whole tasks are withheld. */
+static struct figure shown_figure(const struct printer *printer, const struct line *line)
+{
+	if (printer->sheet->tasks_lost && line->planned->source == SOURCE_FAMILY)
+		return (struct figure){ .state = FIGURE_NOT_COUNTED };
+	return *line->figure;
+}
+
+static bool shows_error(const struct stat_config *config)
+{
+	return config->repeat > 1 && !config->interval_ns;
+}
+
+static uint64_t inclusive_count(const struct line *line)
+{
+	return line->part->label ? line->figure->inclusive : (uint64_t)line->figure->count.value;
+}
+
+static void put_csv_count(FILE *file, const struct line *line, enum figure_state state,
+			  long double count)
+{
+	if (state == FIGURE_COUNTED)
+		fprintf(file, "%.*Lf", print_decimals(line->planned),
+			planned_scale(line->planned, count));
+	else
+		fputs(figure_excuse(state), file);
+}
+
+static void put_csv_prefix(const struct printer *printer, const struct line *line)
+{
+	const struct stat_config *config = printer->config;
+
+	if (config->interval_ns) {
+		print_timestamp(printer);
+		fputs(config->separator, printer->file);
+	}
+	if (line->cpu >= 0)
+		fprintf(printer->file, "CPU%d", line->cpu);
+	else if (config->split)
+		text_put_csv(printer->file, line->part->label ?: WHOLE_LABEL, config->separator);
+	if (config->split)
+		fputs(config->separator, printer->file);
+}
+
+void print_csv_line(const struct printer *printer, const struct line *line)
+{
+	const struct stat_config *config = printer->config;
+	const struct sheet *sheet = printer->sheet;
+	const struct figure figure = shown_figure(printer, line);
+	const struct metric metric = metric_derive(sheet, line->part, line->index);
+	const char *separator = config->separator;
+	FILE *file = printer->file;
+
+	put_csv_prefix(printer, line);
+	put_csv_count(file, line, figure.state, figure.count.value);
+	fprintf(file, "%s%s%s", separator, planned_unit(line->planned), separator);
+	text_put_csv(file, line->planned->name, separator);
+	if (config->target.cgroup) {
+		fputs(separator, file);
+		text_put_csv(file, config->target.cgroup, separator);
+	}
+	if (shows_error(config))
+		fprintf(file, "%s%.2f%%", separator, mean_relative_error(&figure.count, sheet->nr_runs));
+	fprintf(file, "%s%" PRIu64 "%s%.2f%s", separator, figure.time_running / sheet->nr_runs,
+		separator, figure_share(&figure), separator);
+	if (metric.unit)
+		fprintf(file, "%.*f", metric.decimals, metric.value);
+	fprintf(file, "%s%s", separator, metric.unit ?: "");
+	if (config->split == SPLIT_TREE) {
+		fprintf(file, "%s%u%s%" PRIu64 "%s", separator, line->part->depth, separator,
+			line->part->folded, separator);
+		put_csv_count(file, line, figure.state, inclusive_count(line));
+	}
+	fputc('\n', file);
+}
+
+/* json-c writes each text. The spacing around it is perf's, since scripts also match on that. */
+static void put_json_text(FILE *file, const char *key, const char *text)
+{
+	fprintf(file, "\"%s\" : ", key);
+	text_put_json(file, text_to_json(text));
+	fputs(", ", file);
+}
+
+static void put_json_count(FILE *file, const char *key, const struct line *line,
+			   enum figure_state state, long double count)
+{
+	if (state == FIGURE_COUNTED)
+		fprintf(file, "\"%s\" : \"%Lf\", ", key, planned_scale(line->planned, count));
+	else
+		put_json_text(file, key, figure_excuse(state));
+}
+
+void print_json_line(const struct printer *printer, const struct line *line)
+{
+	const struct stat_config *config = printer->config;
+	const struct sheet *sheet = printer->sheet;
+	const struct figure figure = shown_figure(printer, line);
+	const struct metric metric = metric_derive(sheet, line->part, line->index);
+	FILE *file = printer->file;
+
+	fputc('{', file);
+	if (config->interval_ns)
+		fprintf(file, "\"interval\" : %.9Lf, ", (long double)sheet->timestamp / NSEC_PER_SEC);
+	if (line->cpu >= 0)
+		fprintf(file, "\"cpu\" : \"%d\", ", line->cpu);
+	else if (config->split)
+		put_json_text(file, "thread", line->part->label ?: WHOLE_LABEL);
+	put_json_count(file, "counter-value", line, figure.state, figure.count.value);
+	put_json_text(file, "unit", planned_unit(line->planned));
+	put_json_text(file, "event", line->planned->name);
+	if (config->target.cgroup)
+		put_json_text(file, "cgroup", config->target.cgroup);
+	if (shows_error(config))
+		fprintf(file, "\"variance\" : %.2f, ",
+			mean_relative_error(&figure.count, sheet->nr_runs));
+	if (config->split == SPLIT_TREE) {
+		fprintf(file, "\"depth\" : %u, \"processes\" : %" PRIu64 ", ", line->part->depth,
+			line->part->folded);
+		put_json_count(file, "inclusive-value", line, figure.state, inclusive_count(line));
+	}
+	fprintf(file, "\"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f, ",
+		figure.time_running / sheet->nr_runs, figure_share(&figure));
+	fprintf(file, "\"metric-value\" : %f, \"metric-unit\" : \"%s\"}\n", metric.value,
+		metric.unit ?: "");
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table for people, laid out as perf's. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "metric.h"
+#include "print.h"
+#include "../text.h"
+#include "../util.h"
+
+#define COUNT_WIDTH 18
+#define NAME_WIDTH 32
+#define METRIC_WIDTH 36
+
+char *print_table_count(const struct printer *printer, const struct planned_event *planned,
+			enum figure_state state, long double count)
+{
+	if (state != FIGURE_COUNTED)
+		return xstrdup(figure_excuse(state));
+	return xasprintf(printer->config->plain_numbers ? "%.*Lf" : "%'.*Lf",
+			 print_decimals(planned), planned_scale(planned, count));
+}
+
+static int unit_width(const struct plan *plan)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < plan->nr_events; i++)
+		width = MAX(width, strlen(planned_unit(&plan->events[i])));
+	return (int)width;
+}
+
+static char *metric_text(const struct metric *metric)
+{
+	if (!metric->unit)
+		return xstrdup("");
+	return xasprintf(" # %*.*f%s %s", 5 + metric->decimals, metric->decimals, metric->value,
+			 metric->percent ? "%" : metric->decimals == 2 ? " " : "", metric->unit);
+}
+
+/* The error of a mean, and how much of the truth the count holds. */
+static char *remarks_text(const struct printer *printer, const struct line *line)
+{
+	const struct sheet *sheet = printer->sheet;
+	const double error = mean_relative_error(&line->figure->count, sheet->nr_runs);
+	const bool from_family = line->planned->source == SOURCE_FAMILY;
+	char *text;
+	size_t length;
+	FILE *stream = must_have(open_memstream(&text, &length));
+
+	if (sheet->nr_runs > 1 && line->figure->state == FIGURE_COUNTED)
+		fprintf(stream, "  ( +-%6.2f%% )", error);
+	if (from_family && !figure_is_whole(line->figure))
+		fprintf(stream, "  (%.2f%%)", figure_share(line->figure));
+	if (from_family && sheet->tasks_lost)
+		fputs("  (at least: tasks were lost)", stream);
+	fclose(stream);
+	return must_have(text);
+}
+
+void print_table_line(const struct printer *printer, const struct line *line)
+{
+	const struct metric metric = metric_derive(printer->sheet, line->part, line->index);
+	char *count = print_table_count(printer, line->planned, line->figure->state,
+					line->figure->count.value);
+	char *derived = metric_text(&metric);
+	char *remarks = remarks_text(printer, line);
+	FILE *file = printer->file;
+
+	if (printer->config->interval_ns) {
+		print_timestamp(printer);
+		fputc(' ', file);
+	}
+	if (line->cpu >= 0)
+		fprintf(file, "CPU%-7d ", line->cpu);
+	text_put_terminal(file, count, COUNT_WIDTH);
+	fprintf(file, " %-*s ", unit_width(printer->sheet->plan), planned_unit(line->planned));
+	text_put_terminal(file, line->planned->name, *derived || *remarks ? -NAME_WIDTH : 0);
+	fprintf(file, "%-*s%s\n", *remarks ? METRIC_WIDTH : 0, derived, remarks);
+	free(remarks);
+	free(derived);
+	free(count);
+}
+
+void print_table_title(const struct printer *printer)
+{
+	char *target = target_describe(&printer->config->target);
+	const uint64_t nr_runs = printer->sheet->nr_runs;
+
+	fputs("\n Performance counter stats for ", printer->file);
+	text_put_terminal(printer->file, target, 0);
+	if (nr_runs > 1)
+		fprintf(printer->file, " (%" PRIu64 " runs)", nr_runs);
+	fputs(":\n\n", printer->file);
+	free(target);
+}
+
+void print_table_heading(const struct printer *printer)
+{
+	fprintf(printer->file, "#           time %s%*s %*s events\n",
+		printer->config->split == SPLIT_CPU ? "CPU        " : "", COUNT_WIDTH, "counts",
+		unit_width(printer->sheet->plan), "unit");
+}
+
+static void print_elapsed(FILE *file, const struct sheet *sheet)
+{
+	const double seconds = (double)sheet->elapsed.value / NSEC_PER_SEC;
+	const double error = mean_error(&sheet->elapsed, sheet->nr_runs) / NSEC_PER_SEC;
+
+	if (sheet->nr_runs == 1) {
+		fprintf(file, " %17.9f seconds time elapsed\n", seconds);
+		return;
+	}
+
+	/* Three digits of the error. */
+	const int decimals = (int)fmax(0, fmin(9, ceil(-log10(error)) + 2));
+
+	fprintf(file, " %17.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n", decimals, seconds,
+		decimals, error, mean_relative_error(&sheet->elapsed, sheet->nr_runs));
+}
+
+static void print_tasks(FILE *file, const struct mean *tasks, const char *what)
+{
+	fprintf(file, " %17.*Lf %s\n", tasks->value > floorl(tasks->value), tasks->value, what);
+}
+
+void print_table_footer(const struct printer *printer)
+{
+	const struct sheet *sheet = printer->sheet;
+	FILE *file = printer->file;
+
+	fputc('\n', file);
+	print_elapsed(file, sheet);
+	if (sheet->has_usage && sheet->nr_runs == 1)
+		fprintf(file, "\n %17.9Lf seconds user\n %17.9Lf seconds sys\n",
+			sheet->user_time.value / NSEC_PER_SEC, sheet->system_time.value / NSEC_PER_SEC);
+	fputc('\n', file);
+	if (target_adopts(&printer->config->target))
+		print_tasks(file, &sheet->adopted, "tasks adopted");
+	print_tasks(file, &sheet->born, "tasks born");
+	print_tasks(file, &sheet->peak_members, "most alive at once");
+	fputc('\n', file);
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The figures of one interval, one run or the mean of runs, ready to print. */
+#ifndef KINPERF_TOOL_STAT_SHEET_H
+#define KINPERF_TOOL_STAT_SHEET_H
+
+#include "plan.h"
+
+enum figure_state {
+	FIGURE_ABSENT, /* this part has none, as a CPU has no duration_time */
+	FIGURE_NOT_SUPPORTED,
+	FIGURE_NOT_COUNTED,
+	FIGURE_COUNTED,
+};
+
+/* A long double holds any 64-bit count exactly. */
+struct mean {
+	long double value;
+	long double squares; /* the sum of the squared distances from it */
+};
+
+struct figure {
+	enum figure_state state;
+	struct mean count;
+	uint64_t inclusive; /* in a tree */
+	uint64_t time_running; /* these two are sums over the runs */
+	uint64_t time_enabled;
+};
+
+/* The whole family, a CPU, or a row of a breakdown. */
+struct part {
+	char *label; /* unescaped; NULL for the whole family and for CPUs */
+	bool hidden; /* a CPU that is offline and ran no member */
+	uint32_t depth;
+	uint64_t folded;
+	struct figure *figures; /* one for each planned event */
+};
+
+struct sheet {
+	const struct plan *plan;
+	struct part whole;
+	struct part *parts; /* with -A, indexed by CPU */
+	size_t nr_parts;
+	uint64_t nr_runs;
+	bool tasks_lost; /* so every count is a lower bound */
+
+	uint64_t timestamp; /* of an interval's end, from the start of counting */
+	struct mean elapsed;
+	bool has_usage;
+	struct mean user_time, system_time;
+	struct mean adopted, born, peak_members;
+};
+
+/* Its figures are all absent. */
+struct sheet *sheet_new(const struct plan *plan, size_t nr_parts);
+/* Accepts NULL. */
+void sheet_free(struct sheet *sheet);
+/* Make @mean cover one more run, which has the same parts. */
+void sheet_add_run(struct sheet *mean, const struct sheet *run);
+
+/* The standard error, and that as a percentage of the mean. */
+double mean_error(const struct mean *mean, uint64_t nr_runs);
+double mean_relative_error(const struct mean *mean, uint64_t nr_runs);
+
+/* The percentage of time that it covers. */
+double figure_share(const struct figure *figure);
+/* Whether it was counted, and all the time. */
+bool figure_is_whole(const struct figure *figure);
+/* perf's words for a figure that has no count; NULL if it has one. */
+const char *figure_excuse(enum figure_state state);
+
+#endif
