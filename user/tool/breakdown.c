@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "ledger.h"
+#include "message.h"
 
 /* About 2,000 records a CPU. */
 #define RING_SIZE (256 * 1024)
@@ -132,6 +134,13 @@ int breakdown_update(struct breakdown *breakdown, const struct kinperf_total *to
 	ledger_balance(&breakdown->ledger, totals, time_enabled);
 	breakdown->interval_ended = true;
 	return 0;
+}
+
+void breakdown_check(int result)
+{
+	if (result)
+		die("cannot keep each member's counts: %s; kinperf stat --per-comm needs least memory",
+		    strerror(-result));
 }
 
 void breakdown_configure(struct kinperf_options *options)

@@ -72,7 +72,10 @@ void breakdown_configure(struct kinperf_options *options);
 struct breakdown *breakdown_new(struct kinperf_family *family, enum breakdown_keep keep);
 void breakdown_free(struct breakdown *breakdown);
 
-/* Empty the rings. */
+/* Die, with a message, if @result is a failure of one of the next two. */
+void breakdown_check(int result);
+
+/* Empty the rings. Also call it after an attach. */
 int breakdown_feed(struct breakdown *breakdown);
 
 /*

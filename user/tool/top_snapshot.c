@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Collects what top shows of one interval. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "health.h"
+#include "top.h"
+#include "util.h"
+
+uint64_t top_exits(const struct kinperf_status *status)
+{
+	const uint64_t joined = status->born + status->adopted;
+
+	/* The three fields are not read at one instant. */
+	return joined > status->members ? joined - status->members : 0;
+}
+
+static double growth_rate(uint64_t now, uint64_t before, double seconds)
+{
+	return now > before ? (double)(now - before) / seconds : 0;
+}
+
+static void take_counts(struct top_snapshot *snapshot, struct kinperf_family *family,
+			struct breakdown *breakdown)
+{
+	const size_t nr_events = kinperf_layout(family)->nr_events;
+	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
+	struct breakdown_table *whole_run;
+	uint64_t time_enabled;
+
+	health_read_totals(family, totals, &time_enabled);
+	breakdown_check(breakdown_update(breakdown, totals, time_enabled));
+	for (enum breakdown_view view = 0; view < TOP_VIEWS; view++)
+		snapshot->tables[view] =
+			must_have(breakdown_table_new(breakdown, view, BREAKDOWN_INTERVAL));
+
+	whole_run = must_have(breakdown_table_new(breakdown, BREAKDOWN_COMM, BREAKDOWN_RUN));
+	for (size_t i = 0; i < nr_events; i++) {
+		snapshot->events[i].total = whole_run->total[i];
+		snapshot->events[i].exited = whole_run->exited[i];
+		snapshot->events[i].has_gap = totals[i].time_running < time_enabled;
+	}
+	breakdown_table_free(whole_run);
+	free(totals);
+}
+
+static void take_rates(struct top_snapshot *snapshot, const struct top_snapshot *previous,
+		       size_t nr_events)
+{
+	const double seconds = (double)(snapshot->time_ns - previous->time_ns) / NSEC_PER_SEC;
+
+	snapshot->seconds = seconds;
+	snapshot->nr_intervals = previous->nr_intervals + 1;
+	snapshot->births = growth_rate(snapshot->status.born, previous->status.born, seconds);
+	snapshot->exits =
+		growth_rate(top_exits(&snapshot->status), top_exits(&previous->status), seconds);
+	for (size_t i = 0; i < nr_events; i++) {
+		const struct top_event *before = &previous->events[i];
+		struct top_event *event = &snapshot->events[i];
+
+		event->history[0] = growth_rate(event->total, before->total, seconds);
+		memcpy(event->history + 1, before->history, (TOP_HISTORY - 1) * sizeof(double));
+	}
+}
+
+struct top_snapshot *top_snapshot_take(const struct run *run, struct breakdown *breakdown,
+				       const struct top_snapshot *previous)
+{
+	const size_t nr_events = kinperf_layout(run->family)->nr_events;
+	struct top_snapshot *snapshot =
+		xcalloc(1, sizeof(*snapshot) + nr_events * sizeof(struct top_event));
+
+	snapshot->time_ns = now_ns() - run->start_ns;
+	snapshot->status.size = sizeof(snapshot->status);
+	run_status(run, &snapshot->status);
+	take_counts(snapshot, run->family, breakdown);
+	snapshot->lost_records = kinperf_lost_records(run->family);
+	if (previous)
+		take_rates(snapshot, previous, nr_events);
+	return snapshot;
+}
+
+void top_snapshot_free(struct top_snapshot *snapshot)
+{
+	for (size_t view = 0; snapshot && view < TOP_VIEWS; view++)
+		breakdown_table_free(snapshot->tables[view]);
+	free(snapshot);
+}
