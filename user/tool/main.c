@@ -19,6 +19,8 @@ struct subcommand {
 
 static const struct subcommand subcommands[] = {
 	{ "stat", stat_main, "count a command or a running tree" },
+	{ "top", top_main, "watch a tree live" },
+	{ "export", export_main, "serve the counts of running trees to Prometheus" },
 	{ "list", list_main, "show the events that work here" },
 };
 

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prints every target's figures in Prometheus's text format, version 0.0.4. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "export.h"
+#include "text.h"
+#include "util.h"
+
+enum series {
+	PER_TARGET,
+	PER_EVENT,
+	PER_CLOCK,
+	PER_EVENT_BUT_CLOCKS,
+};
+
+/* By Prometheus's conventions, the name also gives the type and the unit. */
+struct metric {
+	const char *name;
+	enum series series;
+	int figure; /* an enum watch_figure for PER_TARGET, otherwise an enum event_figure */
+	const char *help;
+};
+
+static const struct metric metrics[] = {
+	{ "target_up", PER_TARGET, WATCH_UP, "Whether the target has a living member." },
+	{ "members", PER_TARGET, WATCH_MEMBERS, "Living tasks that are counted." },
+	{ "births_total", PER_TARGET, WATCH_BIRTHS, "Tasks that members created." },
+	{ "adopted_tasks_total", PER_TARGET, WATCH_ADOPTED,
+	  "Tasks that were already running when found. What they did before is not counted." },
+	{ "clock_seconds_total", PER_CLOCK, EVENT_VALUE, "CPU time of members, living and exited." },
+	{ "events_total", PER_EVENT_BUT_CLOCKS, EVENT_VALUE,
+	  "Events in members, living and exited." },
+	{ "enabled_seconds_total", PER_TARGET, WATCH_TIME_ENABLED,
+	  "CPU time of members during which each event should have been counted." },
+	{ "gap_seconds_total", PER_EVENT, EVENT_GAP,
+	  "CPU time of members during which the event was not counted." },
+	{ "event_failed", PER_EVENT, EVENT_FAILED,
+	  "Whether the event has lost a counter, until the target or the exporter restarts." },
+	{ "lost_tasks_total", PER_TARGET, WATCH_LOST_TASKS,
+	  "Tasks that could not be recorded at birth, and so are not counted." },
+	{ "left_tasks_total", PER_TARGET, WATCH_LEFT_TASKS,
+	  "Members that gained privilege by exec, and so are no longer counted." },
+	{ "adoption_errors_total", PER_TARGET, WATCH_ADOPTION_ERRORS,
+	  "Attempts to adopt the target that failed, wholly or in part." },
+};
+
+static void print_heading(FILE *file, const char *name, const char *help)
+{
+	fprintf(file, "# HELP kinperf_%s %s\n# TYPE kinperf_%s %s\n", name, help, name,
+		strstr(name, "_total") ? "counter" : "gauge");
+}
+
+static void print_label(FILE *file, const char *label, const char *text)
+{
+	char *value = text_as_utf8(text);
+
+	fprintf(file, "%s=\"", label);
+	for (const char *next = value; *next; next++) {
+		if (strchr("\\\"\n", *next))
+			fputc('\\', file);
+		fputc(*next == '\n' ? 'n' : *next, file);
+	}
+	fputc('"', file);
+	free(value);
+}
+
+/* @event may be NULL. */
+static void print_sample(FILE *file, const struct metric *metric, const char *target,
+			 const char *event, uint64_t value)
+{
+	fprintf(file, "kinperf_%s{", metric->name);
+	print_label(file, "target", target);
+	if (event)
+		print_label(file, ",event", event);
+	if (strstr(metric->name, "_seconds"))
+		fprintf(file, "} %" PRIu64 ".%09" PRIu64 "\n", value / NSEC_PER_SEC,
+			value % NSEC_PER_SEC);
+	else
+		fprintf(file, "} %" PRIu64 "\n", value);
+}
+
+static void print_target(FILE *file, const struct metric *metric, const struct watch *watch,
+			 const struct reading *reading)
+{
+	if (metric->series == PER_TARGET) {
+		print_sample(file, metric, watch->name, NULL, reading->figures[metric->figure]);
+		return;
+	}
+	for (size_t i = 0; i < kinperf_events_count(watch->events); i++) {
+		const bool is_clock = kinperf_event_is_clock(kinperf_events_at(watch->events, i));
+
+		if (metric->series == PER_EVENT || is_clock == (metric->series == PER_CLOCK))
+			print_sample(file, metric, watch->name, kinperf_events_name(watch->events, i),
+				     reading->events[i][metric->figure]);
+	}
+}
+
+static void print_support(FILE *file, const struct kinperf_events *events, bool supported)
+{
+	for (size_t i = 0; i < kinperf_events_count(events); i++) {
+		fputs("kinperf_event_supported{", file);
+		print_label(file, "event", kinperf_events_name(events, i));
+		fprintf(file, "} %d\n", supported);
+	}
+}
+
+void export_print_metrics(FILE *file, const struct exporter *exporter)
+{
+	struct reading **readings = xcalloc(exporter->nr_watches, sizeof(struct reading *));
+
+	for (size_t i = 0; i < exporter->nr_watches; i++)
+		readings[i] = watch_read(&exporter->watches[i]);
+	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics); metric++) {
+		print_heading(file, metric->name, metric->help);
+		for (size_t i = 0; i < exporter->nr_watches; i++)
+			print_target(file, metric, &exporter->watches[i], readings[i]);
+	}
+	print_heading(file, "event_supported", "Whether this machine can count the event.");
+	print_support(file, exporter->events, true);
+	print_support(file, exporter->unsupported, false);
+
+	for (size_t i = 0; i < exporter->nr_watches; i++)
+		free(readings[i]);
+	free(readings);
+}
