@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What tools.py and programs.py share: starting the tools, and checking that they counted."""
+
+import os
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+MEASURE = f"{os.environ['KINPERF_BUILD']}/bench/measure"
+IN_GUEST = bool(os.environ.get("KINPERF_LANE"))
+EVENTS = "task-clock,context-switches,cpu-migrations,page-faults"
+PERF_RECORD_LOST, PERF_RECORD_SAMPLE = 2, 9
+
+_scratch = tempfile.TemporaryDirectory(dir="/dev/shm")
+SCRATCH = Path(_scratch.name)
+COUNTS, RECORDING, LOG = SCRATCH / "counts", SCRATCH / "perf.data", SCRATCH / "log"
+
+
+def emit(row: str, peer: str, value: float, bare: float = 0) -> None:
+    print(f"{row}\t{peer}\t{value:.2f}\t{bare:.2f}", flush=True)
+
+
+def stat(tool: str) -> list[str]:
+    return [tool, "stat", "-e", EVENTS, "-x", ",", "-o", str(COUNTS)]
+
+
+def record(tool: str) -> list[str]:
+    """These flags of perf's only spare it work before and after the recording."""
+    flags = ["-B", "-N", "--no-bpf-event"] if tool == "perf" else []
+    return [tool, "record", *flags, "-e", "cpu-clock", "-F", "4000", "-o", str(RECORDING)]
+
+
+def fail(command: list[str], what: str) -> None:
+    sys.exit(f"{LOG.read_text()}bench: {what}; try it alone: {' '.join(command)}")
+
+
+def start(command: list[str]) -> subprocess.Popen:
+    for file in (COUNTS, RECORDING):
+        file.unlink(missing_ok=True)
+    with LOG.open("w") as log:
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                stderr=log, text=True)
+
+
+def finish(process: subprocess.Popen) -> str:
+    output, _ = process.communicate()
+    if process.returncode:
+        fail(process.args, f"exit status {process.returncode}")
+    return output
+
+
+def check_counts(command: list[str]) -> None:
+    rows = [line.split(",") for line in COUNTS.read_text().splitlines() if ",task-clock" in line]
+    values = [row[row.index("msec") - 1] for row in rows]
+    if not any(value.replace(".", "").isdigit() and float(value) for value in values):
+        fail(command, "no task-clock was counted, so the cost means nothing")
+
+
+def count_samples(command: list[str]) -> int:
+    data = RECORDING.read_bytes()
+    offset, length = struct.unpack_from("QQ", data, 40)
+    end, samples = offset + length, 0
+    while offset < end:
+        kind, _, size = struct.unpack_from("IHH", data, offset)
+        if kind == PERF_RECORD_LOST:
+            fail(command, "records were lost, so the cost is too low")
+        samples += kind == PERF_RECORD_SAMPLE
+        offset += size
+    if not samples:
+        fail(command, "no sample was taken, so the cost means nothing")
+    return samples

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What is measured: each job is one guest, and each of its steps prints raw results."""
+
+import shlex
+from dataclasses import dataclass
+from typing import Optional
+
+INHERITS = ("inherit", "inherit-per-cpu")
+PEERS = (*INHERITS, "cgroup", "kinperf")
+SWITCHES = ("switch-inside", "switch-across", "switch-outside")
+SCALING_CPUS = (2, 8, 64)
+MANY = 10_000
+
+
+@dataclass(frozen=True)
+class Row:
+    """A run of the C program."""
+
+    name: str
+    peers: tuple[str, ...]
+    rounds: int = 2
+    operations: int = 1000
+    members: int = 1
+    label: str = ""
+    events: str = ""
+
+    def command(self, scale: float, only: Optional[str]) -> str:
+        peers = [peer for peer in self.peers if peer.startswith(only or "")]
+        if not peers:
+            return ""
+        words = [self.name, "--peers", ",".join(peers), "--rounds", str(self.rounds)]
+        words += ["--operations", str(max(1, round(self.operations * scale)))]
+        words += ["--members", str(self.members), "--label", self.label or self.name]
+        words += ["--events", self.events] if self.events else []
+        return '"$KINPERF_BUILD/bench/measure" ' + shlex.join(words)
+
+
+@dataclass(frozen=True)
+class Script:
+    """A run of a Python file that drives perf and kinperf themselves."""
+
+    file: str
+    argument: str
+
+    def command(self, scale: float, only: Optional[str]) -> str:
+        return "" if only else f"/usr/bin/python3 -B tests/bench/{self.file} {self.argument} {scale}"
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    section: str
+    cpus: int
+    steps: list[Row | Script]
+    kernel: str = "6.12"
+    memory: int = 2048
+
+
+def hardware_job() -> Job:
+    peers, events = ("inherit", "cgroup", "kinperf"), "cycles,instructions"
+    rows = [Row("thread", peers, 12, 250, label="hardware-thread", events=events)]
+    rows += [Row(name, peers, label=f"hardware-{name}", events=events) for name in SWITCHES]
+    return Job("hardware", "hardware", 2, rows, kernel="arm64")
+
+
+def scaling_job(cpus: int) -> Job:
+    """On arm64, because under icount x86 takes four seconds a vCPU to calibrate its timer."""
+    kinperf = ("kinperf",)
+
+    def row(name: str, peers: tuple[str, ...], *sizes: int) -> Row:
+        return Row(name, peers, *sizes, label=f"{name}@{cpus}")
+
+    return Job(f"scaling-{cpus}", "scaling", cpus, kernel="arm64", steps=[
+        row("thread", kinperf, 6, 250),
+        row("thread", ("inherit-per-cpu",), 2, 20),
+        *(row(name, kinperf) for name in SWITCHES),
+        row("read", ("inherit-per-cpu", "kinperf"), 1, 100),
+        row("read-mapped", kinperf, 1),
+        row("memory-member", kinperf, 2, 1, 1000),
+        row("memory-member", ("inherit-per-cpu",), 1, 1, 100),
+        row("memory-first", kinperf),
+        row("memory-further", kinperf),
+    ])
+
+
+# The longest come first, so that both guests finish at about the same time.
+JOBS = [
+    Job("programs-a", "programs", 8, [Script("programs.py", "script")]),
+    Job("programs-b", "programs", 8, [Script("programs.py", "build,messaging,server")]),
+    Job("adopting", "adopting", 1, [
+        Row("attach", ("kinperf",), members=1000, label="attach-1000"),
+        Row("attach", ("kinperf",), members=MANY, label="attach-10000"),
+        Script("tools.py", "adopt,per-comm"),
+    ]),
+    Job("recording", "recording", 8, [Script("tools.py", "record")]),
+    Job("births", "counting", 8, [
+        Row("thread", INHERITS, 3, 250),
+        Row("thread", ("cgroup",), 12, 250),
+        Row("thread", ("kinperf",), 40, 250),
+        Row("process", INHERITS, 2, 100),
+        Row("process", ("cgroup", "kinperf"), 8, 100),
+        *(Row(name, PEERS) for name in ("fault-member", "fault-outsider")),
+    ]),
+    Job("counting", "counting", 8, [
+        Row("memory-first", ("kinperf",)),
+        Row("memory-further", ("kinperf",)),
+        Row("memory-member", INHERITS, 2, members=200),
+        Row("memory-member", ("cgroup", "kinperf"), 2, members=1000),
+        *(Row(name, PEERS) for name in SWITCHES),
+        Row("read", PEERS, operations=200, label="read-1"),
+        Row("read-mapped", ("kinperf",)),
+        Row("read", INHERITS, 1, 4, MANY, "read-10000"),
+        Row("read", ("cgroup", "kinperf"), 1, 200, MANY, "read-10000"),
+    ]),
+    *(scaling_job(cpus) for cpus in reversed(SCALING_CPUS)),
+    Job("families", "families", 2, [
+        *(Row(name, ("inherit", "kinperf", "kinperf-4", "kinperf-16", "kinperf-own-counts"),
+              label=f"families-{name}") for name in SWITCHES),
+        Row("switch-outside", ("kinperf",), members=MANY, label="families-switch-outside-10000"),
+    ]),
+    Job("export", "export", 1, [Script("tools.py", "export")]),
+    hardware_job(),
+]

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs a job, in a guest or on this machine, and keeps its raw results."""
+
+import os
+import platform
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+from jobs import Job
+from results import BenchError
+
+TOP = Path(__file__).resolve().parents[2]
+CGROUPS = [Path(f"/sys/fs/cgroup/kinperf-bench-{name}") for name in ("counted", "uncounted")]
+
+
+@dataclass(frozen=True)
+class Machine:
+    directory: Path
+    scale: float
+    only: Optional[str]
+
+    def command(self, job: Job) -> list[str]:
+        """What runs the job's shell script, which is its last argument."""
+        raise NotImplementedError
+
+    def prelude(self) -> list[str]:
+        return []
+
+    def file(self, job: Job) -> Path:
+        return self.directory / f"{job.name}.tsv"
+
+    def run(self, job: Job) -> None:
+        steps = list(filter(None, (step.command(self.scale, self.only) for step in job.steps)))
+        if not steps:
+            return
+        kept = self.lines_to_keep(job)
+        cpus = f"printf 'cpus-{job.name}\\tmachine\\t%s\\t0\\n' \"$(getconf _NPROCESSORS_CONF)\""
+        script = "\n".join([*self.prelude(), cpus, *steps])
+        # Old results must not pass for those of a run that failed.
+        if not self.only:
+            self.file(job).unlink(missing_ok=True)
+        start = time.monotonic()
+        done = subprocess.run([*self.command(job), "setarch", "-R", "sh", "-ec", script], cwd=TOP,
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+        if done.returncode:
+            raise BenchError(f"job {job.name} failed with status {done.returncode}; its message "
+                             f"is above, and its last results were:\n{done.stdout[-300:]}")
+        self.file(job).write_text(kept + done.stdout)
+        print(f"{job.name}: {time.monotonic() - start:.0f} s", flush=True)
+
+    def lines_to_keep(self, job: Job) -> str:
+        if not self.only:
+            return ""
+        if not self.file(job).exists():
+            raise BenchError(f"--only needs earlier results of {job.section}; run it without first")
+        lines = self.file(job).read_text().splitlines(keepends=True)
+        return "".join(line for line in lines
+                       if not line.split("\t")[1].startswith((self.only, "machine")))
+
+
+class Guests(Machine):
+    unit = "instructions"
+    at_once = 2
+
+    def prelude(self) -> list[str]:
+        return ["tests/bench/quieten"]
+
+    def command(self, job: Job) -> list[str]:
+        # Waking a CPU needs no 10 ms pause here, and an emulator takes seconds over each.
+        return ["tests/vm/run", "--icount", "--kernel", job.kernel, "--cpus", str(job.cpus),
+                "--memory", str(job.memory), "--append", "cpu_init_udelay=0",
+                "--timeout", str(round(1200 * max(1, self.scale))), "--"]
+
+
+class Here(Machine):
+    unit = "nanoseconds"
+    at_once = 1
+
+    def command(self, job: Job) -> list[str]:
+        build = TOP / "build" / platform.machine()
+        return ["env", f"KINPERF_BUILD={build}", f"PATH={build}/bin:{os.environ['PATH']}",
+                "KINPERF_LANE="]
+
+    def prepare(self) -> None:
+        if os.geteuid():
+            raise BenchError("--here sets priorities and makes cgroups; run it as root")
+        if not Path("/dev/kinperf").exists():
+            raise BenchError("--here needs the module loaded; load it, or leave out --here")
+        for directory in ("user", "tests/bench"):
+            subprocess.run(["make", "-s", "-C", directory, f"O={TOP}/build/{platform.machine()}"],
+                           cwd=TOP, check=True)
+
+    def run(self, job: Job) -> None:
+        try:
+            super().run(job)
+        finally:
+            for cgroup in filter(Path.exists, CGROUPS):
+                cgroup.rmdir()

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Rows: a member creates a task that does nothing, and waits for its end. */
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "measure.h"
+
+static void *do_nothing(void *result)
+{
+	return result;
+}
+
+void create_threads(long count, void *unused)
+{
+	pthread_t thread;
+
+	while (count--) {
+		errno = pthread_create(&thread, NULL, do_nothing, unused);
+		if (errno)
+			err(1, "pthread_create");
+		pthread_join(thread, NULL);
+	}
+}
+
+static void create_processes(long count, void *unused __attribute__((unused)))
+{
+	while (count--) {
+		pid_t pid = MUST(fork());
+
+		if (!pid)
+			_exit(0);
+		reap(pid);
+	}
+}
+
+static double time_births(const struct peer *peer, operations_fn *create)
+{
+	struct expected switches = { PERF_COUNT_SW_CONTEXT_SWITCHES, settings.operations };
+	struct observer observer = observe_caller(peer, switches);
+	double figure = time_each_with_deferred(create, NULL);
+
+	observer_finish(observer);
+	return figure;
+}
+
+double row_thread(const struct peer *peer)
+{
+	return time_births(peer, create_threads);
+}
+
+double row_process(const struct peer *peer)
+{
+	return time_births(peer, create_processes);
+}

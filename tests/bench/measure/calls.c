@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Rows: the whole cost of a call, made by a member while the other members sleep. */
+#include <unistd.h>
+
+#include "measure.h"
+
+static void read_totals(long count, void *counting)
+{
+	struct kinperf_total totals[MAX_EVENTS];
+
+	while (count--)
+		counting_read(counting, totals);
+}
+
+static void read_mapping(long count, void *context)
+{
+	const struct counting *counting = context;
+	struct kinperf_total totals[MAX_EVENTS];
+
+	while (count--)
+		if (kinperf_read_mapped(counting->families[0], totals, NULL) < 0)
+			errx(1, "the family had a failure");
+}
+
+static double time_reads(const struct peer *peer, operations_fn *read_often)
+{
+	struct expected switches = { PERF_COUNT_SW_CONTEXT_SWITCHES, settings.members - 1 };
+	struct counting counting;
+	double figure;
+
+	counting_start(&counting, peer, getpid());
+	park_threads(settings.members - 1);
+	/* The kernel's deferred work for the above must not land in the reads. */
+	sleep(1);
+	figure = time_each(read_often, &counting);
+	counting_finish(&counting, switches);
+	return figure;
+}
+
+static void need_kinperf(const struct peer *peer)
+{
+	if (peer->kind != PEER_KINPERF)
+		errx(2, "%s has no such call; use --peers kinperf", peer->name);
+}
+
+double row_read(const struct peer *peer)
+{
+	if (peer->kind == PEER_BARE)
+		errx(2, "bare has nothing to read; name another peer");
+	return time_reads(peer, read_totals);
+}
+
+double row_read_mapped(const struct peer *peer)
+{
+	need_kinperf(peer);
+	return time_reads(peer, read_mapping);
+}
+
+/* One ATTACH of a process with settings.members threads. */
+double row_attach(const struct peer *peer)
+{
+	struct kinperf_attached attached;
+	struct kinperf_family *family;
+	struct kinperf_error error;
+	uint64_t start, elapsed;
+
+	need_kinperf(peer);
+	park_threads(settings.members - 1);
+	family = create_family(peer->family_flags);
+	sleep(1);
+	start = now();
+	if (kinperf_attach(family, 0, KINPERF_SCOPE_TREE, &attached, &error) < 0)
+		errx(1, "%s", error.message);
+	elapsed = now() - start;
+	if (attached.joined != settings.members)
+		errx(1, "ATTACH took %u of %ld threads", attached.joined, settings.members);
+	kinperf_close(family);
+	return (double)elapsed;
+}

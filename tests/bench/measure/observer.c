@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A process that keeps a peer counting, and sleeps until the measurement is over. */
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "measure.h"
+
+static void observe(const struct peer *peer, pid_t target, struct expected expected, int socket)
+{
+	struct counting counting;
+	char byte = 0;
+
+	counting_start(&counting, peer, target);
+	if (target == getpid())
+		park_threads(settings.members - 1);
+	MUST(write(socket, &byte, 1));
+	MUST(read(socket, &byte, 1));
+	counting_finish(&counting, expected);
+	_exit(0);
+}
+
+/* With @target 0 the observer counts itself. */
+static struct observer start(const struct peer *peer, pid_t target, struct expected expected)
+{
+	int sockets[2];
+	char byte;
+	pid_t pid;
+
+	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets));
+	pid = fork_helper();
+	if (!pid)
+		observe(peer, target ?: getpid(), expected, sockets[1]);
+	close(sockets[1]);
+	if (!MUST(read(sockets[0], &byte, 1)))
+		errx(1, "%s could not start counting", peer->name);
+	return (struct observer){ pid, sockets[0] };
+}
+
+/* The caller and all that it creates from now on are members. */
+struct observer observe_caller(const struct peer *peer, struct expected expected)
+{
+	return start(peer, getpid(), expected);
+}
+
+/* The caller is an outsider, and settings.members other tasks are members. */
+struct observer observe_others(const struct peer *peer)
+{
+	return start(peer, 0, (struct expected){ PERF_COUNT_SW_CONTEXT_SWITCHES, 1 });
+}
+
+void observer_finish(struct observer observer)
+{
+	MUST(write(observer.socket, "", 1));
+	reap(observer.pid);
+	close(observer.socket);
+}

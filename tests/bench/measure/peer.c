@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The peers, behind one interface, and the check that each really counted. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "measure.h"
+
+static const struct peer peers[] = {
+	{ "bare", PEER_BARE, 0, 0 },
+	{ "inherit", PEER_INHERIT, 0, 0 },
+	{ "inherit-per-cpu", PEER_INHERIT_PER_CPU, 0, 0 },
+	{ "cgroup", PEER_CGROUP, 0, 0 },
+	{ "kinperf", PEER_KINPERF, 1, 0 },
+	{ "kinperf-4", PEER_KINPERF, 4, 0 },
+	{ "kinperf-16", PEER_KINPERF, 16, 0 },
+	{ "kinperf-own-counts", PEER_KINPERF, 1, KINPERF_CREATE_OWN_COUNTS },
+};
+
+const struct peer *find_peer(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(peers); i++)
+		if (!strcmp(peers[i].name, name))
+			return &peers[i];
+	warnx("no peer is called '%s'; choose from:", name);
+	for (size_t i = 0; i < ARRAY_SIZE(peers); i++)
+		fprintf(stderr, "  %s\n", peers[i].name);
+	exit(2);
+}
+
+struct kinperf_family *create_family(uint32_t flags)
+{
+	struct kinperf_options options = { .size = sizeof(options), .flags = flags };
+	struct kinperf_error error;
+	struct kinperf_family *family = kinperf_create(settings.events, &options, &error);
+
+	if (!family)
+		errx(1, "%s", error.message);
+	return family;
+}
+
+void counting_start(struct counting *counting, const struct peer *peer, pid_t target)
+{
+	struct kinperf_error error;
+
+	*counting = (struct counting){ .peer = peer, .target = target };
+	if (peer->kind != PEER_BARE && peer->kind != PEER_KINPERF)
+		native_open(counting);
+	for (int i = 0; i < peer->nr_families; i++) {
+		counting->families[i] = create_family(peer->family_flags);
+		if (kinperf_attach(counting->families[i], target, KINPERF_SCOPE_PROCESS, NULL,
+				   &error) < 0)
+			errx(1, "%s", error.message);
+	}
+}
+
+static void read_family(struct kinperf_family *family, struct kinperf_total *totals)
+{
+	int result = kinperf_read(family, totals, NULL);
+
+	if (result < 0)
+		errx(1, "cannot read the family: %s", strerror(-result));
+}
+
+void counting_read(const struct counting *counting, struct kinperf_total *totals)
+{
+	if (counting->nr_groups)
+		native_read(counting, totals);
+	else
+		read_family(counting->families[0], totals);
+}
+
+/* A peer that counts nothing is cheap for the wrong reason. */
+static void check(const struct peer *peer, const struct kinperf_total *totals,
+		  struct expected expected)
+{
+	for (size_t i = 0; i < kinperf_events_count(settings.events); i++) {
+		const struct kinperf_event *event = kinperf_events_at(settings.events, i);
+		bool software = event->type == PERF_TYPE_SOFTWARE;
+		uint64_t minimum = !software || kinperf_event_is_clock(event);
+
+		if (software && event->config == expected.event && expected.minimum)
+			minimum = expected.minimum;
+		if (totals[i].value < minimum)
+			errx(1, "%s counted %llu %s, not at least %llu, so its cost means nothing",
+			     peer->name, totals[i].value, kinperf_events_name(settings.events, i),
+			     (unsigned long long)minimum);
+	}
+}
+
+void counting_finish(struct counting *counting, struct expected expected)
+{
+	struct kinperf_total totals[MAX_EVENTS];
+
+	if (counting->nr_groups) {
+		native_read(counting, totals);
+		check(counting->peer, totals, expected);
+		native_close(counting);
+	}
+	for (int i = 0; i < counting->peer->nr_families; i++) {
+		read_family(counting->families[i], totals);
+		check(counting->peer, totals, expected);
+		kinperf_close(counting->families[i]);
+	}
+}

@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each section's table, and the targets that it is held to."""
+
+from typing import Callable
+
+from jobs import PEERS, SCALING_CPUS, SWITCHES
+from report import Report, ratio
+from results import Figure, Results
+
+TITLES = {
+    "thread": "thread create + join",
+    "process": "process fork + exit",
+    "switch-inside": "switch inside the family",
+    "switch-across": "switch into or out of it",
+    "switch-outside": "switch between outsiders",
+    "fault-member": "member's page fault",
+    "fault-outsider": "outsider's page fault",
+    "read-1": "read, 1 member (total)",
+    "read-10000": "read, 10,000 members (total)",
+    "memory-member": "kernel bytes a member",
+}
+PROGRAMS = {
+    "build": "parallel build",
+    "messaging": "sched messaging",
+    "server": "thread-per-request server",
+    "script": "script of short commands",
+}
+TOOLS = ("perf stat", "kinperf stat", "perf record", "kinperf record")
+
+# What "the same" allows.
+SAME = 1.1
+
+
+def peer_row(results: Results, title: str, row: str, peers: tuple[str, ...]) -> list[object]:
+    """Bare, each peer, and kinperf as a share of the first peer."""
+    bare = results.bare(row)
+    return [title, Figure(bare.value) if bare.value else "",
+            *(results.added(row, peer) for peer in peers),
+            ratio(results.added(row), results.added(row, peers[0]))]
+
+
+def counting(results: Results) -> Report:
+    added = results.added
+    report = Report([["", "bare", "inherit", "inherit per CPU", "cgroup mode", "kinperf",
+                      "of inherit"]])
+    report.rows += [peer_row(results, title, row, PEERS) for row, title in TITLES.items()]
+    mapped = added("read-mapped") * (1 / added("cpus-counting", "machine").value)
+    for title, figure in (("mapped read, a CPU (total)", mapped),
+                          ("kernel bytes, first family", added("memory-first")),
+                          ("kernel bytes, further family", added("memory-further"))):
+        report.rows.append([title, "", "", "", "", figure, ""])
+
+    for row, must, aim in (("thread", 20, 50), ("process", 20, 50),
+                           ("switch-inside", 3, 5), ("switch-across", 4, 8)):
+        title, inherit = TITLES[row], added(row, "inherit")
+        report.must(f"{title}: cgroup mode's", added(row), added(row, "cgroup"))
+        report.must(f"{title}: 1/{must} of inherit's", added(row), inherit * (1 / must))
+        report.aim(f"{title}: 1/{aim}", added(row), inherit * (1 / aim))
+    ours, inherit = added("switch-outside"), added("switch-outside", "inherit")
+    report.must("switch between outsiders: 1.25 of inherit's", ours, inherit * 1.25)
+    report.aim("switch between outsiders: 1/2", ours, inherit * 0.5)
+    report.aim("outsider's page fault: inherit's", added("fault-outsider"),
+               added("fault-outsider", "inherit"))
+    report.must("read, 10,000 members: 1.2 of the read with 1", added("read-10000"),
+                added("read-1") * 1.2)
+    report.must("read, 10,000 members: 1/1,000 of inherit's", added("read-10000"),
+                added("read-10000", "inherit") * 0.001)
+    for title, figure, must, aim in (("mapped read, a CPU", mapped, 100, 40),
+                                     ("kernel bytes a member", added("memory-member"), 128, 64)):
+        report.must(title, figure, Figure(must))
+        report.aim(title, figure, Figure(aim))
+    return report
+
+
+def tool_rows(results: Results, tool: str, titles: dict[str, str]) -> list[list[object]]:
+    rows: list[list[object]] = [["", f"perf {tool}", f"kinperf {tool}", "of perf's"]]
+    for row, title in titles.items():
+        ours = results.added(row)
+        perf = results.added(row, "perf") if results.has(row, "perf") else None
+        rows.append([title, perf or "", ours, ratio(ours, perf) if perf else ""])
+    return rows
+
+
+def recording(results: Results) -> Report:
+    added = results.added
+    report = Report(tool_rows(results, "record", {
+        "record-thread": "thread create + join",
+        "record-sample": "a sample",
+        "record-fds": "fds for events",
+        "record-memory-short": "peak KiB, a short recording",
+        "record-memory-long": "peak KiB, one five times as long",
+    }))
+    report.must("thread create + join: 1/10 of perf's", added("record-thread"),
+                added("record-thread", "perf") * 0.1)
+    report.must("a sample: perf's", added("record-sample"), added("record-sample", "perf"))
+    report.must("fds for events", added("record-fds"), Figure(1))
+    report.must(f"peak KiB, long: {SAME} of short", added("record-memory-long"),
+                added("record-memory-short") * SAME)
+    return report
+
+
+def adopting(results: Results) -> Report:
+    added = results.added
+    report = Report(tool_rows(results, "stat", {
+        "adopt-10000": "-p on 10,000 threads, start to end",
+        "adopt-fds": "fds for events",
+        "attach-1000": "ATTACH alone, 1,000 threads",
+        "attach-10000": "ATTACH alone, 10,000 threads",
+        "per-comm-10000": "--per-comm peak KiB, 10,000 tasks",
+        "per-comm-100000": "--per-comm peak KiB, 100,000 tasks",
+    }))
+    report.must("-p on 10,000 threads: 1/20 of perf's", added("adopt-10000"),
+                added("adopt-10000", "perf") * 0.05)
+    report.must("fds for events", added("adopt-fds"), Figure(1))
+    report.must(f"ATTACH, 10,000: {10 * SAME:.0f} times 1,000's", added("attach-10000"),
+                added("attach-1000") * (10 * SAME))
+    report.must(f"--per-comm, 100,000 tasks: {SAME} of 10,000's", added("per-comm-100000"),
+                added("per-comm-10000") * SAME)
+    return report
+
+
+def families(results: Results) -> Report:
+    peers = ("inherit", "kinperf", "kinperf-4", "kinperf-16", "kinperf-own-counts")
+
+    def added(row: str, peer: str = "kinperf") -> Figure:
+        return results.added(f"families-{row}", peer)
+
+    report = Report([["", "inherit", "1 family", "4", "16", "1, with own counts"]])
+    report.rows += [[TITLES[row], *(added(row, peer) for peer in peers)] for row in SWITCHES]
+    crowded, alone = added("switch-outside-10000"), added("switch-outside")
+    report.rows.append(["the same, with 10,000 members", "", crowded, "", "", ""])
+    for row in ("switch-inside", "switch-across"):
+        report.must(f"own counts, {TITLES[row]}: inherit's", added(row, "kinperf-own-counts"),
+                    added(row, "inherit"))
+    report.must(f"outsiders, 16 families: {SAME} of 1's", added("switch-outside", "kinperf-16"),
+                alone * SAME)
+    report.must(f"outsiders, 10,000 members: {SAME} of 1's", crowded, alone * SAME)
+    return report
+
+
+def hardware(results: Results) -> Report:
+    peers = ("inherit", "cgroup", "kinperf")
+    report = Report([["", "bare", "inherit", "cgroup mode", "kinperf", "of inherit"]])
+    for name in ("thread", *SWITCHES):
+        row = f"hardware-{name}"
+        report.rows.append(peer_row(results, TITLES[name], row, peers))
+        for peer, text in (("inherit", "inherit's"), ("cgroup", "cgroup mode's")):
+            report.must(f"{TITLES[name]}: {text}", results.added(row), results.added(row, peer))
+    return report
+
+
+def export(results: Results) -> Report:
+    few, many = results.added("scrape-10"), results.added("scrape-10000")
+    report = Report([["", "10 members", "10,000 members"], ["a scrape (total)", few, many]])
+    report.must(f"a scrape, 10,000 members: {SAME} of 10's", many, few * SAME)
+    return report
+
+
+def scaling(results: Results) -> Report:
+    titles = TITLES | {"read": "read (total)", "read-mapped": "mapped read (total)",
+                       "memory-first": "kernel bytes, first family",
+                       "memory-further": "kernel bytes, further family"}
+    report = Report([["", *(f"{cpus} vCPUs" for cpus in SCALING_CPUS)]])
+    for row, title in titles.items():
+        for peer, text in (("kinperf", title), ("inherit-per-cpu", "- under inherit per CPU")):
+            if results.has(f"{row}@{SCALING_CPUS[0]}", peer):
+                report.rows.append(
+                    [text, *(results.added(f"{row}@{cpus}", peer) for cpus in SCALING_CPUS)])
+    return report
+
+
+def programs(results: Results) -> Report:
+    report = Report([["", "bare, millions", "bare again", *TOOLS]])
+    for row, title in PROGRAMS.items():
+        report.rows.append([title, results.bare(row, "bare") * 1e-6,
+                            *(f"{results.slowdown(row, tool):+.2f}%" for tool in ("bare", *TOOLS))])
+    return report
+
+
+SECTIONS: dict[str, Callable[[Results], Report]] = {
+    section.__name__: section
+    for section in (counting, recording, adopting, families, hardware, export, scaling, programs)
+}

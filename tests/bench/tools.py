@@ -1,0 +1,169 @@
+# SPDX-License-Identifier: GPL-2.0
+"""tools.py NAME,... SCALE: the rows that measure perf and kinperf themselves."""
+
+import os
+import re
+import resource
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Iterator
+
+import driver
+from driver import MEASURE, emit
+
+TOOLS = ("perf", "kinperf")
+SCALE = float(sys.argv[2])
+
+
+@contextmanager
+def held(command: list[str]) -> Iterator[int]:
+    """Gives the pid of a command that has said "ready", and waits for the end of its input."""
+    process = driver.start(command)
+    if process.stdout.readline() != "ready\n":
+        driver.fail(command, "it did not get ready")
+    yield process.pid
+    driver.finish(process)
+
+
+def then_hold(script: str) -> list[str]:
+    return ["--", "sh", "-ec", f"{script} >/dev/null; echo ready; read -r _ || true"]
+
+
+def parked(threads: int) -> list[str]:
+    return [MEASURE, "park", str(threads)]
+
+
+def event_fds(pid: int) -> int:
+    count = 0
+    for entry in os.scandir(f"/proc/{pid}/fd"):
+        with suppress(FileNotFoundError):
+            count += bool(re.match("anon_inode:.*perf|/dev/kinperf", os.readlink(entry)))
+    return count
+
+
+def peak_kib(pid: int) -> int:
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+def cpu_time(pid: int) -> int:
+    """The clock's id is what clock_getcpuclockid() would give."""
+    return time.clock_gettime_ns(~pid << 3 | 2)
+
+
+def kernel_threads_time() -> dict[int, int]:
+    times = {}
+    for pid in map(int, Path("/proc/2/task/2/children").read_text().split()):
+        with suppress(OSError):
+            times[pid] = cpu_time(pid)
+    return times
+
+
+def timings(command: list[str]) -> list[float]:
+    return [float(line) for line in driver.finish(driver.start(command)).split()]
+
+
+def record() -> None:
+    threads = [MEASURE, "threads", str(round(1000 * SCALE))]
+    spin = [MEASURE, "spin", str(round(4e9 * SCALE))]
+    bare_threads, bare_spins = timings(threads), timings(spin) + timings(spin)
+    for tool in TOOLS:
+        prefix = [*driver.record(tool), "--"]
+        for value, bare in zip(timings(prefix + threads), bare_threads):
+            emit("record-thread", tool, value, bare)
+        driver.count_samples(prefix + threads)
+        for bare in bare_spins:
+            [value] = timings(prefix + spin)
+            samples = driver.count_samples(prefix + spin)
+            emit("record-sample", tool, value / samples, bare / samples)
+
+    # Even the short one goes round a ring, whose pages count as the tool's once it has read them.
+    for row, seconds in (("short", 4), ("long", 20)):
+        for tool in TOOLS:
+            script = f"{MEASURE} spin {round(seconds * 1e9 * SCALE)}"
+            with held(driver.record(tool) + then_hold(script)) as pid:
+                emit(f"record-memory-{row}", tool, peak_kib(pid))
+                emit("record-fds", tool, event_fds(pid))
+
+
+def cost_with_kernel_threads(command: list[str]) -> float:
+    """The command's CPU time, and that of kernel threads until they have cleaned up after it."""
+    time.sleep(3)
+    before = kernel_threads_time()
+    process = driver.start(command)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    time.sleep(3)
+    kernel = sum(after - before.get(pid, 0) for pid, after in kernel_threads_time().items())
+    driver.finish(process)
+    return (usage.ru_utime + usage.ru_stime) * 1e9 + kernel
+
+
+def adopt() -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (65536, 65536))
+    with held(parked(10_000)) as target:
+        for tool in TOOLS:
+            command = [*driver.stat(tool), "-p", str(target)]
+            # Gives the tool something to count.
+            nudge = f"kill -USR1 {target}; sleep 1"
+            # This run also brings the tool's files into memory.
+            with held(command + then_hold(nudge)) as pid:
+                emit("adopt-fds", tool, event_fds(pid))
+            command += ["--", "sh", "-c", nudge]
+            emit("adopt-10000", tool, cost_with_kernel_threads(command))
+            driver.check_counts(command)
+
+
+def per_comm() -> None:
+    for tasks in (10_000, 100_000):
+        command = [*driver.stat("kinperf"), "--per-comm", *then_hold(f"{MEASURE} churn {tasks}")]
+        with held(command) as pid:
+            time.sleep(1)
+            emit(f"per-comm-{tasks}", "kinperf", peak_kib(pid))
+        driver.check_counts(command)
+        if "(lost)" in driver.COUNTS.read_text():
+            driver.fail(command, "records were lost, so the memory is too low")
+
+
+def scrape(port: int) -> str:
+    with socket.create_connection(("127.0.0.1", port)) as connection:
+        connection.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+        return connection.makefile().read()
+
+
+def wait_for_members(exporter: subprocess.Popen, port: int, members: int) -> None:
+    for _ in range(600):
+        time.sleep(1)
+        if exporter.poll() is not None:
+            break
+        with suppress(ConnectionRefusedError):
+            if re.search(rf"^\w*members{{.*}} {members}$", scrape(port), re.MULTILINE):
+                return
+    driver.fail(exporter.args, f"it never reported {members} members")
+
+
+def export() -> None:
+    scrapes = round(50 * SCALE) or 1
+    for members in (10, 10_000):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        with held(parked(members)) as target:
+            exporter = driver.start(["kinperf", "export", "--listen", f"127.0.0.1:{port}",
+                                     "-e", driver.EVENTS, "--watch", f"bench=pid:{target}"])
+            try:
+                wait_for_members(exporter, port, members)
+                for _ in range(3):
+                    before = cpu_time(exporter.pid)
+                    for _ in range(scrapes):
+                        scrape(port)
+                    emit(f"scrape-{members}", "kinperf", (cpu_time(exporter.pid) - before) / scrapes)
+            finally:
+                exporter.terminate()
+                exporter.communicate()
+
+
+for name in sys.argv[1].split(","):
+    {"record": record, "adopt": adopt, "per-comm": per_comm, "export": export}[name]()
