@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between kernel versions. features/features.c finds the KP_HAVE_ ones. */
+#ifndef KP_COMPAT_H
+#define KP_COMPAT_H
+
+#include <linux/fs.h>
+#include <linux/ftrace.h>
+#include <linux/hrtimer.h>
+#include <linux/magic.h>
+#include <linux/mm.h>
+#include <linux/sched/coredump.h>
+#include <linux/sched/task.h>
+
+#include "detected.h"
+
+#ifdef KP_HAVE_EXIT_GROUP_DEAD
+#define KP_EXIT_PARAMETERS struct task_struct *task, bool group_dead
+#else
+#define KP_EXIT_PARAMETERS struct task_struct *task
+#endif
+
+#ifdef KP_HAVE_U64_CLONE_FLAGS
+#define KP_CLONE_FLAGS u64
+#else
+#define KP_CLONE_FLAGS unsigned long
+#endif
+
+#if __has_include(<trace/events/exceptions.h>)
+#define KP_FAULT_TRACEPOINTS_HEADER <trace/events/exceptions.h>
+#else
+#define KP_FAULT_TRACEPOINTS_HEADER <asm/trace/exceptions.h>
+#endif
+
+#ifndef KP_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifndef KP_HAVE_VM_FLAGS_MOD
+static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+#endif
+
+#ifndef KP_HAVE_FILE_USER_PATH
+static inline const struct path *file_user_path(struct file *file)
+{
+	return &file->f_path;
+}
+#endif
+
+#if defined(CONFIG_ARM64) && !defined(ptrauth_strip_user_insn_pac)
+#define ptrauth_strip_user_insn_pac ptrauth_strip_insn_pac
+#endif
+
+/* d_path() may take a spinlock_t, which an ftrace callback cannot do on PREEMPT_RT. */
+#if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && !defined(CONFIG_PREEMPT_RT)
+#define KP_CAN_SEE_MAPPINGS 1
+#ifdef ftrace_regs_get_argument
+#define kp_first_argument(fregs) ftrace_regs_get_argument(fregs, 0)
+#else
+#define kp_first_argument(fregs) regs_get_kernel_argument(&(fregs)->regs, 0)
+#endif
+#endif
+
+/* pidfd_pid() is not exported. The result lives as long as the file, and is NULL for other files. */
+static inline struct pid *kp_pid_of_pidfd(const struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+
+#ifdef PID_FS_MAGIC
+	return inode->i_sb->s_magic == PID_FS_MAGIC ? inode->i_private : NULL;
+#else
+	if (inode->i_sb->s_magic != ANON_INODE_FS_MAGIC ||
+	    strcmp(file->f_path.dentry->d_name.name, "[pidfd]"))
+		return NULL;
+	return file->private_data;
+#endif
+}
+
+/* Under RCU and, unless @task is current, task_lock(). */
+#if __has_include(<linux/sched/exec_state.h>)
+#include <linux/sched/exec_state.h>
+static inline bool kp_task_is_dumpable(const struct task_struct *task)
+{
+	return READ_ONCE(rcu_dereference(task->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+}
+#else
+static inline bool kp_task_is_dumpable(const struct task_struct *task)
+{
+	return task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
+}
+#endif
+
+#endif /* KP_COMPAT_H */

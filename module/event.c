@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Events: checks what a caller asks for, and decides where each one's counts and samples come
+ * from. Process context only.
+ */
+#include <linux/perf_event.h>
+
+#include "counter.h"
+#include "family.h"
+#include "main.h"
+#include "sample.h"
+
+#define FILTERS (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL)
+#define MAX_PERIOD BIT_ULL(62)
+
+static int check_form(const struct kinperf_event *request)
+{
+	if (request->reserved || request->flags & ~(FILTERS | KINPERF_EVENT_FREQUENCY))
+		return -EINVAL;
+	if ((request->flags & FILTERS) == FILTERS || request->sample_period >= MAX_PERIOD)
+		return -EINVAL;
+	if (request->flags & KINPERF_EVENT_FREQUENCY && !request->sample_period)
+		return -EINVAL;
+	if ((request->type == PERF_TYPE_SOFTWARE || request->type == PERF_TYPE_TRACEPOINT) &&
+	    (request->config1 || request->config2))
+		return -EINVAL;
+	return 0;
+}
+
+static void classify_page_faults(struct kp_event *event)
+{
+	if (event->request.flags & KINPERF_EVENT_EXCLUDE_KERNEL)
+		event->tally = KP_TALLY_USER_FAULTS;
+	else if (event->request.flags & KINPERF_EVENT_EXCLUDE_USER)
+		event->tally = KP_TALLY_KERNEL_FAULTS;
+	else
+		event->tally = KP_TALLY_FAULTS;
+	event->trigger = KP_TRIGGER_FAULT_PROBE;
+}
+
+/*
+ * perf counts switches after the tracepoint at which we fold, so a counter's delta would go to the
+ * wrong task. They are tallied instead.
+ */
+static int classify_software(struct kp_event *event)
+{
+	switch (event->request.config) {
+	case PERF_COUNT_SW_CPU_CLOCK:
+	case PERF_COUNT_SW_TASK_CLOCK:
+		event->tally = KP_TALLY_TIME;
+		event->trigger = KP_TRIGGER_TIMER;
+		return 0;
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		event->tally = KP_TALLY_SWITCHES;
+		return 0;
+	case PERF_COUNT_SW_CPU_MIGRATIONS:
+		event->tally = KP_TALLY_MIGRATIONS;
+		return 0;
+	case PERF_COUNT_SW_CGROUP_SWITCHES:
+		event->tally = KP_TALLY_CGROUP_SWITCHES;
+		return IS_ENABLED(CONFIG_CGROUP_PERF) ? 0 : -ENOENT;
+	case PERF_COUNT_SW_DUMMY:
+	case PERF_COUNT_SW_BPF_OUTPUT:
+		event->tally = KP_TALLY_NEVER;
+		return 0;
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		if (KP_HAS_FAULT_PROBES) {
+			classify_page_faults(event);
+			return 0;
+		}
+		fallthrough;
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		event->trigger = KP_TRIGGER_EACH_EVENT;
+		return 0;
+	case PERF_COUNT_SW_ALIGNMENT_FAULTS:
+	case PERF_COUNT_SW_EMULATION_FAULTS:
+		return 0;
+	default:
+		return -ENOENT;
+	}
+}
+
+/* Sets the tally, and the trigger that the event would have if it were sampled. */
+static int classify(struct kp_event *event)
+{
+	event->tally = KP_NOT_TALLIED;
+	switch (event->request.type) {
+	case PERF_TYPE_SOFTWARE:
+		return classify_software(event);
+	case PERF_TYPE_TRACEPOINT:
+		return 0;
+	case PERF_TYPE_BREAKPOINT:
+		return -EOPNOTSUPP;
+	default:
+		event->trigger = KP_TRIGGER_OVERFLOW;
+		return 0;
+	}
+}
+
+static bool ignores_filters(const struct kp_event *event)
+{
+	return event->tally == KP_TALLY_TIME || event->tally == KP_TALLY_SWITCHES ||
+	       event->tally == KP_TALLY_MIGRATIONS || event->tally == KP_TALLY_CGROUP_SWITCHES;
+}
+
+static bool is_for_everyone(const struct kp_event *event)
+{
+	const struct kinperf_event *request = &event->request;
+
+	if (request->type != PERF_TYPE_SOFTWARE && request->type != PERF_TYPE_HARDWARE &&
+	    request->type != PERF_TYPE_HW_CACHE)
+		return false;
+	/* On some CPUs these go to registers that choose what is counted. */
+	if (request->config1 || request->config2)
+		return false;
+	return request->flags & KINPERF_EVENT_EXCLUDE_KERNEL ||
+	       (ignores_filters(event) && !request->sample_period);
+}
+
+static int set_period(struct kp_event *event, unsigned int max_rate,
+		      struct kinperf_refusal *refusal)
+{
+	const bool by_frequency = event->request.flags & KINPERF_EVENT_FREQUENCY;
+	const bool is_clock = event->trigger == KP_TRIGGER_TIMER;
+
+	event->period = event->request.sample_period;
+	if (!event->period) {
+		event->trigger = KP_TRIGGER_NONE;
+		return 0;
+	}
+	if (event->trigger == KP_TRIGGER_NONE ||
+	    (by_frequency && !is_clock && event->trigger != KP_TRIGGER_OVERFLOW))
+		return -EOPNOTSUPP;
+	if (by_frequency ? event->period > max_rate :
+			   is_clock && event->period < NSEC_PER_SEC / max_rate)
+		return kp_refuse(refusal, KINPERF_LIMIT_SAMPLE_RATE);
+	if (by_frequency && is_clock)
+		event->period = NSEC_PER_SEC / event->period;
+	return 0;
+}
+
+static unsigned int needs_of(const struct kp_event *event)
+{
+	unsigned int needs = 0;
+
+	switch (event->tally) {
+	case KP_NOT_TALLIED:
+		needs = KP_NEEDS_COUNTERS;
+		break;
+	case KP_TALLY_CGROUP_SWITCHES:
+		needs = KP_NEEDS_CGROUP_SWITCHES;
+		break;
+	case KP_TALLY_FAULTS:
+	case KP_TALLY_USER_FAULTS:
+	case KP_TALLY_KERNEL_FAULTS:
+		needs = KP_NEEDS_FAULT_PROBES;
+		break;
+	default:
+		break;
+	}
+	if (event->trigger == KP_TRIGGER_TIMER)
+		needs |= KP_NEEDS_TIMER_SAMPLES;
+	if (event->trigger == KP_TRIGGER_FAULT_PROBE)
+		needs |= KP_NEEDS_FAULT_SAMPLES;
+	return needs;
+}
+
+static int parse_event(struct kp_family *family, struct kp_event *event,
+		       struct kinperf_create *request)
+{
+	int err = check_form(&event->request) ?: classify(event);
+
+	if (err)
+		return err;
+	if (!family->privileged && !is_for_everyone(event))
+		return -EPERM;
+	err = set_period(event, family->max_sample_rate, &request->refusal);
+	if (err)
+		return err;
+	if (event->period && !request->ring_size)
+		return -EINVAL;
+
+	family->needs |= needs_of(event);
+	family->is_sampled |= !!event->period;
+	return 0;
+}
+
+int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
+{
+	const void __user *next = u64_to_user_ptr(request->events);
+
+	for (unsigned int i = 0; i < family->nr_events; i++) {
+		struct kp_event *event = &family->events[i];
+		int err = kp_copy_request(&event->request, sizeof(event->request), next);
+
+		if (!err && event->request.size != family->events[0].request.size)
+			err = -EINVAL;
+		if (!err)
+			err = parse_event(family, event, request);
+		if (err) {
+			request->refusal.event = i;
+			return err;
+		}
+		next += event->request.size;
+	}
+	return 0;
+}
+
+static int get_counters(struct kp_event *event, struct kinperf_refusal *refusal)
+{
+	const struct kinperf_event *request = &event->request;
+	struct kp_counter_key key = {
+		.type = request->type,
+		.flags = request->flags & FILTERS,
+		.config = { request->config, request->config1, request->config2 },
+	};
+	int err;
+
+	if (event->tally != KP_NOT_TALLIED)
+		return 0;
+	err = kp_counter_get(&event->counter, &key, NULL, refusal);
+	if (err || event->trigger == KP_TRIGGER_NONE)
+		return err;
+
+	if (event->trigger == KP_TRIGGER_EACH_EVENT) {
+		key.flags = 0;
+		key.period = 1;
+	} else {
+		key.flags = request->flags;
+		key.period = event->period;
+	}
+	return kp_counter_get(&event->sampler, &key, kp_sample_overflow, refusal);
+}
+
+struct counters_work {
+	struct work_struct work;
+	struct kp_family *family;
+	struct kinperf_refusal *refusal;
+	int err;
+};
+
+static void get_all_counters(struct work_struct *work)
+{
+	struct counters_work *job = container_of(work, struct counters_work, work);
+
+	for (unsigned int i = 0; i < job->family->nr_events; i++) {
+		job->err = get_counters(&job->family->events[i], job->refusal);
+		if (job->err) {
+			job->refusal->event = i;
+			return;
+		}
+	}
+}
+
+/* From a worker, because perf would apply its own idea of the caller's rights on top of ours. */
+int kp_events_get_counters(struct kp_family *family, struct kinperf_refusal *refusal)
+{
+	struct counters_work job = { .family = family, .refusal = refusal };
+
+	if (!(family->needs & KP_NEEDS_COUNTERS))
+		return 0;
+	INIT_WORK_ONSTACK(&job.work, get_all_counters);
+	queue_work(kp_workqueue, &job.work);
+	flush_work(&job.work);
+	destroy_work_on_stack(&job.work);
+	return job.err;
+}
+
+void kp_events_put_counters(struct kp_family *family)
+{
+	for (unsigned int i = 0; i < family->nr_events; i++) {
+		kp_counter_put(family->events[i].counter);
+		kp_counter_put(family->events[i].sampler);
+	}
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_FAMILY_H
+#define KP_FAMILY_H
+
+#include <linux/irq_work.h>
+#include <linux/wait.h>
+
+#include "event.h"
+#include "limit.h"
+#include "mapping.h"
+#include "pool.h"
+
+/* Lives from CREATE until a worker has taken it apart, some time after its file's release. */
+struct kp_family {
+	/* Fixed at CREATE. */
+	struct kp_slot __percpu *slots;
+	struct kinperf_status *status;
+	unsigned int nr_events;
+	unsigned int needs; /* KP_NEEDS_* */
+	u64 publish_interval;
+	u32 records;
+	u32 sample_parts;
+	u32 stack_size;
+	u32 max_sample_rate;
+	enum kinperf_follow follow;
+	bool privileged;
+	bool is_sampled;
+	bool holds_probes;
+	const struct cred *creator;
+	struct pid_namespace *pid_ns;
+	struct kp_mapping mapping;
+	struct kp_charge charge;
+	struct kp_pool own_counts_pool;
+
+	/* Covers these three, and the status other than its counts of tasks. A leaf. */
+	raw_spinlock_t lock;
+	bool enable_on_exec;
+	unsigned int nr_attaching;
+	u64 acked_failures;
+
+	struct irq_work notify;
+	atomic_t pending; /* EPOLL* that are still to be announced */
+	wait_queue_head_t waiters;
+	struct fasync_struct *fasync;
+
+	unsigned int nr_overlaps; /* under kp_membership_lock */
+	struct list_head hotplug_link;
+	struct work_struct teardown;
+
+	struct kp_event events[];
+};
+
+/* The counts of tasks live in the mapping, where only the kernel can write. */
+#define kp_status_field(family, field) ((atomic64_t *)&(family)->status->field)
+
+struct kp_family *kp_family_create(struct kinperf_create *request);
+void kp_family_close(struct kp_family *family);
+
+void kp_family_set_enabled(struct kp_family *family, bool enabled);
+bool kp_family_enable_at_exec(struct kp_family *family);
+int kp_family_begin_attach(struct kp_family *family);
+void kp_family_end_attach(struct kp_family *family);
+void kp_family_end_if_empty(struct kp_family *family);
+
+static inline bool kp_family_is(const struct kp_family *family, u32 status_flag)
+{
+	/* Pairs with kp_status_change(): totals and records are complete before ENDED shows. */
+	return smp_load_acquire(&family->status->flags) & status_flag;
+}
+
+static inline bool kp_keeps_own_counts(const struct kp_family *family)
+{
+	return family->needs & KP_NEEDS_OWN_COUNTS;
+}
+
+/* A task joins. @arrivals is the status field that says how. */
+static inline void kp_family_count_in(struct kp_family *family, atomic64_t *arrivals)
+{
+	atomic64_t *peak = kp_status_field(family, peak_members);
+	const s64 members = atomic64_inc_return(kp_status_field(family, members));
+	s64 known = atomic64_read(peak);
+
+	while (unlikely(members > known) && !atomic64_try_cmpxchg(peak, &known, members))
+		;
+	atomic64_inc(arrivals);
+}
+
+/* A member leaves, after its last fold and its last record. */
+static inline void kp_family_count_out(struct kp_family *family)
+{
+	if (atomic64_dec_and_test(kp_status_field(family, members)))
+		kp_family_end_if_empty(family);
+}
+
+#endif /* KP_FAMILY_H */

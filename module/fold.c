@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Folds: each CPU follows whether it runs a member, adds up tallies while it does, and moves them
+ * into slots when the membership changes, when its timer fires, or when asked.
+ *
+ * All of that runs with interrupts off, which also holds off RCU. The switch probe has the
+ * run-queue lock too, so nothing that it reaches may wake, allocate or print.
+ */
+#include <linux/cgroup.h>
+#include <linux/sched/clock.h>
+#include <linux/uaccess.h>
+
+#include "compat.h"
+#include "fold.h"
+#include "main.h"
+#include "member.h"
+#include "sample.h"
+#include "slot.h"
+
+#define TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
+/* Members get at least this long between two runs of the timer. */
+#define MIN_TIMER_DELAY (5 * NSEC_PER_USEC)
+
+DEFINE_PER_CPU_ALIGNED(struct kp_cpu, kp_cpus);
+
+/* Changes whenever a plan may have become wrong, and before anything that one points to is freed. */
+static atomic_long_t generation __read_mostly;
+
+static __always_inline void fold(struct kp_cpu *cpu, u64 now)
+{
+	const u64 time = now - cpu->last_fold;
+
+	cpu->tallies[KP_TALLY_TIME] = time;
+	cpu->last_fold = now;
+	cpu->epoch++;
+	for (unsigned int i = 0; i < cpu->nr_slots; i++)
+		kp_slot_fold(cpu->slots[i], cpu->member, time, cpu->epoch);
+
+	cpu->tallies[KP_TALLY_SWITCHES] = 0;
+	cpu->tallies[KP_TALLY_MIGRATIONS] = 0;
+	cpu->tallies[KP_TALLY_CGROUP_SWITCHES] = 0;
+	cpu->tallies[KP_TALLY_FAULTS] = 0;
+	cpu->tallies[KP_TALLY_USER_FAULTS] = 0;
+	cpu->tallies[KP_TALLY_KERNEL_FAULTS] = 0;
+}
+
+static __always_inline void stop(struct kp_cpu *cpu)
+{
+	WRITE_ONCE(cpu->member, NULL);
+	/* Pairs with runs_member(): whoever sees an outsider here sees the last fold too. */
+	smp_store_release(&cpu->membership, NULL);
+}
+
+static __always_inline bool has_plan_for(const struct kp_cpu *cpu,
+					 const struct kp_membership *membership)
+{
+	return cpu->planned_for == membership &&
+	       cpu->plan_generation == atomic_long_read(&generation);
+}
+
+static noinline void make_plan(struct kp_cpu *cpu, const struct kp_membership *membership)
+{
+	const struct kp_family *family;
+
+	/* An NMI uses the plan only if it sees a member. */
+	WRITE_ONCE(cpu->member, NULL);
+	barrier();
+
+	/* Pairs with outdate_plans(). */
+	cpu->plan_generation = atomic_long_read_acquire(&generation);
+	cpu->planned_for = membership;
+	cpu->nr_slots = 0;
+	cpu->needs = 0;
+	cpu->publish_interval = KINPERF_MAX_PUBLISH_INTERVAL;
+	kp_for_each_family(family, membership) {
+		if (!kp_family_is(family, KINPERF_STATUS_ENABLED))
+			continue;
+		cpu->slots[cpu->nr_slots++] = this_cpu_ptr(family->slots);
+		cpu->needs |= family->needs;
+		cpu->publish_interval = min(cpu->publish_interval, family->publish_interval);
+	}
+	/* Leave the timer some time to be late. */
+	cpu->publish_interval -= cpu->publish_interval / 16;
+	barrier();
+}
+
+/* When the timer must fire if members keep running, as of the last fold. */
+static __always_inline u64 next_due(const struct kp_cpu *cpu)
+{
+	u64 delay = cpu->publish_interval;
+
+	if (unlikely(cpu->needs & KP_NEEDS_TIMER_SAMPLES))
+		delay = clamp_t(s64, kp_sample_next_delay(cpu), MIN_TIMER_DELAY, delay);
+	return cpu->last_fold + delay;
+}
+
+static noinline void arm_timer(struct kp_cpu *cpu, u64 due)
+{
+	if (!cpu->nr_slots)
+		return;
+	cpu->timer_due = due;
+	hrtimer_start(&cpu->timer, due - cpu->last_fold, TIMER_MODE);
+}
+
+static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
+{
+	/* A counter that the fold has just read need not be read again. */
+	cpu->epoch += !has_just_folded;
+	for (unsigned int i = 0; i < cpu->nr_slots; i++)
+		kp_slot_start_counters(cpu->slots[i], cpu->epoch);
+}
+
+/*
+ * Programming a timer is dear, so it stays armed over switches. Members cannot use more time than
+ * passes, so it may then fire early but never late.
+ */
+static __always_inline void start(struct kp_cpu *cpu, struct kp_member *member, u64 now,
+				  bool has_just_folded)
+{
+	const struct kp_membership *membership = kp_membership_of(member);
+	u64 due;
+
+	if (unlikely(!has_plan_for(cpu, membership)))
+		make_plan(cpu, membership);
+	cpu->last_fold = now;
+	WRITE_ONCE(cpu->member, member);
+	/* Pairs with runs_member(), as in stop(). */
+	smp_store_release(&cpu->membership, membership);
+
+	if (cpu->needs & KP_NEEDS_COUNTERS)
+		start_counters(cpu, has_just_folded);
+	due = next_due(cpu);
+	if (unlikely(due < cpu->timer_due))
+		arm_timer(cpu, due);
+}
+
+/* As perf does, count a migration when the task next runs, and several in a row as one. */
+static __always_inline void count_migration(struct kp_cpu *cpu, struct kp_member *member,
+					    const struct task_struct *task)
+{
+	if (unlikely(member->nr_migrations != (u32)task->se.nr_migrations)) {
+		member->nr_migrations = task->se.nr_migrations;
+		cpu->tallies[KP_TALLY_MIGRATIONS]++;
+	}
+}
+
+static __always_inline void count_switch(struct kp_cpu *cpu, struct task_struct *next)
+{
+	cpu->tallies[KP_TALLY_SWITCHES]++;
+#ifdef CONFIG_CGROUP_PERF
+	if (unlikely(cpu->needs & KP_NEEDS_CGROUP_SWITCHES) &&
+	    task_css_check(current, perf_event_cgrp_id, true) !=
+		    task_css_check(next, perf_event_cgrp_id, true))
+		cpu->tallies[KP_TALLY_CGROUP_SWITCHES]++;
+#endif
+}
+
+static noinline void switch_in(struct kp_cpu *cpu, struct kp_member *member,
+			       struct task_struct *next)
+{
+	start(cpu, member, local_clock(), false);
+	count_migration(cpu, member, next);
+}
+
+static noinline void switch_across(struct kp_cpu *cpu, struct kp_member *member,
+				   struct task_struct *next)
+{
+	fold(cpu, local_clock());
+	start(cpu, member, cpu->last_fold, true);
+	count_migration(cpu, member, next);
+}
+
+/* Until the next switch, the running task counts as an outsider. */
+noinline void kp_fold_and_stop(void)
+{
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	lockdep_assert_irqs_disabled();
+	if (unlikely(!cpu->member))
+		return;
+	fold(cpu, local_clock());
+	stop(cpu);
+}
+
+void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		  unsigned int prev_state)
+{
+	struct kp_member *member = kp_member_find(next);
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	if (!cpu->member) {
+		if (member)
+			switch_in(cpu, member, next);
+		return;
+	}
+	count_switch(cpu, next);
+	if (!member) {
+		kp_fold_and_stop();
+	} else if (has_plan_for(cpu, kp_membership_of(member)) &&
+		   !(cpu->needs & KP_NEEDS_OWN_COUNTS)) {
+		WRITE_ONCE(cpu->member, member);
+		count_migration(cpu, member, next);
+	} else {
+		switch_across(cpu, member, next);
+	}
+}
+
+static __always_inline void count_fault(enum kp_tally mode, unsigned long address,
+					struct pt_regs *regs)
+{
+	__this_cpu_inc(kp_cpus.tallies[KP_TALLY_FAULTS]);
+	__this_cpu_inc(kp_cpus.tallies[mode]);
+	if (unlikely(__this_cpu_read(kp_cpus.needs) & KP_NEEDS_FAULT_SAMPLES))
+		kp_sample_fault(regs, address);
+}
+
+/*
+ * The fault probes run before the handler enables interrupts. They see more faults than perf
+ * counts, so they leave out what it does: kernel addresses, and faults that may not be handled.
+ */
+static __always_inline bool is_user_address(unsigned long address)
+{
+#ifdef CONFIG_X86_64
+	if (unlikely(address >= TASK_SIZE_MAX))
+		return (address & PAGE_MASK) == VSYSCALL_ADDR;
+#endif
+	return true;
+}
+
+void kp_on_user_fault(void *data, unsigned long address, struct pt_regs *regs, unsigned long code)
+{
+	if (__this_cpu_read(kp_cpus.member) && is_user_address(address))
+		count_fault(KP_TALLY_USER_FAULTS, address, regs);
+}
+
+void kp_on_kernel_fault(void *data, unsigned long address, struct pt_regs *regs, unsigned long code)
+{
+	if (__this_cpu_read(kp_cpus.member) && !pagefault_disabled() && in_task() && current->mm &&
+	    is_user_address(address))
+		count_fault(KP_TALLY_KERNEL_FAULTS, address, regs);
+}
+
+void kp_fold(void)
+{
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	lockdep_assert_irqs_disabled();
+	if (cpu->member)
+		fold(cpu, local_clock());
+}
+
+/* Close the books by the old plan, and look the running task up again. */
+void kp_fold_and_restart(void)
+{
+	struct kp_member *member = kp_member_find(current);
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	if (!member)
+		kp_fold_and_stop();
+	else if (cpu->member)
+		switch_across(cpu, member, current);
+	else
+		switch_in(cpu, member, current);
+}
+
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
+{
+	struct kp_cpu *cpu = container_of(timer, struct kp_cpu, timer);
+
+	/* The timer of an offline CPU fires elsewhere. It is reset when that CPU returns. */
+	if (cpu != this_cpu_ptr(&kp_cpus))
+		return HRTIMER_NORESTART;
+	if (!cpu->member || !cpu->nr_slots) {
+		cpu->timer_due = U64_MAX;
+		return HRTIMER_NORESTART;
+	}
+
+	kp_fold();
+	if (cpu->needs & KP_NEEDS_TIMER_SAMPLES)
+		kp_sample_clocks(cpu);
+	cpu->timer_due = next_due(cpu);
+	hrtimer_set_expires(timer, ktime_get() + max_t(s64, cpu->timer_due - local_clock(),
+						       MIN_TIMER_DELAY));
+	return HRTIMER_RESTART;
+}
+
+static void outdate_plans(void)
+{
+	/* Pairs with make_plan(), which must see what made the old plans wrong. */
+	atomic_long_inc_return_release(&generation);
+}
+
+static void restart_here(void *unused)
+{
+	kp_fold_and_restart();
+}
+
+/* On return @cpu has left whatever it was doing with interrupts off, and has folded. */
+void kp_cpu_refresh(unsigned int cpu)
+{
+	smp_call_function_single(cpu, restart_here, NULL, true);
+}
+
+/* On return every CPU acts on the members, memberships and enabled families of now. */
+void kp_cpus_refresh(void)
+{
+	outdate_plans();
+	on_each_cpu(restart_here, NULL, true);
+}
+
+static void refresh_from_worker(struct work_struct *work)
+{
+	kp_cpus_refresh();
+}
+
+static DECLARE_WORK(refresh_work, refresh_from_worker);
+
+/* For a probe, which cannot wait for other CPUs. Any that switches first notices by itself. */
+void kp_plans_outdate(bool others_may_be_running)
+{
+	outdate_plans();
+	kp_fold_and_restart();
+	if (others_may_be_running)
+		queue_work(kp_workqueue, &refresh_work);
+}
+
+static bool runs_member(int cpu, void *family)
+{
+	bool result;
+
+	rcu_read_lock();
+	/* Pairs with stop() and start(). */
+	result = kp_membership_has(smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership),
+				   family);
+	rcu_read_unlock();
+	return result;
+}
+
+static void fold_here(void *unused)
+{
+	kp_fold();
+}
+
+/* Bring @family's slots and own counts up to date. */
+void kp_cpus_fold(const struct kp_family *family)
+{
+	on_each_cpu_cond(runs_member, fold_here, (void *)family, true);
+}
+
+/* From process context, while @cpu runs no member. */
+void kp_cpu_cancel_timer(unsigned int cpu)
+{
+	hrtimer_cancel(&per_cpu_ptr(&kp_cpus, cpu)->timer);
+	WRITE_ONCE(per_cpu_ptr(&kp_cpus, cpu)->timer_due, U64_MAX);
+}
+
+/* After the last probe has returned. */
+void kp_cpus_stop(void)
+{
+	unsigned int cpu;
+
+	cancel_work_sync(&refresh_work);
+	for_each_possible_cpu(cpu)
+		kp_cpu_cancel_timer(cpu);
+}
+
+void kp_cpus_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct kp_cpu *state = per_cpu_ptr(&kp_cpus, cpu);
+
+		hrtimer_setup(&state->timer, on_timer, CLOCK_MONOTONIC, TIMER_MODE);
+		state->timer_due = U64_MAX;
+	}
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * MEMBERS: lists a family's living members in pages. The cursor is a bucket and the last id given
+ * from it, which no birth or exit can disturb. Process context only.
+ */
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "family.h"
+#include "fold.h"
+#include "listing.h"
+#include "member.h"
+#include "record.h"
+
+#define MAX_PAGE_SIZE SZ_128K
+
+enum {
+	BUCKET,
+	LAST_ID
+};
+
+static const struct kp_member *next_in_bucket(const struct kp_family *family, const u64 cursor[2])
+{
+	const struct kp_member *member, *next = NULL;
+	const struct hlist_nulls_node *node;
+
+	hlist_nulls_for_each_entry(member, node, &kp_members.buckets[cursor[BUCKET]], link) {
+		if (member->id > cursor[LAST_ID] && (!next || member->id < next->id) &&
+		    kp_membership_has(kp_membership_of(member), family))
+			next = member;
+	}
+	return next;
+}
+
+static bool describe_next(struct kinperf_member *entry, const struct kp_family *family,
+			  u64 cursor[2])
+{
+	const struct kp_member *member;
+
+	if (hlist_nulls_empty(&kp_members.buckets[cursor[BUCKET]]))
+		return false;
+
+	raw_spin_lock_irq(kp_bucket_lock(cursor[BUCKET]));
+	member = next_in_bucket(family, cursor);
+	if (member) {
+		kp_describe_member(entry, family, member);
+		cursor[LAST_ID] = member->id;
+	}
+	raw_spin_unlock_irq(kp_bucket_lock(cursor[BUCKET]));
+	cond_resched();
+	return member;
+}
+
+int kp_list_members(struct kp_family *family, struct kinperf_members *request)
+{
+	const size_t stride = kp_member_size(family);
+	const size_t room = min_t(size_t, request->buffer_size, MAX_PAGE_SIZE) / stride;
+	u64 cursor[2] = { request->cursor[BUCKET], request->cursor[LAST_ID] };
+	size_t count = 0;
+	void *page;
+	int err = 0;
+
+	request->nr_members = 0;
+	request->stride = stride;
+	if (!room)
+		return -EMSGSIZE;
+	page = kvzalloc(room * stride, GFP_KERNEL_ACCOUNT);
+	if (!page)
+		return -ENOMEM;
+	if (!cursor[BUCKET] && !cursor[LAST_ID] && kp_keeps_own_counts(family))
+		kp_cpus_fold(family);
+
+	while (count < room && cursor[BUCKET] < kp_members.nr_buckets) {
+		if (describe_next(page + count * stride, family, cursor)) {
+			count++;
+		} else {
+			cursor[BUCKET]++;
+			cursor[LAST_ID] = 0;
+		}
+	}
+
+	if (copy_to_user(u64_to_user_ptr(request->buffer), page, count * stride)) {
+		err = -EFAULT;
+	} else {
+		request->nr_members = count;
+		memcpy(request->cursor, cursor, sizeof(cursor));
+	}
+	kvfree(page);
+	return err;
+}

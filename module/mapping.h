@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_MAPPING_H
+#define KP_MAPPING_H
+
+#include <kinperf.h>
+
+struct vm_area_struct;
+
+struct kp_mapping {
+	/* The first bytes of the whole, as the kernel sees it. Users cannot write here. */
+	struct kinperf_mapping *layout;
+	struct page **pages; /* by file offset; a ring's appear twice */
+	unsigned long nr_pages;
+};
+
+int kp_mapping_alloc(struct kp_mapping *mapping, unsigned int nr_events, u32 ring_size,
+		     u64 publish_interval);
+void kp_mapping_free(struct kp_mapping *mapping);
+int kp_mapping_map(struct kp_mapping *mapping, struct vm_area_struct *vma);
+
+static inline void *kp_mapping_at(const struct kp_mapping *mapping, u64 offset)
+{
+	return (void *)mapping->layout + offset;
+}
+
+#endif /* KP_MAPPING_H */

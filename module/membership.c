@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Memberships: one object for each combination of families that some task has had. ATTACH makes
+ * them, and they last until one of their families closes, so that births and exits need no
+ * reference count. Process context, under kp_membership_lock.
+ */
+#include <linux/hashtable.h>
+#include <linux/slab.h>
+
+#include "family.h"
+#include "membership.h"
+
+DEFINE_MUTEX(kp_membership_lock);
+static DEFINE_HASHTABLE(memberships, 8);
+
+/* The same for any order of the entries. */
+static unsigned long key_of(const struct kp_membership *membership)
+{
+	const struct kp_family *family;
+	unsigned long key = 0;
+
+	kp_for_each_family(family, membership)
+		key += (unsigned long)family;
+	return key;
+}
+
+static bool includes(const struct kp_membership *whole, const struct kp_membership *part)
+{
+	const struct kp_family *family;
+
+	kp_for_each_family(family, part) {
+		if (!kp_membership_has(whole, family))
+			return false;
+	}
+	return true;
+}
+
+static struct kp_membership *find_equal(const struct kp_membership *wanted)
+{
+	const unsigned long key = key_of(wanted);
+	struct kp_membership *known;
+
+	hash_for_each_possible(memberships, known, link, key) {
+		if (key_of(known) == key && includes(known, wanted) && includes(wanted, known))
+			return known;
+	}
+	return NULL;
+}
+
+static struct kp_membership *alloc_draft(unsigned int room)
+{
+	struct kp_membership *draft;
+
+	return kzalloc(struct_size(draft, entries, room), GFP_KERNEL_ACCOUNT);
+}
+
+static void append(struct kp_membership *draft, struct kp_family *family)
+{
+	RCU_INIT_POINTER(draft->entries[draft->nr_entries++], family);
+	draft->records |= family->records;
+	draft->has_own_counts |= kp_keeps_own_counts(family);
+	draft->has_unprivileged |= !family->privileged;
+}
+
+static bool passes_to(const struct kp_family *family, enum kp_heir heir)
+{
+	switch (heir) {
+	case KP_HEIR_PROCESS:
+		return family->follow == KINPERF_FOLLOW_ALL;
+	case KP_HEIR_THREAD:
+		return family->follow != KINPERF_FOLLOW_NONE;
+	default:
+		return family->privileged;
+	}
+}
+
+static struct kp_membership *intern(struct kp_membership *draft, struct kp_family *maker);
+
+/* An heir is the membership itself or has fewer families, so this recurses thrice at most. */
+static struct kp_membership *make_heir(struct kp_membership *membership, enum kp_heir heir,
+				       struct kp_family *maker)
+{
+	struct kp_membership *draft = alloc_draft(membership->nr_entries);
+	struct kp_family *family;
+	unsigned int nr_entries;
+
+	if (!draft)
+		return ERR_PTR(-ENOMEM);
+	kp_for_each_family(family, membership) {
+		if (passes_to(family, heir))
+			append(draft, family);
+	}
+	nr_entries = draft->nr_entries;
+	if (nr_entries && nr_entries < membership->nr_entries)
+		return intern(draft, maker);
+	kfree(draft);
+	return nr_entries ? membership : NULL;
+}
+
+/* Consumes @draft, and returns the one membership with its families. */
+static struct kp_membership *intern(struct kp_membership *draft, struct kp_family *maker)
+{
+	struct kp_membership *result = find_equal(draft);
+
+	if (result)
+		goto discard;
+	result = ERR_PTR(-EDQUOT);
+	if (maker->nr_overlaps >= kp_limit(KINPERF_LIMIT_FAMILY_OVERLAPS))
+		goto discard;
+
+	for (enum kp_heir heir = 0; heir < KP_NR_HEIRS; heir++) {
+		result = make_heir(draft, heir, maker);
+		if (IS_ERR(result))
+			goto discard;
+		RCU_INIT_POINTER(draft->heirs[heir], result);
+	}
+	draft->maker = maker;
+	maker->nr_overlaps++;
+	hash_add(memberships, &draft->link, key_of(draft));
+	return draft;
+
+discard:
+	kfree(draft);
+	return result;
+}
+
+/* The membership of the families of @base, which may be NULL, and @family. */
+struct kp_membership *kp_membership_with(const struct kp_membership *base, struct kp_family *family,
+					 struct kinperf_refusal *refusal)
+{
+	struct kp_membership *result = alloc_draft((base ? base->nr_entries : 0) + 1);
+	unsigned int nr_peers = 0;
+	struct kp_family *other;
+
+	lockdep_assert_held(&kp_membership_lock);
+	if (!result)
+		return ERR_PTR(-ENOMEM);
+	if (base) {
+		/* Counted apart, so that a user cannot hide a task by filling it with families. */
+		kp_for_each_family(other, base) {
+			nr_peers += other->privileged == family->privileged;
+			append(result, other);
+		}
+	}
+	if (nr_peers >= kp_limit(KINPERF_LIMIT_TASK_FAMILIES)) {
+		kfree(result);
+		return ERR_PTR(kp_refuse(refusal, KINPERF_LIMIT_TASK_FAMILIES));
+	}
+	append(result, family);
+	result = intern(result, family);
+	if (result == ERR_PTR(-EDQUOT))
+		kp_refuse(refusal, KINPERF_LIMIT_FAMILY_OVERLAPS);
+	return result;
+}
+
+static void drop_from(struct kp_membership *membership, const struct kp_family *family,
+		      struct hlist_head *retired)
+{
+	hash_del(&membership->link);
+	if (membership->maker == family)
+		membership->maker = NULL;
+	for (unsigned int i = 0; i < membership->nr_entries; i++) {
+		if (rcu_access_pointer(membership->entries[i]) == family)
+			RCU_INIT_POINTER(membership->entries[i], NULL);
+	}
+
+	membership->replacement = find_equal(membership);
+	membership->is_retired = membership->replacement || !key_of(membership);
+	if (membership->is_retired)
+		hlist_add_head(&membership->link, retired);
+	else
+		hash_add(memberships, &membership->link, key_of(membership));
+}
+
+static void replace_retired_heirs(struct kp_membership *membership)
+{
+	for (enum kp_heir i = 0; i < KP_NR_HEIRS; i++) {
+		const struct kp_membership *heir = rcu_dereference_protected(
+			membership->heirs[i], lockdep_is_held(&kp_membership_lock));
+
+		if (heir && heir->is_retired)
+			rcu_assign_pointer(membership->heirs[i], heir->replacement);
+	}
+}
+
+/*
+ * Take @family out of every membership, and say whether it was in any. Those that are left empty,
+ * or equal to another, go on @retired. After a grace period no birth or exec hands one of them to
+ * a task, so one pass over the members then finds all their users.
+ */
+bool kp_memberships_drop(struct kp_family *family, struct hlist_head *retired)
+{
+	struct kp_membership *membership;
+	struct hlist_node *next;
+	bool found = false;
+	unsigned int i;
+
+	lockdep_assert_held(&kp_membership_lock);
+	hash_for_each_safe(memberships, i, next, membership, link) {
+		if (kp_membership_has(membership, family)) {
+			drop_from(membership, family, retired);
+			found = true;
+		}
+		cond_resched();
+	}
+	hash_for_each(memberships, i, membership, link)
+		replace_retired_heirs(membership);
+	hlist_for_each_entry(membership, retired, link)
+		replace_retired_heirs(membership);
+	return found;
+}
+
+void kp_memberships_free(struct hlist_head *retired)
+{
+	struct kp_membership *membership;
+	struct hlist_node *next;
+
+	lockdep_assert_held(&kp_membership_lock);
+	hlist_for_each_entry_safe(membership, next, retired, link) {
+		if (membership->maker)
+			membership->maker->nr_overlaps--;
+		kfree(membership);
+	}
+}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Memory for probes. Each CPU keeps a few objects, so that a birth usually reuses what an exit
+ * left. Behind them is the slab allocator or, on PREEMPT_RT, where a probe may not call it, a
+ * reserve that a worker keeps filled.
+ */
+#include <linux/slab.h>
+
+#include "main.h"
+#include "pool.h"
+
+#define RESERVE_TARGET 2048
+
+/* These two need a context in which the slab allocator may be called. */
+
+void *kp_pool_alloc(struct kp_pool *pool, gfp_t gfp)
+{
+	return pool->cache ? kmem_cache_alloc(pool->cache, gfp) : kmalloc(pool->size, gfp);
+}
+
+void kp_pool_free(struct kp_pool *pool, void *object)
+{
+	if (pool->cache)
+		kmem_cache_free(pool->cache, object);
+	else
+		kfree(object);
+}
+
+/* Adds @object to the reserve or, if it is NULL, takes one out. */
+static void *exchange_with_reserve(struct kp_pool *pool, void *object)
+{
+	unsigned long flags;
+	void *taken = NULL;
+
+	raw_spin_lock_irqsave(&pool->reserve_lock, flags);
+	if (object)
+		kp_spares_push(&pool->reserve, object);
+	else
+		taken = kp_spares_pop(&pool->reserve);
+	raw_spin_unlock_irqrestore(&pool->reserve_lock, flags);
+	return taken;
+}
+
+static unsigned int reserve_count(const struct kp_pool *pool)
+{
+	return data_race(READ_ONCE(pool->reserve.count));
+}
+
+void *kp_pool_take_shared(struct kp_pool *pool)
+{
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		return kp_pool_alloc(pool, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (reserve_count(pool) < RESERVE_TARGET * 3 / 4)
+		irq_work_queue(&pool->kick);
+	return exchange_with_reserve(pool, NULL);
+}
+
+void kp_pool_give_shared(struct kp_pool *pool, void *object)
+{
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		kp_pool_free(pool, object);
+		return;
+	}
+	exchange_with_reserve(pool, object);
+	if (reserve_count(pool) > RESERVE_TARGET * 5 / 4)
+		irq_work_queue(&pool->kick);
+}
+
+static int fill_reserve(struct kp_pool *pool, gfp_t gfp)
+{
+	while (reserve_count(pool) < RESERVE_TARGET) {
+		void *object = kp_pool_alloc(pool, gfp);
+
+		if (!object)
+			return -ENOMEM;
+		exchange_with_reserve(pool, object);
+	}
+	return 0;
+}
+
+static void trim_reserve(struct kp_pool *pool, unsigned int target)
+{
+	void *object;
+
+	while (reserve_count(pool) > target && (object = exchange_with_reserve(pool, NULL)))
+		kp_pool_free(pool, object);
+}
+
+static void balance_reserve(struct work_struct *work)
+{
+	struct kp_pool *pool = container_of(work, struct kp_pool, balance);
+
+	trim_reserve(pool, RESERVE_TARGET);
+	/* If this fails, births that find it empty are reported as lost, and try again. */
+	fill_reserve(pool, GFP_KERNEL);
+}
+
+static void kick_worker(struct irq_work *kick)
+{
+	queue_work(kp_workqueue, &container_of(kick, struct kp_pool, kick)->balance);
+}
+
+int kp_pool_init(struct kp_pool *pool, struct kmem_cache *cache, size_t size)
+{
+	*pool = (struct kp_pool){ .cache = cache, .size = size };
+	raw_spin_lock_init(&pool->reserve_lock);
+	init_irq_work(&pool->kick, kick_worker);
+	INIT_WORK(&pool->balance, balance_reserve);
+
+	pool->cpus = alloc_percpu_gfp(struct kp_spares, GFP_KERNEL_ACCOUNT);
+	if (!pool->cpus)
+		return -ENOMEM;
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && fill_reserve(pool, GFP_KERNEL_ACCOUNT)) {
+		kp_pool_destroy(pool);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+/* No probe may still be using it. Does nothing to a pool that is zeroed or failed to start. */
+void kp_pool_destroy(struct kp_pool *pool)
+{
+	unsigned int cpu;
+	void *object;
+
+	if (!pool->cpus)
+		return;
+	irq_work_sync(&pool->kick);
+	cancel_work_sync(&pool->balance);
+	trim_reserve(pool, 0);
+	for_each_possible_cpu(cpu) {
+		while ((object = kp_spares_pop(per_cpu_ptr(pool->cpus, cpu))))
+			kp_pool_free(pool, object);
+	}
+	free_percpu(pool->cpus);
+	pool->cpus = NULL;
+}
