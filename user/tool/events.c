@@ -35,17 +35,27 @@ void events_apply_rights(struct kinperf_events *events)
 		print_note("added :u, so kernel mode is left out; that takes root or CAP_PERFMON");
 }
 
+/* A probe patches the kernel and waits for RCU, which these need not pay for. */
+static bool surely_exists(const struct kinperf_event *event)
+{
+	return event->type == PERF_TYPE_TRACEPOINT ||
+	       (event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_EMULATION_FAULTS);
+}
+
 bool events_check_supported(struct kinperf_events *events, size_t index)
 {
+	const struct kinperf_event *event = kinperf_events_at(events, index);
+	const char *name = kinperf_events_name(events, index);
 	struct kinperf_error error;
-	int result = kinperf_event_probe(kinperf_events_at(events, index), &error);
+	const int result = surely_exists(event) ? 0 : kinperf_event_probe(event, &error);
 
+	if (result == -ENOENT)
+		print_warning("'%s' is not supported on this machine; 'kinperf list' shows what is",
+			      name);
+	else if (result == -EOPNOTSUPP)
+		print_warning("'%s' is not supported: %s", name, error.message);
 	/* Any other refusal is fatal, and creating the family gives it with the event's name. */
-	if (result != -ENOENT && result != -EOPNOTSUPP)
-		return true;
-	print_warning("'%s' is not supported: %s", kinperf_events_name(events, index),
-		      error.message);
-	return false;
+	return result != -ENOENT && result != -EOPNOTSUPP;
 }
 
 void events_prepare(struct kinperf_events *events)

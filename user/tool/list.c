@@ -175,9 +175,14 @@ int list_main(int argc, char **argv)
 	/* With nothing to clean up, 'kinperf list | head' may end quietly. */
 	sigprocmask(SIG_SETMASK, &(sigset_t){}, NULL);
 	output_open_fd(&listing.output, STDOUT_FILENO, "standard output");
+
+	/* While one family is open, each trial need not register the module's probes anew. */
+	struct kinperf_family *anchor = kinperf_open("task-clock", NULL, NULL);
+
 	for (listing.kind = kinds; listing.kind < kinds + ARRAY_SIZE(kinds); listing.kind++)
 		if (is_wanted(&listing, NULL, NULL))
 			list_kind(&listing);
+	kinperf_close(anchor);
 	if (!listing.nr_listed && listing.filters[0] && !kind_named(listing.filters[0]))
 		print_note("no event here matches '%s'; 'kinperf list' shows them all",
 			   listing.filters[0]);

@@ -144,10 +144,10 @@ static bool begin(struct loop *loop)
 		set_enabled(loop, true);
 	else if (at_once)
 		run->enabled_since_ns = run->start_ns;
-	if (target->command && !start_command(loop))
-		return false;
 	if (target_adopts(target))
 		call_hook(loop, run->hooks->adopted);
+	if (target->command && !run->stopped && !start_command(loop))
+		return false;
 	call_hook(loop, run->hooks->started);
 	return true;
 }

@@ -37,6 +37,19 @@ void budget_start(struct budget *budget, const struct stat_config *config, const
 		die("cannot set a timer for --limit: %m; check 'ulimit -n'");
 }
 
+static int is_self(const struct kinperf_member *member, void *self)
+{
+	return (pid_t)member->pid == *(const pid_t *)self;
+}
+
+void budget_refuse_self(const struct budget *budget)
+{
+	pid_t self = getpid();
+
+	if (budget->timer_fd >= 0 && kinperf_list_members(budget->family, is_self, &self) > 0)
+		die("kinperf is itself in that tree, so --limit would end it; start it from elsewhere");
+}
+
 static bool stops_processes(int signal)
 {
 	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;

@@ -17,6 +17,8 @@ struct budget {
 
 void budget_start(struct budget *budget, const struct stat_config *config, const struct plan *plan,
 		  struct kinperf_family *family);
+/* After adoption: dies if the tool is a member, since a limit would kill it before it reports. */
+void budget_refuse_self(const struct budget *budget);
 /* The first time that a limit is passed, signal every member. */
 enum run_verdict budget_check(struct budget *budget);
 /* Check once more, after the last read. Says which limit was passed, and returns whether one was. */

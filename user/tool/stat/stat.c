@@ -95,6 +95,13 @@ static enum run_verdict on_records(struct run *run)
 	return RUN_CONTINUE;
 }
 
+static enum run_verdict on_adopted(struct run *run)
+{
+	if (run->target->nr_roots)
+		budget_refuse_self(&((struct measurement *)run->context)->budget);
+	return on_records(run);
+}
+
 static enum run_verdict on_budget_timer(struct run *run)
 {
 	return budget_check(&((struct measurement *)run->context)->budget);
@@ -116,7 +123,7 @@ static enum run_verdict on_failure(struct run *run)
 }
 
 static const struct run_hooks hooks = {
-	.adopted = on_records,
+	.adopted = on_adopted,
 	.records = on_records,
 	.tick = on_interval,
 	.failure = on_failure,
