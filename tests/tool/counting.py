@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of kinperf stat share."""
+import csv
+import shutil
+import unittest
+from pathlib import Path
+
+from harness import ToolTest, workload
+
+SPEND = workload("spend")
+# The faults of starting a dynamically linked program.
+START_UP = 150
+HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*/events/cpu[-_]cycles"))
+needs_perf = unittest.skipUnless(shutil.which("perf"), "the oracle is in package linux-perf")
+
+
+def rows_of(text, separator=","):
+    lines = [line for line in text.splitlines() if line and not line.startswith(("#", "kinperf:"))]
+    return list(csv.reader(lines, delimiter=separator))
+
+
+def counts_of(text):
+    """From -x, with no leading field: each event's count, or the words in its place."""
+    return {row[2]: row[0] if row[0].startswith("<") else float(row[0]) for row in rows_of(text)}
+
+
+class StatTest(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.outsider = self.start_outsider()
+
+    def stat(self, *arguments, **options):
+        """The standard error of kinperf stat -x,."""
+        return self.kinperf("stat", "-x,", *arguments, **options).stderr
+
+    def assert_between(self, value, low, high):
+        self.assertTrue(low <= value <= high, f"{value} is not between {low} and {high}")
+
+    def assert_near(self, value, expected, share):
+        self.assert_between(value, expected * (1 - share), expected * (1 + share))
+
+    def expect(self, process, word):
+        self.assertEqual(process.stdout.readline(), word + "\n")
+
+    def ask(self, process, answer="done"):
+        print(answer, file=process.stdin, flush=True)
+        self.expect(process, answer)
+
+    def start_ready(self, *argv, **options):
+        process = self.start(*argv, **options)
+        self.expect(process, "ready")
+        return process
+
+    def start_measuring(self, *arguments, tool="kinperf", **options):
+        """Returns once it is counting. It goes on until finish() closes its stdin."""
+        return self.start_ready(tool, "stat", "-x,", *arguments, "--",
+                                self.install(SPEND) if options else SPEND,
+                                "say", "ready", "hear", "-", **options)

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0
+"""stat on what is already running: processes, threads, cgroups and a real server."""
+import http.client
+import os
+import shutil
+import signal
+import socket
+import tempfile
+import unittest
+from pathlib import Path
+
+from counting import SPEND, StatTest, counts_of, needs_perf, rows_of
+from harness import DEADLINE, workload
+
+SERVER = workload("server")
+UNIT = 100  # faults in each of the server's shares
+ROUND = 31 * UNIT
+CGROUPS = Path("/sys/fs/cgroup")
+NGINX = shutil.which("nginx", path=os.defpath + ":/usr/sbin")
+NGINX_CONFIG = """
+daemon off; worker_processes 2; pid {0}/pid; error_log {0}/log;
+events {{}}
+http {{
+    access_log off; client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0};
+    uwsgi_temp_path {0}; scgi_temp_path {0};
+    server {{ listen 127.0.0.1:{1}; return 200 "$pid"; }}
+}}
+"""
+
+
+class Processes(StatTest):
+    def test_each_scope_takes_its_own_tasks(self):
+        server, other = self.start_ready(SERVER), self.start_ready(SERVER)
+        cases = [(["-t", server.pid], 1),
+                 (["--scope", "Process", "-p", server.pid], 1 + 2 + 8),
+                 (["-p", server.pid], 31),
+                 (["-p", f"{server.pid}, {other.pid}\n"], 62)]
+        tools = [self.start_measuring("-e", "faults", *options) for options, _ in cases]
+        self.ask(server)
+        self.ask(other)
+        for tool, (options, units) in zip(tools, cases):
+            # What is over is the start of threads and the copies after a fork.
+            self.assert_between(counts_of(self.finish(tool).stderr)["faults"],
+                                units * UNIT, units * UNIT * 1.03 + 60)
+
+    def test_without_a_command_it_ends_at_ctrl_c_or_with_the_target(self):
+        server = self.start_ready(SERVER)
+        tools = [self.start("kinperf", "stat", "-x,", "-I", 50, "-e", "faults", "-p", server.pid)
+                 for _ in range(3)]
+        for tool in tools:
+            self.assertIn("faults", tool.stderr.readline())
+        interrupted, killed, patient = tools
+        interrupted.send_signal(signal.SIGINT)
+        killed.kill()
+        self.finish(interrupted)
+        self.ask(server)
+        self.finish(server)
+        faults = sum(int(row[1]) for row in rows_of(patient.stderr.read()))
+        self.assert_between(faults, ROUND, ROUND + 200)
+        self.assertEqual(patient.wait(), 0)
+
+
+class Cgroups(StatTest):
+    def setUp(self):
+        super().setUp()
+        self.cgroup = self.make_cgroup(CGROUPS)
+
+    def make_cgroup(self, parent):
+        cgroup = Path(tempfile.mkdtemp(dir=parent))
+        self.addCleanup(cgroup.rmdir)
+        self.addCleanup(self.wait_until, lambda: self.is_empty(cgroup), "an empty cgroup")
+        return cgroup
+
+    def is_empty(self, cgroup):
+        return "populated 0" in (cgroup / "cgroup.events").read_text()
+
+    def start_inside(self, cgroup, *argv):
+        return self.start("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', cgroup, *argv)
+
+    def start_server(self, cgroup):
+        server = self.start_inside(cgroup, SERVER)
+        self.expect(server, "ready")
+        return server
+
+    @needs_perf
+    def test_two_unrelated_roots_agree_with_perf(self):
+        # Until a controller has been switched once, perf finds no cgroup.
+        for change in "+pids", "-pids":
+            (CGROUPS / "cgroup.subtree_control").write_text(change)
+        servers = [self.start_server(self.cgroup), self.start_server(self.make_cgroup(self.cgroup))]
+        options = ["-a", "-e", "faults", "-G", self.cgroup.name]
+        tools = [self.start_measuring(*options, tool=tool) for tool in ("kinperf", "perf")]
+        for server in servers:
+            self.ask(server)
+        (ours,), (theirs,) = (rows_of(self.finish(tool).stderr) for tool in tools)
+        self.assertGreaterEqual(int(theirs[0]), 2 * ROUND)
+        self.assert_near(int(ours[0]), int(theirs[0]), 0.01)
+        self.assertEqual(ours[1:4] + ours[5:], theirs[1:4] + theirs[5:])
+
+    def test_a_late_entrant_is_adopted_even_after_the_cgroup_emptied(self):
+        first = self.start_server(self.cgroup)
+        tool = self.start_measuring("-I", 50, "--per-comm", "-e", "faults", "-G", self.cgroup)
+        self.finish(first)
+        self.wait_until(lambda: self.is_empty(self.cgroup), "the first server's end")
+        late = self.start_ready(shutil.copy(SPEND, self.dir / "late"),
+                                "say", "ready", "hear", "-", "touch", 900, "say", "done", "hear", "-")
+        (self.cgroup / "cgroup.procs").write_text(str(late.pid))
+        self.wait_until(lambda: ",late," in tool.stderr.readline(), "the adoption")
+        self.ask(late)
+        tool.stdin.close()
+        text = tool.stderr.read()
+        self.assertIn("adopted 1 process that entered", text)
+        self.assertEqual({row[1] for row in rows_of(text)}, {"late"})
+        self.assert_between(sum(int(row[2]) for row in rows_of(text)), 900, 920)
+
+    def fetch(self, port):
+        """The pid of the worker that answered, or None."""
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=DEADLINE)
+        try:
+            connection.request("GET", "/")
+            return int(connection.getresponse().read())
+        except ConnectionError:
+            return None
+        finally:
+            connection.close()
+
+    def usage(self):
+        """The cgroup's own account: milliseconds of CPU time, and page faults."""
+        text = (self.cgroup / "cpu.stat").read_text() + (self.cgroup / "memory.stat").read_text()
+        figures = dict(line.split() for line in text.splitlines())
+        return int(figures["usage_usec"]) / 1000, int(figures["pgfault"])
+
+    @unittest.skipUnless(NGINX, "needs package nginx-light")
+    def test_nginx_through_a_reload_agrees_with_its_cgroup(self):
+        (CGROUPS / "cgroup.subtree_control").write_text("+memory")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        (self.dir / "conf").write_text(NGINX_CONFIG.format(self.dir, port))
+        nginx = self.start_inside(self.cgroup, NGINX, "-e", "stderr", "-c", self.dir / "conf")
+        self.wait_until(lambda: self.fetch(port), "nginx")
+        old_workers = set(map(int, (self.cgroup / "cgroup.procs").read_text().split()))
+
+        tool = self.start_measuring("-e", "task-clock,faults", "-p", nginx.pid)
+        before = self.usage()
+        self.assertNotIn(None, [self.fetch(port) for _ in range(40)])
+        nginx.send_signal(signal.SIGHUP)
+        self.wait_until(lambda: self.fetch(port) not in {None, *old_workers}, "new workers")
+        self.assertNotIn(None, [self.fetch(port) for _ in range(40)])
+        self.wait_until(lambda: not any(Path(f"/proc/{pid}").exists()
+                                        for pid in old_workers - {nginx.pid}), "the old workers' end")
+        time, faults = (after - earlier for after, earlier in zip(self.usage(), before))
+        counts = counts_of(self.finish(tool).stderr)
+        print(f"# nginx: {counts}; its cgroup: {time:.2f} ms, {faults} faults")
+        self.assert_near(counts["task-clock"], time, 0.05)
+        # The kernel adds to memory.stat in batches of 64 a CPU.
+        self.assertAlmostEqual(counts["faults"], faults, delta=64 * os.cpu_count())

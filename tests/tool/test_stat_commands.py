@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Running a command under stat: its status, signals, regions, limits, and bad command lines."""
+import fcntl
+import os
+import signal
+import termios
+
+from counting import SPEND, START_UP, StatTest, counts_of, rows_of
+
+
+class Endings(StatTest):
+    def test_status_and_streams_are_the_commands(self):
+        result = self.kinperf("stat", "-o", "out", "sh", "-c",
+                              'read a; echo "$a"; echo two >&2; echo /proc/self/fd/*; exit 7',
+                              input="one\n", status=7)
+        fds = " ".join(f"/proc/self/fd/{fd}" for fd in range(4))  # 3 is the shell's, for the glob
+        self.assertEqual((result.stdout, result.stderr.splitlines()[-1]), (f"one\n{fds}\n", "two"))
+        self.assertIn("faults", self.stat("-e", "faults", "sh", "-c", "kill -PIPE $$", status=141))
+
+    def test_commands_that_cannot_run(self):
+        (self.dir / "plain").write_text("")
+        self.assertRegex(self.stat("-e", "cs", "no-such", status=127), r"\A.*not found.*PATH\n\Z")
+        self.assertIn("Permission denied", self.stat("./plain", status=126))
+
+    def test_ctrl_c_on_a_terminal_reaches_the_command_and_prints(self):
+        keyboard, terminal = os.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+        tool = self.start_ready("kinperf", "stat", "-x,", "-r", 0, "-e", "faults", SPEND, "touch", 500,
+                                "say", "ready", "hear", "-", stdin=terminal,
+                                preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        os.write(keyboard, b"\x03")
+        self.assert_between(counts_of(self.finish(tool, 130).stderr)["faults"], 500, 500 + START_UP)
+
+    def test_a_signal_to_kinperf_is_passed_on(self):
+        tool = self.start_ready("kinperf", "stat", "-x,", SPEND, "say", "ready", "burn", 1000000)
+        tool.send_signal(signal.SIGTERM)
+        self.assertGreater(counts_of(self.finish(tool, 143).stderr)["page-faults"], 0)
+
+    def test_a_daemon_is_reported_or_waited_for(self):
+        steps = [SPEND, "daemon", "-", "say", "ready", "hear", "-", "touch", 2000]
+        tool = self.start_ready("kinperf", "stat", "-x,", "-e", "faults", *steps)
+        self.assertEqual(tool.wait(), 0)
+        text = self.finish(tool).stderr
+        self.assertRegex(text, "1 member is still alive.*--wait-all")
+        self.assertLess(counts_of(text)["faults"], 2000)
+        tool = self.start_ready("kinperf", "stat", "-x,", "-e", "faults", "--wait-all", *steps)
+        self.assert_between(counts_of(self.finish(tool).stderr)["faults"], 2000, 2000 + 2 * START_UP)
+
+    def test_timeout_and_interval_count_end_the_command(self):
+        endless = ["-e", "cs", SPEND, "burn", 1000000]
+        self.assertEqual(len(rows_of(self.stat("--timeout", " 50 MS\r\n", *endless))), 1)
+        self.assertEqual(len(rows_of(self.stat("-I", 10, "--interval-count", 3, *endless))), 3)
+
+    def test_no_inherit_leaves_out_children_and_threads(self):
+        self.assertLess(counts_of(self.stat("-i", "-e", "faults", SPEND, "spread", 5))["faults"], 300)
+
+
+class Regions(StatTest):
+    def test_a_marked_region_counts_its_own_faults_alone(self):
+        for name in "ctl", "ack":
+            os.mkfifo(self.dir / name)
+        fds = [os.open(self.dir / name, os.O_RDWR) for name in ("ctl", "ack")]
+        for fd in fds:
+            self.addCleanup(os.close, fd)
+        for control in "fifo:ctl,ack", "fd:{},{}".format(*fds):
+            text = self.stat("-D", -1, "--control", control, "-e", "faults:u", SPEND,
+                             "send", "ping", "touch", 300, "send", "enable", "touch", 700,
+                             "send", "disable", "touch", 300, "send", " Enable\r", "touch", 77,
+                             "send", "disable", "send", "dance", "touch", 300, pass_fds=fds)
+            self.assertEqual(counts_of(text), {"faults:u": 777})
+            self.assertIn("ignored 'dance'", text)
+
+    def test_a_delay_skips_the_start(self):
+        text = self.stat("-D", "1h", "-e", "faults", SPEND, "touch", 500)
+        self.assertEqual(counts_of(text), {"faults": "<not counted>"})
+        self.assertIn("never switched on", text)
+        self.stat("-D", 1, "--limit", "task-clock=1ms", SPEND, "burn", 1000000, status=124)
+
+
+class Limits(StatTest):
+    def test_the_sum_kills_daemons_and_forkers_and_no_outsider(self):
+        # Every member holds stdout, so reading it to its end shows that all are dead.
+        text = self.stat("--limit", "task-clock=1h", "--limit", " Page-Faults = 3K", "-e", "faults",
+                         "sh", "-c", f"{SPEND} daemon - breed 100; exec {SPEND} breed 100", status=124)
+        self.assertRegex(text, "limit +Page-Faults = 3K was passed; sent SIGKILL")
+        self.assertEqual(counts_of(text).keys(), {"faults", "task-clock"})
+        self.assertGreater(counts_of(text)["faults"], 3000)
+        self.assertIsNone(self.outsider.poll())
+
+    def test_another_signal_lets_the_command_clean_up(self):
+        result = self.kinperf("stat", "--limit", "faults=1k", "--limit-signal", "usr1", "sh", "-c",
+                              f"trap 'echo tidy' USR1; {SPEND} touch 1000 burn 1000000; :",
+                              status=124)
+        self.assertEqual(result.stdout, "tidy\n")
+        self.assertIn("sent SIGUSR1", result.stderr)
+
+    def test_a_run_within_its_limit_is_left_alone(self):
+        self.assertNotIn("limit", self.stat("--limit", "faults=1k", SPEND, "touch", 800, "exit", 9,
+                                            status=9))
+
+    def test_a_limit_that_would_end_kinperf_is_refused(self):
+        text = self.command("sh", "-c", "kinperf stat --limit cs=1G -p $$; exit", status=125).stderr
+        self.assertIn("itself in that tree", text)
+
+
+class CommandLines(StatTest):
+    def test_each_mistake_is_named_before_anything_runs(self):
+        for arguments, phrase in [
+            ("-e page-fautls", "page-faults"),
+            ("-a", "-G /"),
+            ("-C0", "perf's -C"),
+            ("--per-socket", "-A splits"),
+            ("--wait-al1", "nearest is --wait-all"),
+            ("-I 10x", "a time such as"),
+            ("-r -2", "whole number"),
+            ("-r 99999999999999999999999", "whole number from"),
+            ("-x, -j", "only one"),
+            ("-D -1", "add --control"),
+            ("--control fifo:none", "mkfifo"),
+            ("--scope family", "thread, process or tree"),
+            ("--limit task-clock=30", "lacks a unit"),
+            ("--limit cs=1 --limit-signal DIE", "kill -l"),
+            ("--log-fd 99", "99>FILE"),
+            ("-p 4194305", "4194305"),
+            ("-G no/such", "no such cgroup"),
+        ]:
+            with self.subTest(arguments):
+                self.assert_refused(["stat", *arguments.split(), "touch", "ran"], phrase)
+        self.assertFalse((self.dir / "ran").exists())
+        self.assert_refused(["stat"], "give a COMMAND")
+        self.assert_refused(["stat", "-e"], "needs a value")
+        self.assert_refused(["stta"], "nearest is 'stat'")
+
+    def test_every_listed_event_can_be_counted(self):
+        self.assertRegex(self.kinperf("list", "SW").stdout, r"page-faults OR faults +\[Software event\]")
+        names = self.kinperf("list", "--raw-dump", "sw", "tool", "*enter_getppid").stdout.split()
+        self.assertLessEqual({"cs", "user_time", "syscalls:sys_enter_getppid"}, set(names))
+        counts = counts_of(self.stat("-e", ",".join(names), SPEND))
+        self.assertEqual([name for name in names if not isinstance(counts[name], float)], [])
