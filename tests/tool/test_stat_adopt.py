@@ -133,6 +133,7 @@ class Cgroups(StatTest):
     @unittest.skipUnless(NGINX, "needs package nginx-light")
     def test_nginx_through_a_reload_agrees_with_its_cgroup(self):
         (CGROUPS / "cgroup.subtree_control").write_text("+memory")
+        self.addCleanup((CGROUPS / "cgroup.subtree_control").write_text, "-memory")
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         (self.dir / "conf").write_text(NGINX_CONFIG.format(self.dir, port))

@@ -28,8 +28,9 @@ void events_apply_rights(struct kinperf_events *events)
 
 		if (kinperf_event_ignores_filters(event) && (event->flags & FILTER_FLAGS) &&
 		    !event->sample_period)
-			print_note("the filter in '%s' is ignored: it is counted in user and kernel mode",
-				   kinperf_events_name(events, i));
+			print_note(
+				"the filter in '%s' is ignored: it is counted in user and kernel mode",
+				kinperf_events_name(events, i));
 	}
 	if (!privileged && kinperf_events_restrict_to_user(events) > 0)
 		print_note("added :u, so kernel mode is left out; that takes root or CAP_PERFMON");
@@ -39,7 +40,8 @@ void events_apply_rights(struct kinperf_events *events)
 static bool surely_exists(const struct kinperf_event *event)
 {
 	return event->type == PERF_TYPE_TRACEPOINT ||
-	       (event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_EMULATION_FAULTS);
+	       (event->type == PERF_TYPE_SOFTWARE &&
+		event->config <= PERF_COUNT_SW_EMULATION_FAULTS);
 }
 
 bool events_check_supported(struct kinperf_events *events, size_t index)

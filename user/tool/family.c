@@ -53,9 +53,10 @@ struct kinperf_family *family_create(const struct kinperf_events *events,
 	if (!family)
 		cannot_start(&error);
 	if (options->ring_size != wanted)
-		print_note("shrank the rings from %u to %u KiB a CPU to fit the locked-memory limit; "
-			   "if records are lost, raise 'ulimit -l' or the module's max_user_locked_kb",
-			   wanted / 1024, options->ring_size / 1024);
+		print_note(
+			"shrank the rings from %u to %u KiB a CPU to fit the locked-memory limit; "
+			"if records are lost, raise 'ulimit -l' or the module's max_user_locked_kb",
+			wanted / 1024, options->ring_size / 1024);
 	return family;
 }
 

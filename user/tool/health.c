@@ -87,16 +87,19 @@ bool health_report(struct kinperf_family *family)
 
 	health_read_totals(family, totals, &time_enabled);
 	for (size_t i = 0; i < nr_events; i++)
-		whole &= report_event(family, i, health_share(totals[i].time_running, time_enabled));
+		whole &=
+			report_event(family, i, health_share(totals[i].time_running, time_enabled));
 	free(totals);
 
 	kinperf_get_status(family, &status);
 	if (status.lost_tasks)
 		print_warning("lost %llu task%s, so every count is too low: %s", status.lost_tasks,
-			      plural(status.lost_tasks), kinperf_cause_text(KINPERF_CAUSE_LOST_TASK));
+			      plural(status.lost_tasks),
+			      kinperf_cause_text(KINPERF_CAUSE_LOST_TASK));
 	if (status.left_tasks)
-		print_warning("%llu member%s left the family by running a privileged program, such as "
-			      "a setuid one; to count those too, run kinperf as root",
-			      status.left_tasks, plural(status.left_tasks));
+		print_warning(
+			"%llu member%s left the family by running a privileged program, such as "
+			"a setuid one; to count those too, run kinperf as root",
+			status.left_tasks, plural(status.left_tasks));
 	return whole && !status.lost_tasks && !status.left_tasks;
 }

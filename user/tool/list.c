@@ -18,7 +18,9 @@
 
 #define NAME_WIDTH 50
 
-enum { OPTION_RAW_DUMP = OPTION_LONG_ONLY };
+enum {
+	OPTION_RAW_DUMP = OPTION_LONG_ONLY
+};
 
 struct kind {
 	enum kinperf_event_kind kind;
@@ -157,12 +159,14 @@ static void list_kind(struct listing *listing)
 	if (listing->nr_listed > before || !asked || listing->names_only)
 		return;
 	if (kind == KINPERF_KIND_HARDWARE)
-		print_note("this machine has no hardware counters; a virtual machine needs a virtual PMU");
+		print_note(
+			"this machine has no hardware counters; a virtual machine needs a virtual PMU");
 	else if (kind == KINPERF_KIND_TRACEPOINT && !listing->privileged)
 		print_note("tracepoints are not listed; they take root or CAP_PERFMON");
 	else if (kind == KINPERF_KIND_TRACEPOINT)
-		print_note("found no tracepoints (%s); run 'mount -t tracefs none /sys/kernel/tracing'",
-			   strerror(result < 0 ? -result : ENOENT));
+		print_note(
+			"found no tracepoints (%s); run 'mount -t tracefs none /sys/kernel/tracing'",
+			strerror(result < 0 ? -result : ENOENT));
 }
 
 int list_main(int argc, char **argv)

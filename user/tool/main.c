@@ -46,9 +46,10 @@ static const struct subcommand *find_subcommand(const char *name)
 			nearest = &subcommands[i];
 	}
 	if (!strcmp(name, "report") || !strcmp(name, "script") || !strcmp(name, "annotate"))
-		die("kinperf has no '%s'; 'perf %s' reads what 'kinperf record' writes", name, name);
-	die("unknown subcommand '%s'; the nearest is '%s', and 'kinperf --help' lists them all", name,
-	    nearest->name);
+		die("kinperf has no '%s'; 'perf %s' reads what 'kinperf record' writes", name,
+		    name);
+	die("unknown subcommand '%s'; the nearest is '%s', and 'kinperf --help' lists them all",
+	    name, nearest->name);
 }
 
 /* These become write errors. Blocked, not ignored, since a COMMAND would inherit that. */

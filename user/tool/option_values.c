@@ -77,7 +77,8 @@ uint64_t option_count(const struct given_option *option, uint64_t min, uint64_t 
 uint64_t option_size(const struct given_option *option, uint64_t bare_unit, uint64_t max)
 {
 	const struct unit units[] = {
-		{ "", bare_unit }, { "B", 1 }, { "K", 1 << 10 }, { "M", 1 << 20 }, { "G", 1 << 30 }, {},
+		{ "", bare_unit }, { "B", 1 },	     { "K", 1 << 10 },
+		{ "M", 1 << 20 },  { "G", 1 << 30 }, {},
 	};
 	long double bytes = ceill(parse_scaled(option, units, "a size such as 512K or 4M"));
 
@@ -139,7 +140,8 @@ size_t option_choice(const struct given_option *option, const char *const *choic
 	char *list = xstrdup(choices[0]);
 
 	for (size_t i = 1; choices[i]; i++) {
-		char *longer = xasprintf("%s%s%s", list, choices[i + 1] ? ", " : " or ", choices[i]);
+		char *longer =
+			xasprintf("%s%s%s", list, choices[i + 1] ? ", " : " or ", choices[i]);
 
 		free(list);
 		list = longer;

@@ -71,8 +71,9 @@ static _Noreturn void print_help(const struct parser *parser)
 		if (!spec->help)
 			continue;
 
-		int width = has_letter(spec) ? printf("  -%c%s", spec->key, spec->name ? ", " : "") :
-					       printf("      ");
+		int width = has_letter(spec) ?
+				    printf("  -%c%s", spec->key, spec->name ? ", " : "") :
+				    printf("      ");
 
 		if (spec->name)
 			width += printf("--%s", spec->name);
@@ -107,7 +108,8 @@ static char *flag_text(const struct known_option *option, int code)
 static _Noreturn void refuse_unknown(const struct parser *parser, const char *word)
 {
 	if (optopt >= OPTION_LONG_ONLY)
-		die("--%s takes no value; leave out the '='", find_known(parser, optopt)->spec.name);
+		die("--%s takes no value; leave out the '='",
+		    find_known(parser, optopt)->spec.name);
 	if (optopt)
 		die("%s has no option -%c; 'kinperf %s --help' lists those it has",
 		    parser->subcommand, optopt, parser->subcommand);

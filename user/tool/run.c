@@ -20,7 +20,13 @@
 /* How long a COMMAND gets to obey SIGTERM before the report goes ahead without it. */
 #define GRACE_NS (5 * NSEC_PER_SEC)
 
-enum source { SOURCE_SIGNALS, SOURCE_FAMILY, SOURCE_CONTROL, SOURCE_INPUT, NR_SOURCES };
+enum source {
+	SOURCE_SIGNALS,
+	SOURCE_FAMILY,
+	SOURCE_CONTROL,
+	SOURCE_INPUT,
+	NR_SOURCES
+};
 
 struct loop {
 	struct run *run;
@@ -265,7 +271,8 @@ static void wait_for_sources(const struct loop *loop, struct pollfd sources[NR_S
 	const uint64_t deadline = MIN(timers, MIN(loop->timeout_at, loop->give_up_at));
 	const uint64_t now = now_ns();
 	const uint64_t left = deadline > now ? deadline - now : 0;
-	const struct timespec timeout = { (time_t)(left / NSEC_PER_SEC), (long)(left % NSEC_PER_SEC) };
+	const struct timespec timeout = { (time_t)(left / NSEC_PER_SEC),
+					  (long)(left % NSEC_PER_SEC) };
 
 	sources[SOURCE_SIGNALS].fd = loop->signal_fd;
 	sources[SOURCE_FAMILY].fd = loop->family_ended ? -1 : kinperf_fd(run->family);

@@ -35,7 +35,8 @@ bool run_report(const struct run *run)
 			   "each is counted from its adoption",
 			   run->late_processes, run->late_processes == 1 ? "" : "es");
 	if (run->denied_processes)
-		print_warning("left out %" PRIu64 " of the cgroup's processes: kernel threads, those of "
+		print_warning("left out %" PRIu64
+			      " of the cgroup's processes: kernel threads, those of "
 			      "another pid namespace, or those that take root to measure",
 			      run->denied_processes);
 	if (status.members && !target_adopts(target) && !run->stopped)

@@ -101,8 +101,8 @@ bool budget_finish(struct budget *budget)
 	char *signal = name ? xasprintf("SIG%s", name) : xasprintf("signal %d", budget->signal);
 
 	if (budget->nr_signalled > 0)
-		print_error("the limit %s was passed; sent %s to the tree", budget->passed->limit_text,
-			    signal);
+		print_error("the limit %s was passed; sent %s to the tree",
+			    budget->passed->limit_text, signal);
 	else
 		print_error("the limit %s was passed; %s", budget->passed->limit_text,
 			    budget->nr_signalled ? "not every member could be signalled" :

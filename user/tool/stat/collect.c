@@ -198,7 +198,8 @@ static void fill_row(const struct collector *collector, const struct sheet *shee
 		figure->inclusive = row->inclusive[planned->index];
 		figure->time_enabled = time_enabled;
 		/* Gaps are not kept by task, so each row is marked with the family's share. */
-		figure->time_running = (uint64_t)((long double)time_enabled * figure_share(whole) / 100);
+		figure->time_running =
+			(uint64_t)((long double)time_enabled * figure_share(whole) / 100);
 		if (figure_is_whole(whole))
 			figure->time_running = time_enabled;
 	}
@@ -264,13 +265,16 @@ struct sheet *collector_take(struct collector *collector)
 	const uint64_t now = run->end_ns ?: now_ns();
 	const uint64_t elapsed = run_elapsed(run);
 
-	health_read_totals(run->family, collector->current.totals, &collector->current.time_enabled);
+	health_read_totals(run->family, collector->current.totals,
+			   &collector->current.time_enabled);
 
 	struct breakdown_table *table = collector->breakdown ? take_table(collector) : NULL;
-	struct sheet *sheet = sheet_new(collector->plan, table ? table->nr_rows : collector->nr_cpus);
+	struct sheet *sheet =
+		sheet_new(collector->plan, table ? table->nr_rows : collector->nr_cpus);
 
 	fill_summary(collector, sheet, now, elapsed);
-	fill_from_reading(collector, sheet, &sheet->whole, &collector->previous[collector->nr_cpus]);
+	fill_from_reading(collector, sheet, &sheet->whole,
+			  &collector->previous[collector->nr_cpus]);
 	fill_tool_events(sheet, &sheet->whole);
 	if (table) {
 		fill_rows(collector, sheet, table);

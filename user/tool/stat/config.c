@@ -153,8 +153,8 @@ static void take_option(const struct given_option *option, void *context)
 		config->post_command = option->value;
 		break;
 	case OPTION_LIMIT:
-		config->limits =
-			xreallocarray(config->limits, config->nr_limits + 1, sizeof(*config->limits));
+		config->limits = xreallocarray(config->limits, config->nr_limits + 1,
+					       sizeof(*config->limits));
 		config->limits[config->nr_limits++] = option->value;
 		break;
 	case OPTION_LIMIT_SIGNAL:

@@ -5,9 +5,20 @@
 
 #include "../target.h"
 
-enum stat_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+enum stat_format {
+	FORMAT_TABLE,
+	FORMAT_CSV,
+	FORMAT_JSON
+};
 
-enum stat_split { SPLIT_NONE, SPLIT_CPU, SPLIT_COMM, SPLIT_PROCESS, SPLIT_THREAD, SPLIT_TREE };
+enum stat_split {
+	SPLIT_NONE,
+	SPLIT_CPU,
+	SPLIT_COMM,
+	SPLIT_PROCESS,
+	SPLIT_THREAD,
+	SPLIT_TREE
+};
 
 struct stat_config {
 	struct target target;

@@ -3,11 +3,14 @@
 
 #include "../util.h"
 
-#define CACHE_READ(cache, result)                                           \
+#define CACHE_READ(cache, result)                                         \
 	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_READ << 8 | \
 	 PERF_COUNT_HW_CACHE_RESULT_##result << 16)
-#define MISS_RATE(cache, unit) \
-	{ PERF_TYPE_HW_CACHE, CACHE_READ(cache, MISS), CACHE_READ(cache, ACCESS), unit, 2, true }
+#define MISS_RATE(cache, unit)                                                                   \
+	{                                                                                        \
+		PERF_TYPE_HW_CACHE, CACHE_READ(cache, MISS), CACHE_READ(cache, ACCESS), unit, 2, \
+			true                                                                     \
+	}
 
 struct ratio {
 	uint32_t type;
@@ -19,8 +22,8 @@ struct ratio {
 };
 
 static const struct ratio ratios[] = {
-	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES, "insn per cycle",
-	  2, false },
+	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
+	  "insn per cycle", 2, false },
 	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
 	  "of all branches", 2, true },
 	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES,
@@ -38,7 +41,8 @@ static const struct ratio ratios[] = {
 
 static double whole_count(const struct part *part, size_t index)
 {
-	return figure_is_whole(&part->figures[index]) ? (double)part->figures[index].count.value : 0;
+	return figure_is_whole(&part->figures[index]) ? (double)part->figures[index].count.value :
+							0;
 }
 
 static double clock_ns(const struct plan *plan, const struct part *part)

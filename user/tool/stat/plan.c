@@ -174,9 +174,10 @@ static void add_extras(struct plan *plan, struct kinperf_events *events, size_t 
 		}
 	}
 	if (left_out)
-		print_note("no counter is free for %s; to count those, name them with -e in a run of "
-			   "their own, or stop what else is using the counters",
-			   left_out);
+		print_note(
+			"no counter is free for %s; to count those, name them with -e in a run of "
+			"their own, or stop what else is using the counters",
+			left_out);
 	free(left_out);
 }
 
@@ -185,8 +186,9 @@ static void choose_extras(const struct stat_config *config, bool defaults)
 	if (!defaults && !config->detail)
 		return;
 	if (!machine_has_pmu())
-		print_note("this machine has no hardware counters, so there are no cycles, instructions "
-			   "or cache events; a virtual machine needs a virtual PMU");
+		print_note(
+			"this machine has no hardware counters, so there are no cycles, instructions "
+			"or cache events; a virtual machine needs a virtual PMU");
 	else if (defaults)
 		append_extras(config->events, HARDWARE_DEFAULTS);
 	for (size_t i = 0; i < config->detail && i < ARRAY_SIZE(detail_levels); i++)

@@ -5,7 +5,11 @@
 
 #include "config.h"
 
-enum event_source { SOURCE_FAMILY, SOURCE_TOOL, SOURCE_UNSUPPORTED };
+enum event_source {
+	SOURCE_FAMILY,
+	SOURCE_TOOL,
+	SOURCE_UNSUPPORTED
+};
 
 struct planned_event {
 	const char *name;

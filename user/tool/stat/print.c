@@ -48,7 +48,8 @@ static void print_lines(const struct printer *printer, line_fn *print_line, bool
 		if (!by_part || !divisible)
 			print_part(printer, print_line, &sheet->whole, index, -1);
 		for (size_t i = 0; by_part && i < sheet->nr_parts; i++)
-			print_part(printer, print_line, &sheet->parts[i], index, by_cpu ? (int)i : -1);
+			print_part(printer, print_line, &sheet->parts[i], index,
+				   by_cpu ? (int)i : -1);
 	}
 }
 
@@ -77,7 +78,8 @@ void print_sheet(struct printer *printer, const struct sheet *sheet)
 	if (config->format == FORMAT_TABLE)
 		print_table(printer);
 	else
-		print_lines(printer, config->format == FORMAT_CSV ? print_csv_line : print_json_line,
+		print_lines(printer,
+			    config->format == FORMAT_CSV ? print_csv_line : print_json_line,
 			    config->split != SPLIT_NONE);
 	printer->sheet = NULL;
 	printer->nr_printed++;

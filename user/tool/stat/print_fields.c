@@ -72,7 +72,8 @@ void print_csv_line(const struct printer *printer, const struct line *line)
 		text_put_csv(file, config->target.cgroup, separator);
 	}
 	if (shows_error(config))
-		fprintf(file, "%s%.2f%%", separator, mean_relative_error(&figure.count, sheet->nr_runs));
+		fprintf(file, "%s%.2f%%", separator,
+			mean_relative_error(&figure.count, sheet->nr_runs));
 	fprintf(file, "%s%" PRIu64 "%s%.2f%s", separator, figure.time_running / sheet->nr_runs,
 		separator, figure_share(&figure), separator);
 	if (metric.unit)
@@ -113,7 +114,8 @@ void print_json_line(const struct printer *printer, const struct line *line)
 
 	fputc('{', file);
 	if (config->interval_ns)
-		fprintf(file, "\"interval\" : %.9Lf, ", (long double)sheet->timestamp / NSEC_PER_SEC);
+		fprintf(file, "\"interval\" : %.9Lf, ",
+			(long double)sheet->timestamp / NSEC_PER_SEC);
 	if (line->cpu >= 0)
 		fprintf(file, "\"cpu\" : \"%d\", ", line->cpu);
 	else if (config->split)

@@ -67,7 +67,8 @@ static void print_headings(const struct printer *printer, const int *widths)
 		char *title = event_title(&plan->events[i]);
 
 		if (widths[i])
-			text_put_terminal(printer->file, title, widths[i] * cells_an_event(printer));
+			text_put_terminal(printer->file, title,
+					  widths[i] * cells_an_event(printer));
 		free(title);
 	}
 	if (printer->config->split == SPLIT_TREE) {
@@ -75,7 +76,8 @@ static void print_headings(const struct printer *printer, const int *widths)
 		start_heading(printer, "");
 		for (size_t i = 0; i < plan->nr_events; i++)
 			if (widths[i])
-				fprintf(printer->file, "%*s%*s", widths[i], "own", widths[i], "inclusive");
+				fprintf(printer->file, "%*s%*s", widths[i], "own", widths[i],
+					"inclusive");
 	}
 	fprintf(printer->file, "%*s%s\n", CELL_GAP, "", label_titles[printer->config->split]);
 }

@@ -38,7 +38,10 @@ static char *metric_text(const struct metric *metric)
 	if (!metric->unit)
 		return xstrdup("");
 	return xasprintf(" # %*.*f%s %s", 5 + metric->decimals, metric->decimals, metric->value,
-			 metric->percent ? "%" : metric->decimals == 2 ? " " : "", metric->unit);
+			 metric->percent       ? "%" :
+			 metric->decimals == 2 ? " " :
+						 "",
+			 metric->unit);
 }
 
 /* The error of a mean, and how much of the truth the count holds. */
@@ -136,7 +139,8 @@ void print_table_footer(const struct printer *printer)
 	print_elapsed(file, sheet);
 	if (sheet->has_usage && sheet->nr_runs == 1)
 		fprintf(file, "\n %17.9Lf seconds user\n %17.9Lf seconds sys\n",
-			sheet->user_time.value / NSEC_PER_SEC, sheet->system_time.value / NSEC_PER_SEC);
+			sheet->user_time.value / NSEC_PER_SEC,
+			sheet->system_time.value / NSEC_PER_SEC);
 	fputc('\n', file);
 	if (target_adopts(&printer->config->target))
 		print_tasks(file, &sheet->adopted, "tasks adopted");

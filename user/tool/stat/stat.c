@@ -248,9 +248,10 @@ static void explain_missing_usage(const struct session *session)
 
 		if (planned->source == SOURCE_TOOL &&
 		    planned->event.config != KINPERF_TOOL_DURATION_TIME)
-			print_warning("'%s' is known only for the whole of a COMMAND; with -I, -p, -t "
-				      "or -G use task-clock",
-				      planned->name);
+			print_warning(
+				"'%s' is known only for the whole of a COMMAND; with -I, -p, -t "
+				"or -G use task-clock",
+				planned->name);
 	}
 }
 
