@@ -4,6 +4,8 @@
 #define KINPERF_TOOL_COMMANDS_H
 
 int stat_main(int argc, char **argv);
+int record_main(int argc, char **argv);
+int trace_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int export_main(int argc, char **argv);
 int list_main(int argc, char **argv);

@@ -19,6 +19,8 @@ struct subcommand {
 
 static const struct subcommand subcommands[] = {
 	{ "stat", stat_main, "count a command or a running tree" },
+	{ "record", record_main, "sample it into a file that perf reads" },
+	{ "trace", trace_main, "print its births, execs and exits, or save a timeline" },
 	{ "top", top_main, "watch a tree live" },
 	{ "export", export_main, "serve the counts of running trees to Prometheus" },
 	{ "list", list_main, "show the events that work here" },

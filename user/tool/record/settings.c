@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "../events.h"
+#include "../family.h"
+#include "../message.h"
+#include "../rings.h"
+#include "../text.h"
+#include "../util.h"
+
+#define DEFAULT_FREQUENCY 4000
+#define DEFAULT_FAULT_PERIOD 10
+#define DEFAULT_STACK_SIZE 8192
+#define DEFAULT_RING_SIZE (512U << 10)
+/* At the default rate, stacks would fill the usual ring in 12 ms. */
+#define DEFAULT_STACK_RING_SIZE (4U << 20)
+#define MAX_PERIOD ((UINT64_C(1) << 62) - 1)
+#define HIGHEST_FREQUENCY UINT64_MAX
+
+enum {
+	OPTION_CALL_GRAPH = OPTION_LONG_ONLY,
+	OPTION_IGNORED
+};
+
+struct parser {
+	struct record_settings *settings;
+	uint64_t period; /* 0 if not given, as is the next */
+	uint64_t frequency;
+};
+
+static const struct option_spec specs[] = {
+	{ 'e', "event", "EVENT,...", "what to sample (default: cpu-clock)" },
+	{ 'F', "freq", "HZ", "samples a second, or 'max' (default: 4000)" },
+	{ 'c', "count", "N", "a sample every N events; for the clocks, nanoseconds" },
+	{ 'g', NULL, NULL, "record call chains, by frame pointers" },
+	{ OPTION_CALL_GRAPH, "call-graph", "fp|dwarf[,SIZE]",
+	  "how; dwarf copies SIZE bytes of stack (default: 8192)" },
+	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
+	{ 'o', "output", "FILE", "where to write (default: perf.data)" },
+	{ 'q', "quiet", NULL, "leave out the closing line" },
+	/* These ask perf for what kinperf does anyway. */
+	{ 'B', "no-buildid", NULL, NULL },
+	{ 'N', "no-buildid-cache", NULL, NULL },
+	{ 'T', "timestamp", NULL, NULL },
+	{ 'P', "period", NULL, NULL },
+	{ 'd', "data", NULL, NULL },
+	{ OPTION_IGNORED, "no-bpf-event", NULL, NULL },
+	{ OPTION_IGNORED + 1, "sample-cpu", NULL, NULL },
+	{},
+};
+
+static const struct foreign_option foreign[] = {
+	{ 'a', "all-cpus", "use -G / for every process" },
+	{ 'C', "cpu", "record on every CPU, then use 'perf report --cpu'" },
+	{ 'u', "uid", "use -G with the user's slice, or -p" },
+	{ 'b', "branch-any", "use -g for call chains" },
+	{ 'j', "branch-filter", "use -g for call chains" },
+	{ 's', "stat", "use 'kinperf stat --per-thread'" },
+	{ 'k', "clockid", "times are always CLOCK_MONOTONIC" },
+	{ 'z', "compression-level", "compress the file afterwards" },
+	{ 0, "all-user", "add :u to the event" },
+	{ 0, "all-kernel", "add :k to the event" },
+	{ 0, "per-thread", "use -t, or -i" },
+	{ 0, "switch-output", "use --timeout, and record again" },
+	{},
+};
+
+static const struct command_syntax syntax = {
+	.usage = "[OPTION...] [-p PID | -t TID | -G CGROUP] [--] [COMMAND [ARG...]]",
+	.summary = "Sample a process tree into a file for 'perf report' and 'perf script'.",
+	.foreign = foreign,
+};
+
+static void take_call_graph(struct kinperf_options *options, const struct given_option *option)
+{
+	static const char *const methods[] = { "fp", "dwarf", NULL };
+	const char *comma = strchr(option->value, ',');
+	char *name = must_have(strndup(option->value, strcspn(option->value, ",")));
+	struct given_option part = { .flag = option->flag, .value = name };
+	const bool dwarf = option_choice(&part, methods) == 1;
+
+	free(name);
+	options->sample_parts = dwarf ? KINPERF_SAMPLE_USER_STACK : KINPERF_SAMPLE_USER_CHAIN;
+	options->stack_size = dwarf ? DEFAULT_STACK_SIZE : 0;
+	if (!comma)
+		return;
+	if (!dwarf)
+		die("--call-graph fp takes no size; use 'perf report --max-stack' to cut chains");
+	part.value = comma + 1;
+	options->stack_size = (option_size(&part, 1, KINPERF_MAX_STACK_SIZE) + 7) & ~UINT64_C(7);
+	if (!options->stack_size)
+		die("--call-graph dwarf needs some stack to unwind; try dwarf,%d",
+		    DEFAULT_STACK_SIZE);
+}
+
+static uint64_t frequency_of(const struct given_option *option)
+{
+	char *word = text_trimmed(option->value);
+	const bool highest = !strcasecmp(word, "max");
+
+	free(word);
+	return highest ? HIGHEST_FREQUENCY : option_count(option, 1, MAX_PERIOD);
+}
+
+static void take(const struct given_option *option, void *context)
+{
+	struct parser *parser = context;
+	struct record_settings *settings = parser->settings;
+
+	switch (option->key) {
+	case 'e':
+		events_append(&settings->events, option->value);
+		break;
+	case 'F':
+		parser->frequency = frequency_of(option);
+		break;
+	case 'c':
+		parser->period = option_count(option, 1, MAX_PERIOD);
+		break;
+	case 'g':
+		if (!settings->options.sample_parts)
+			settings->options.sample_parts = KINPERF_SAMPLE_USER_CHAIN;
+		break;
+	case OPTION_CALL_GRAPH:
+		take_call_graph(&settings->options, option);
+		break;
+	case 'm':
+		settings->options.ring_size = ring_size_of(option);
+		break;
+	case 'o':
+		settings->path = option->value;
+		break;
+	case 'q':
+		settings->quiet = true;
+		break;
+	}
+}
+
+static uint64_t allowed_frequency(uint64_t wanted)
+{
+	const uint64_t limit = module_info()->limits[KINPERF_LIMIT_SAMPLE_RATE];
+
+	if (wanted <= limit)
+		return wanted;
+	if (wanted != HIGHEST_FREQUENCY)
+		print_note("%" PRIu64 " samples a second is past the limit, so taking %" PRIu64
+			   "; raise /sys/module/kinperf/parameters/max_sample_rate for more",
+			   wanted, limit);
+	return limit;
+}
+
+static bool is_fault(const struct kinperf_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE &&
+	       (event->config == PERF_COUNT_SW_PAGE_FAULTS ||
+		event->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static bool is_only_counted(const struct kinperf_event *event)
+{
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return !kinperf_event_is_clock(event) && !is_fault(event);
+	return event->type == PERF_TYPE_TRACEPOINT;
+}
+
+static void set_sample_periods(const struct parser *parser)
+{
+	struct kinperf_events *events = parser->settings->events;
+	uint64_t frequency = parser->frequency ? parser->frequency : DEFAULT_FREQUENCY;
+
+	for (size_t i = 0; i < kinperf_events_count(events); i++) {
+		struct kinperf_event *event = kinperf_events_at(events, i);
+		const char *name = kinperf_events_name(events, i);
+
+		if (is_only_counted(event))
+			die("'%s' can be counted but not sampled; use 'kinperf stat', or sample a "
+			    "clock, a fault or a hardware event",
+			    name);
+		if (event->sample_period)
+			continue;
+		if (parser->period) {
+			event->sample_period = parser->period;
+		} else if (is_fault(event)) {
+			event->sample_period = DEFAULT_FAULT_PERIOD;
+			print_note("'%s' is sampled by period, one in %d; use -c for another", name,
+				   DEFAULT_FAULT_PERIOD);
+		} else {
+			frequency = allowed_frequency(frequency);
+			event->sample_period = frequency;
+			event->flags |= KINPERF_EVENT_FREQUENCY;
+		}
+	}
+}
+
+static void shape_family(struct record_settings *settings)
+{
+	const struct kinperf_info *info = module_info();
+	struct kinperf_options *options = &settings->options;
+
+	options->records = KINPERF_RECORDS_TASK | KINPERF_RECORDS_COMM;
+	if (info->features & KINPERF_FEATURE_MMAP_RECORDS)
+		options->records |= KINPERF_RECORDS_MMAP;
+	if (options->sample_parts && info->rights & KINPERF_RIGHT_PRIVILEGED)
+		options->sample_parts |= KINPERF_SAMPLE_KERNEL_CHAIN;
+	if (!options->ring_size)
+		options->ring_size = options->stack_size ? DEFAULT_STACK_RING_SIZE :
+							   DEFAULT_RING_SIZE;
+	target_shape_family(&settings->target, options);
+}
+
+void record_settings_parse(struct record_settings *settings, int argc, char **argv)
+{
+	struct parser parser = { .settings = settings };
+	const struct option_group groups[] = {
+		{ specs, take, &parser },
+		target_options(&settings->target),
+	};
+
+	*settings = (struct record_settings){
+		.options.size = sizeof(settings->options),
+		.path = "perf.data",
+	};
+	target_finish(&settings->target,
+		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
+	if (parser.period && parser.frequency)
+		die("-c and -F both set how often to sample; give one of them");
+	if (!settings->events)
+		events_append(&settings->events, "cpu-clock");
+	set_sample_periods(&parser);
+	events_prepare(settings->events);
+	shape_family(settings);
+}
+
+void record_settings_free(struct record_settings *settings)
+{
+	kinperf_events_free(settings->events);
+	target_free(&settings->target);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line of 'kinperf record'. */
+#ifndef KINPERF_TOOL_RECORD_SETTINGS_H
+#define KINPERF_TOOL_RECORD_SETTINGS_H
+
+#include "../target.h"
+
+struct record_settings {
+	struct target target;
+	struct kinperf_events *events; /* each with its period or frequency */
+	struct kinperf_options options;
+	const char *path;
+	bool quiet;
+};
+
+/* Parse it, and fit it to what the module offers this caller. May die. */
+void record_settings_parse(struct record_settings *settings, int argc, char **argv);
+void record_settings_free(struct record_settings *settings);
+
+#endif

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lines.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "../message.h"
+#include "../text.h"
+#include "../util.h"
+#include "member_json.h"
+
+#define NAME_WIDTH (KINPERF_NAME_SIZE - 1)
+
+static const char *what_happened(const struct kinperf_member_record *record)
+{
+	if (record->header.type == KINPERF_RECORD_MEMBER_BIRTH)
+		return "birth";
+	return record->header.type == KINPERF_RECORD_MEMBER_EXEC ? "exec" : "exit";
+}
+
+void lines_put_heading(const struct lines *lines)
+{
+	if (!lines->json)
+		fprintf(lines->file, "%11s  %-5s %7s %7s  %s\n", "seconds", "event", "pid", "tid",
+			"name");
+}
+
+static void put_start(const struct lines *lines, const char *what, uint64_t time)
+{
+	fprintf(lines->file, "%11.6f  %-5s ", (double)(time - lines->origin) / NSEC_PER_SEC, what);
+}
+
+static void put_duration(FILE *file, uint64_t duration)
+{
+	if (duration < NSEC_PER_SEC)
+		fprintf(file, "%.2f ms", (double)duration / NSEC_PER_MSEC);
+	else
+		fprintf(file, "%.3f s", (double)duration / NSEC_PER_SEC);
+}
+
+static void put_status(FILE *file, const struct kinperf_member_record *record)
+{
+	const int status = record->exit_status;
+
+	if (record->flags & KINPERF_MEMBER_LEFT)
+		fputs("left by gaining privilege", file);
+	else if (!WIFSIGNALED(status))
+		fprintf(file, "status %d", WEXITSTATUS(status));
+	else if (sigabbrev_np(WTERMSIG(status)))
+		fprintf(file, "killed by SIG%s", sigabbrev_np(WTERMSIG(status)));
+	else
+		fprintf(file, "killed by signal %d", WTERMSIG(status));
+}
+
+static void put_counts(const struct lines *lines, const struct kinperf_member *member)
+{
+	for (size_t i = 0; i < member->nr_counts; i++) {
+		const uint64_t count = kinperf_member_counts(member)[i];
+
+		fputs(", ", lines->file);
+		if (kinperf_event_is_clock(kinperf_events_at(lines->events, i)))
+			put_duration(lines->file, count);
+		else
+			fprintf(lines->file, "%" PRIu64, count);
+		fputc(' ', lines->file);
+		text_put_terminal(lines->file, kinperf_events_name(lines->events, i), 0);
+		if (kinperf_gap_causes(lines->family, i, -1))
+			fputs(" (incomplete)", lines->file);
+	}
+}
+
+static void put_text(const struct lines *lines, const struct kinperf_member_record *record)
+{
+	const struct kinperf_member *member = &record->member;
+	const uint64_t time = kinperf_record_time(&record->header);
+	const uint32_t type = record->header.type;
+	FILE *file = lines->file;
+
+	put_start(lines, what_happened(record), time);
+	fprintf(file, "%7" PRIu32 " %7" PRIu32 "  ", member->pid, member->tid);
+	text_put_terminal(file, member->name, type == KINPERF_RECORD_MEMBER_EXEC ? 0 : -NAME_WIDTH);
+	if (type == KINPERF_RECORD_MEMBER_EXIT) {
+		fputs("  ", file);
+		put_status(file, record);
+		fputs(" after ", file);
+		put_duration(file, time - member->start_time);
+		put_counts(lines, member);
+	} else if (type == KINPERF_RECORD_MEMBER_BIRTH) {
+		if (member->pid == member->tid)
+			fprintf(file, "  child of %" PRIu32, member->ppid);
+		else
+			fputs("  thread", file);
+	}
+}
+
+static struct json_object *start_json(const struct lines *lines, const char *what, uint64_t time)
+{
+	struct json_object *line = json_new();
+
+	json_set_text(line, "event", what);
+	json_set_number(line, "time_ns", time - lines->origin);
+	return line;
+}
+
+static void put_json(const struct lines *lines, const struct kinperf_member_record *record)
+{
+	struct json_object *line =
+		start_json(lines, what_happened(record), kinperf_record_time(&record->header));
+
+	json_set_text(line, "name", record->member.name);
+	json_set_ids(line, &record->member);
+	if (record->header.type == KINPERF_RECORD_MEMBER_BIRTH)
+		json_set_number(line, "creator_id", record->creator_id);
+	if (record->header.type == KINPERF_RECORD_MEMBER_EXIT)
+		json_set_exit(line, record, lines->family);
+	text_put_json(lines->file, line);
+}
+
+void lines_put_member(const struct lines *lines, const struct kinperf_member_record *record)
+{
+	if (lines->json)
+		put_json(lines, record);
+	else
+		put_text(lines, record);
+	fputc('\n', lines->file);
+}
+
+void lines_put_lost(const struct lines *lines, uint64_t count, uint64_t time)
+{
+	if (lines->json) {
+		struct json_object *line = start_json(lines, "lost", time);
+
+		json_set_number(line, "records", count);
+		text_put_json(lines->file, line);
+	} else {
+		put_start(lines, "lost", time);
+		fprintf(lines->file, "%" PRIu64 " record%s", count, plural(count));
+	}
+	fputc('\n', lines->file);
+}

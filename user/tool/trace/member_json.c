@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "member_json.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "../text.h"
+#include "../util.h"
+
+struct json_object *json_new(void)
+{
+	return must_have(json_object_new_object());
+}
+
+void json_set(struct json_object *object, const char *key, struct json_object *value)
+{
+	must_have(json_object_object_add(object, key, must_have(value)) ? NULL : object);
+}
+
+void json_set_number(struct json_object *object, const char *key, uint64_t value)
+{
+	json_set(object, key, json_object_new_uint64(value));
+}
+
+void json_set_text(struct json_object *object, const char *key, const char *text)
+{
+	json_set(object, key, text_to_json(text));
+}
+
+void json_set_ids(struct json_object *object, const struct kinperf_member *member)
+{
+	json_set_number(object, "id", member->id);
+	json_set_number(object, "pid", member->pid);
+	json_set_number(object, "tid", member->tid);
+	json_set_number(object, "ppid", member->ppid);
+}
+
+void json_set_counts(struct json_object *object, const struct kinperf_member *member,
+		     const struct kinperf_family *family)
+{
+	const struct kinperf_events *events = kinperf_family_events(family);
+	struct json_object *counts = json_new(), *incomplete = NULL;
+
+	for (size_t i = 0; i < member->nr_counts; i++) {
+		char *name = text_as_utf8(kinperf_events_name(events, i));
+
+		json_set_number(counts, name, kinperf_member_counts(member)[i]);
+		if (kinperf_gap_causes(family, i, -1)) {
+			if (!incomplete)
+				incomplete = must_have(json_object_new_array());
+			json_object_array_add(incomplete, text_to_json(name));
+		}
+		free(name);
+	}
+	json_set(object, "counts", counts);
+	if (incomplete)
+		json_set(object, "incomplete", incomplete);
+}
+
+void json_set_exit(struct json_object *object, const struct kinperf_member_record *record,
+		   const struct kinperf_family *family)
+{
+	json_set_number(object, "lifetime_ns",
+			kinperf_record_time(&record->header) - record->member.start_time);
+	if (record->flags & KINPERF_MEMBER_LEFT)
+		json_set(object, "left", json_object_new_boolean(true));
+	else if (WIFSIGNALED(record->exit_status))
+		json_set_number(object, "signal", WTERMSIG(record->exit_status));
+	else
+		json_set_number(object, "status", WEXITSTATUS(record->exit_status));
+	json_set_counts(object, &record->member, family);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The keys that describe a member, alike in -j lines and in a timeline. */
+#ifndef KINPERF_TOOL_TRACE_MEMBER_JSON_H
+#define KINPERF_TOOL_TRACE_MEMBER_JSON_H
+
+#include <json-c/json.h>
+#include <libkinperf.h>
+
+/* These die without memory. */
+struct json_object *json_new(void);
+void json_set(struct json_object *object, const char *key, struct json_object *value);
+void json_set_number(struct json_object *object, const char *key, uint64_t value);
+void json_set_text(struct json_object *object, const char *key, const char *text);
+
+/* id, pid, tid, ppid */
+void json_set_ids(struct json_object *object, const struct kinperf_member *member);
+/* counts, by event; and incomplete, the events that have had a gap, if there are any */
+void json_set_counts(struct json_object *object, const struct kinperf_member *member,
+		     const struct kinperf_family *family);
+/* lifetime_ns; one of status, signal and left; counts */
+void json_set_exit(struct json_object *object, const struct kinperf_member_record *record,
+		   const struct kinperf_family *family);
+
+#endif

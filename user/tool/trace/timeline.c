@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A slice is written when its task exits, so memory goes by the living. To a viewer the family is
+ * one process and each lane a thread; a task's own ids are among its slice's arguments.
+ */
+#include "timeline.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "../message.h"
+#include "../util.h"
+#include "lanes.h"
+#include "member_json.h"
+
+#define FAMILY_PID 1
+#define MAX_TITLE 200
+
+static const char head[] = "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n";
+static const char entry_end[] = ",\n";
+/* JSON allows no comma after the last entry, so the tail brings one more. */
+static const char tail[] =
+	"{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":1,\"tid\":0,\"args\":{\"sort_index\":0}}\n]}\n";
+
+struct task {
+	struct kinperf_member member; /* as last seen, without counts */
+	struct lane_place place;
+	bool written;
+};
+
+struct timeline {
+	struct result_file *file;
+	struct kinperf_family *family;
+	uint64_t origin;
+	uint64_t now; /* the time that a walk over the members stands for */
+	void *tasks; /* a tsearch() tree of the living, by id */
+	uint64_t nr_living;
+	uint64_t nr_slices;
+	struct lanes lanes;
+	uint32_t named_lanes;
+	uint32_t placeholder;
+};
+
+/* Whole microseconds, so that no viewer's rounding makes a slice stick out of its parent. */
+static uint64_t stamp(const struct timeline *timeline, uint64_t time)
+{
+	return time > timeline->origin ? (time - timeline->origin) / NSEC_PER_USEC : 0;
+}
+
+static struct json_object *new_entry(const char *phase, const char *name, uint32_t lane,
+				     uint64_t timestamp)
+{
+	struct json_object *entry = json_new();
+
+	json_set_text(entry, "ph", phase);
+	json_set_text(entry, "name", name);
+	json_set_number(entry, "pid", FAMILY_PID);
+	json_set_number(entry, "tid", lane);
+	json_set_number(entry, "ts", timestamp);
+	return entry;
+}
+
+static void put_entry(struct timeline *timeline, struct json_object *entry,
+		      struct json_object *arguments)
+{
+	const char *text;
+	size_t length;
+	char *to;
+
+	json_set(entry, "args", arguments);
+	text = json_object_to_json_string_length(
+		entry, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &length);
+	must_have(text ? entry : NULL);
+	to = result_file_append(timeline->file, length + strlen(entry_end));
+	memcpy(mempcpy(to, text, length), entry_end, sizeof(entry_end) - 1);
+	json_object_put(entry);
+}
+
+static void put_label(struct timeline *timeline, const char *kind, uint32_t lane, const char *label)
+{
+	struct json_object *arguments = json_new();
+
+	json_set_text(arguments, "name", label);
+	put_entry(timeline, new_entry("M", kind, lane, 0), arguments);
+}
+
+static size_t whole_lines(const char *lines, size_t size)
+{
+	const char *last = memrchr(lines, '\n', size);
+
+	return last ? last + 1 - lines : 0;
+}
+
+struct timeline *timeline_open(const char *path, const char *title, struct kinperf_family *family,
+			       uint64_t origin)
+{
+	static const struct result_format format = {
+		.mode = 0666,
+		.head = head,
+		.head_size = sizeof(head) - 1,
+		.tail = tail,
+		.tail_size = sizeof(tail) - 1,
+		.whole_bytes = whole_lines,
+	};
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+	char *short_title = must_have(strndup(title, MAX_TITLE));
+
+	timeline->file = result_file_open(path, &format);
+	timeline->family = family;
+	timeline->origin = origin;
+	put_label(timeline, "process_name", 0, short_title);
+	free(short_title);
+	return timeline;
+}
+
+struct result_file *timeline_file(const struct timeline *timeline)
+{
+	return timeline->file;
+}
+
+static void put_nr_living(struct timeline *timeline, uint64_t timestamp)
+{
+	struct json_object *arguments = json_new();
+
+	json_set_number(arguments, "alive", timeline->nr_living);
+	put_entry(timeline, new_entry("C", "members", 0, timestamp), arguments);
+}
+
+static void put_slice(struct timeline *timeline, struct task *task, uint64_t end,
+		      struct json_object *arguments)
+{
+	const struct lane_place *place = &task->place;
+	struct json_object *entry = new_entry("X", task->member.name, place->lane, place->start);
+
+	while (timeline->named_lanes < place->lane) {
+		char label[32];
+
+		snprintf(label, sizeof(label), "lane %" PRIu32, ++timeline->named_lanes);
+		put_label(timeline, "thread_name", timeline->named_lanes, label);
+	}
+	json_set_number(entry, "dur", end > place->start ? end - place->start : 0);
+	put_entry(timeline, entry, arguments);
+	task->written = true;
+	timeline->nr_slices++;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	const uint64_t left_id = ((const struct task *)left)->member.id;
+	const uint64_t right_id = ((const struct task *)right)->member.id;
+
+	return (left_id > right_id) - (left_id < right_id);
+}
+
+static struct task *find_task(const struct timeline *timeline, uint64_t id)
+{
+	const struct task key = { .member.id = id };
+	struct task *const *found = tfind(&key, &timeline->tasks, compare_ids);
+
+	return found ? *found : NULL;
+}
+
+/* Bring a member's task up to date. If it is new, its slice starts at @start. */
+static struct task *see_task(struct timeline *timeline, const struct kinperf_member *member,
+			     uint64_t creator_id, uint64_t start)
+{
+	struct task *task = find_task(timeline, member->id), *creator;
+
+	if (task) {
+		task->member = *member;
+		return task;
+	}
+	creator = find_task(timeline, creator_id);
+	task = xcalloc(1, sizeof(*task));
+	task->member = *member;
+	must_have(tsearch(task, &timeline->tasks, compare_ids));
+	lanes_enter(&timeline->lanes, &task->place, creator ? &creator->place : NULL,
+		    stamp(timeline, start));
+	timeline->nr_living++;
+	return task;
+}
+
+static struct json_object *ids_of(const struct kinperf_member *member)
+{
+	struct json_object *arguments = json_new();
+
+	json_set_ids(arguments, member);
+	return arguments;
+}
+
+static void put_exec(struct timeline *timeline, const struct task *task, uint64_t timestamp)
+{
+	struct json_object *arguments = ids_of(&task->member);
+
+	json_set_text(arguments, "name", task->member.name);
+	put_entry(timeline, new_entry("i", "exec", task->place.lane, timestamp), arguments);
+}
+
+static void end_task(struct timeline *timeline, struct task *task,
+		     const struct kinperf_member_record *record, uint64_t end)
+{
+	struct json_object *arguments = ids_of(&record->member);
+
+	json_set_exit(arguments, record, timeline->family);
+	put_slice(timeline, task, end, arguments);
+	lanes_leave(&timeline->lanes, &task->place, end);
+	tdelete(task, &timeline->tasks, compare_ids);
+	free(task);
+	timeline->nr_living--;
+}
+
+void timeline_put_member(struct timeline *timeline, const struct kinperf_member_record *record)
+{
+	const struct kinperf_member *member = &record->member;
+	const uint64_t time = kinperf_record_time(&record->header);
+	const uint64_t timestamp = stamp(timeline, time);
+	const bool birth = record->header.type == KINPERF_RECORD_MEMBER_BIRTH;
+	struct task *task =
+		see_task(timeline, member, record->creator_id, birth ? time : member->start_time);
+
+	if (record->header.type == KINPERF_RECORD_MEMBER_EXIT)
+		end_task(timeline, task, record, timestamp);
+	else if (!birth)
+		put_exec(timeline, task, timestamp);
+	put_nr_living(timeline, timestamp);
+}
+
+void timeline_put_lost(struct timeline *timeline, uint64_t count, uint64_t time)
+{
+	struct json_object *entry = new_entry("i", "lost", 0, stamp(timeline, time));
+	struct json_object *arguments = json_new();
+
+	json_set_text(entry, "s", "p"); /* drawn across every lane */
+	json_set_number(arguments, "records", count);
+	put_entry(timeline, entry, arguments);
+}
+
+static void walk_members(struct timeline *timeline, kinperf_member_fn *visit, uint64_t time)
+{
+	int result;
+
+	timeline->now = time;
+	result = kinperf_list_members(timeline->family, visit, timeline);
+	if (result)
+		die("cannot list the members: %s; try again", strerror(-result));
+}
+
+static int adopt_member(const struct kinperf_member *member, void *context)
+{
+	struct timeline *timeline = context;
+
+	if (!timeline->placeholder || member->pid != timeline->placeholder)
+		see_task(timeline, member, 0, MAX(member->start_time, timeline->now));
+	return 0;
+}
+
+void timeline_adopt(struct timeline *timeline, uint64_t time, pid_t placeholder)
+{
+	timeline->placeholder = placeholder;
+	walk_members(timeline, adopt_member, time);
+	put_nr_living(timeline, stamp(timeline, time));
+}
+
+static int end_living(const struct kinperf_member *member, void *context)
+{
+	struct timeline *timeline = context;
+	struct json_object *arguments = ids_of(member);
+
+	json_set(arguments, "running", json_object_new_boolean(true));
+	json_set_counts(arguments, member, timeline->family);
+	put_slice(timeline, see_task(timeline, member, 0, member->start_time),
+		  stamp(timeline, timeline->now), arguments);
+	return 0;
+}
+
+/* Its exit was lost, or came after the last record was read. */
+static void end_unseen(const void *node, VISIT visit, void *context)
+{
+	struct task *task = *(struct task *const *)node;
+	struct timeline *timeline = context;
+	struct json_object *arguments;
+
+	if ((visit != postorder && visit != leaf) || task->written)
+		return;
+	arguments = ids_of(&task->member);
+	json_set(arguments, "end_unknown", json_object_new_boolean(true));
+	put_slice(timeline, task, stamp(timeline, timeline->now), arguments);
+}
+
+uint64_t timeline_finish(struct timeline *timeline)
+{
+	walk_members(timeline, end_living, now_ns());
+	twalk_r(timeline->tasks, end_unseen, timeline);
+	return timeline->nr_slices;
+}
+
+bool timeline_close(struct timeline *timeline)
+{
+	const bool whole = result_file_close(timeline->file);
+
+	tdestroy(timeline->tasks, free);
+	lanes_free(&timeline->lanes);
+	free(timeline);
+	return whole;
+}

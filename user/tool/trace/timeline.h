@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A trace as trace-event JSON, for Perfetto and speedscope: a slice for each task. */
+#ifndef KINPERF_TOOL_TRACE_TIMELINE_H
+#define KINPERF_TOOL_TRACE_TIMELINE_H
+
+#include <libkinperf.h>
+
+#include "../result_file.h"
+
+struct timeline;
+
+/* Times are given from @origin. Dies if @path cannot be written. */
+struct timeline *timeline_open(const char *path, const char *title, struct kinperf_family *family,
+			       uint64_t origin);
+/* For the caller to publish and flush. */
+struct result_file *timeline_file(const struct timeline *timeline);
+
+/* Start the slices of members that have none, at @time. @placeholder is as in struct run. */
+void timeline_adopt(struct timeline *timeline, uint64_t time, pid_t placeholder);
+void timeline_put_member(struct timeline *timeline, const struct kinperf_member_record *record);
+void timeline_put_lost(struct timeline *timeline, uint64_t count, uint64_t time);
+/* End the slices that are open. Returns how many tasks the timeline has. */
+uint64_t timeline_finish(struct timeline *timeline);
+
+/* As result_file_close(). */
+bool timeline_close(struct timeline *timeline);
+
+#endif
