@@ -131,13 +131,20 @@ static void cut_at_slashes(struct pieces *pieces, char *open)
 	pieces->modifiers = close + 1 + (close[1] == ':');
 }
 
+static bool only_takes_modifiers(const char *name)
+{
+	struct kinperf_event event;
+
+	/* L1D and ITLB alone are also the start of libpfm4's names. */
+	return lkp_find_generic(name, &event) &&
+	       (event.type != PERF_TYPE_HW_CACHE || strchr(name, '-'));
+}
+
 /* A colon also follows a tracepoint's subsystem, and stands before libpfm4's unit masks. */
 static void cut_at_colon(struct pieces *pieces, char *colon)
 {
-	struct kinperf_event unused;
-
 	*colon = '\0';
-	if (consists_of(colon + 1, MODIFIERS) || lkp_find_generic(pieces->cut, &unused))
+	if (consists_of(colon + 1, MODIFIERS) || only_takes_modifiers(pieces->cut))
 		pieces->modifiers = colon + 1;
 	else
 		*colon = ':';

@@ -1,0 +1,121 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Holds the layouts, constants, prototypes and symbols of both headers to abi.txt."""
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import machine
+
+TOP = Path(__file__).resolve().parents[2]
+PINNED = Path(__file__).with_name("abi.txt")
+LIBRARY = machine.PROGRAMS / "plain/lib/libkinperf.so"
+HEADERS = re.sub(r"(?s)/\*.*?\*/", "", "".join(
+    (TOP / name).read_text() for name in ("uapi/kinperf.h", "user/lib/libkinperf.h")))
+INCLUDES = [f"-I{TOP}/uapi", f"-I{TOP}/user/lib"]
+PREAMBLE = """\
+# SPDX-License-Identifier: GPL-2.0
+# What programs are built against. Once released, lines may be added, and structs that begin with
+# their size may grow; nothing else may change. Fields are NAME@OFFSET+SIZE.
+"""
+# The one struct with pointers, so the one that differs for 32-bit callers.
+PARTS_32 = ("struct kinperf_sample_parts 48: totals@0+4 chain@4+4 regs@8+4 stack@12+4 "
+            "nr_totals@16+8 chain_length@24+8 regs_abi@32+8 stack_size@40+8")
+
+
+def output(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def statements():
+    """C that prints every struct and constant that the headers have now."""
+    for name, body in re.findall(r"(?m)^(struct \w+) \{([^}]*)\}", HEADERS):
+        yield f'printf("{name} %zu:", sizeof({name}));'
+        for field in re.findall(r"(\w+)(?:\[\w+\])?;", body):
+            yield (f'printf(" {field}@%zu+%zu", offsetof({name}, {field}), '
+                   f"sizeof((({name} *)0)->{field}));")
+        yield 'puts("");'
+    for name in re.findall(r"(?m)^(?:#define |\t)(KINPERF_\w+)", HEADERS):
+        if name == "KINPERF_DEVICE":
+            yield f'puts("{name} " {name});'
+        else:
+            yield f'printf("{name} 0x%llx\\n", (unsigned long long)({name}));'
+
+
+def layouts(*flags):
+    source = "#include <libkinperf.h>\n#include <stdio.h>\nint main(void) {%s}"
+    with tempfile.TemporaryDirectory() as directory:
+        output("gcc", *flags, *INCLUDES, "-xc", "-", "-o", f"{directory}/print",
+               input=source % "\n".join(statements()))
+        return output(f"{directory}/print").splitlines()
+
+
+def prototypes():
+    """As the compiler sees them, without the names of parameters."""
+    with tempfile.NamedTemporaryFile("r") as listing:
+        output("gcc", *INCLUDES, "-fsyntax-only", "-aux-info", listing.name, "-xc", "-",
+               input="#include <libkinperf.h>")
+        return re.findall(r"libkinperf\.h:.*\*/ (extern .*);", listing.read())
+
+
+def symbols():
+    soname = re.search(r"SONAME +(\S+)", output("objdump", "-p", LIBRARY))[1]
+    names = output("nm", "-D", "--defined-only", "--format=just-symbols", LIBRARY).split()
+    return [f"soname {soname}"] + [f"symbol {name}" for name in sorted(names)]
+
+
+def pinned(*prefixes):
+    return [line for line in PINNED.read_text().splitlines() if line.startswith(prefixes)]
+
+
+def calls():
+    return {re.search(r"(\w+) \(", prototype)[1] for prototype in prototypes()}
+
+
+class Abi(unittest.TestCase):
+    maxDiff = None
+
+    def test_layouts_and_constants(self):
+        self.assertCountEqual(layouts(), pinned("struct", "KINPERF"))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "-m32 is x86's")
+    def test_layouts_and_constants_for_32_bit_callers(self):
+        # Debian keeps asm/, which serves both word sizes, under the 64-bit name.
+        self.assertCountEqual(layouts("-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"),
+                              [PARTS_32 if line.startswith("struct kinperf_sample_parts ") else line
+                               for line in pinned("struct", "KINPERF")])
+
+    def test_prototypes(self):
+        self.assertCountEqual(prototypes(), pinned("extern"))
+
+    def test_exported_symbols_are_the_headers_calls(self):
+        self.assertCountEqual(symbols(), pinned("soname", "symbol"))
+        self.assertEqual(set(re.findall(r"symbol (\w+)@", "\n".join(symbols()))), calls())
+
+    def test_the_static_library_keeps_to_its_prefixes(self):
+        names = output("nm", "-g", "--defined-only", "--format=just-symbols",
+                       LIBRARY.with_suffix(".a")).split()
+        self.assertEqual({name for name in names if not name.startswith("lkp_")}, calls())
+
+    def test_every_call_has_a_man_page_with_its_prototype(self):
+        named, declarations = [], ["#include <libkinperf.h>"]
+        for page in (TOP / "user/man").glob("kinperf_*.3"):
+            text = output("man", "-l", page, env={**os.environ, "LC_ALL": "C"})
+            section = lambda title: re.search(rf"(?ms)^{title}\n(.*?)^\S", text)[1]
+            names = re.findall(r"kinperf_\w+", re.split(r"\s-\s", section("NAME"))[0])
+            self.assertCountEqual(re.findall(r"(kinperf_\w+)(?<!_fn)\(", section("SYNOPSIS")), names)
+            named += names
+            declarations.append(section("SYNOPSIS"))
+        self.assertCountEqual(named, calls())
+        output("gcc", *INCLUDES, "-fsyntax-only", "-xc", "-", input="\n".join(declarations))
+
+
+if sys.argv[1:] == ["--update"]:
+    PINNED.write_text(PREAMBLE + "\n".join(layouts() + prototypes() + symbols()) + "\n")
+else:
+    machine.run_tests()

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each way to fail gives its errno, names its cause and the next step, and leaves no fd open. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "fake_module.h"
+#include "tap.h"
+
+static struct kinperf_error error;
+
+static bool is_open(int fd)
+{
+	return fcntl(fd, F_GETFD) >= 0;
+}
+
+static void check_error(int code, const char *cause, const char *next_step)
+{
+	const char *second_half = strchr(error.message, ';');
+
+	CHECK_EQ(error.code, code);
+	CHECK_HAS(error.message, cause);
+	CHECK_HAS(second_half ? second_half : "", next_step);
+	CHECK(strlen(error.message) < sizeof(error.message) - 1);
+}
+
+static void check_open_fails(const char *events, const struct kinperf_options *options, int code,
+			     const char *cause, const char *next_step)
+{
+	CHECK(!kinperf_open(events, options, NULL) && errno == code);
+	CHECK(!kinperf_open(events, options, &error) && errno == code);
+	check_error(code, cause, next_step);
+	CHECK(!is_open(fake.device));
+}
+
+static void tells_apart_the_ways_to_have_no_device(void)
+{
+	fake_reset();
+	fake.open_errno = ENOENT;
+	check_open_fails("cs", NULL, ENODEV, "/dev/kinperf is missing", "--device");
+	fake.unloaded = true;
+	check_open_fails("cs", NULL, ENODEV, "not loaded", "modprobe kinperf");
+	fake.open_errno = EACCES;
+	check_open_fails("cs", NULL, EPERM, "no permission", "kinperf group");
+	fake.open_errno = EPERM;
+	check_open_fails("cs", NULL, EPERM, "device cgroup", "DeviceAllow");
+	fake.open_errno = EMFILE;
+	check_open_fails("cs", NULL, EMFILE, "open /dev/kinperf", "ulimit -n");
+}
+
+static void names_both_sides_of_an_abi_mismatch(void)
+{
+	struct kinperf_info info = {};
+
+	fake_reset();
+	fake.abi_version = 2;
+	check_open_fails("cs", NULL, EPROTO, "(9.9.9) has ABI 2", "same release");
+	CHECK_EQ(kinperf_query(&info, &error), -EINVAL);
+	info.size = sizeof(info);
+	CHECK_EQ(kinperf_query(&info, &error), -EPROTO);
+	CHECK_EQ(info.abi_version, 2);
+}
+
+static void names_the_event_that_was_refused(void)
+{
+	static const struct {
+		const char *events;
+		int code;
+		const char *cause, *next_step;
+	} cases[] = {
+		{ "cs,cycles", ENOENT, "'cycles' on CPU 3: this machine does not", "kinperf list" },
+		{ "cs,r1c2", ENOSPC, "'r1c2' on CPU 3: it does not fit", "fewer hardware events" },
+		{ "cs,faults:k", EPERM, "'faults:k' on CPU 3: kernel mode", ":u" },
+		{ "cs,r1c2:u", EPERM, "raw and PMU events", "run as root" },
+		{ "cs,2:300", EPERM, "tracepoints", "run as root" },
+		{ "cs,cs/period=5/", EOPNOTSUPP, "sample 'cs/period=5/'", "sample a clock" },
+		{ "cs,faults/freq=5/", EOPNOTSUPP, "take a frequency", "give a period" },
+		{ "cs,faults/period=5/", EINVAL, "needs rings", "ring_size" },
+		{ "cs,faults", ENOMEM, "count 'faults'", "free some memory" },
+		{ "cs,user_time", EOPNOTSUPP, "'user_time'", "task-clock" },
+	};
+
+	fake_reset();
+	fake.refusal = (struct kinperf_refusal){ .event = 1, .cpu = 3 };
+	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+		fake.refusal_errno = cases[i].code;
+		check_open_fails(cases[i].events, NULL, cases[i].code, cases[i].cause,
+				 cases[i].next_step);
+		CHECK_EQ(error.refusal.event, 1);
+	}
+}
+
+static void names_each_limit_with_its_value_and_parameter(void)
+{
+	static const char *const parameters[] = {
+		"parameters/",	     "max_user_families", "max_user_locked_kb", "max_family_events",
+		"max_task_families", "max_counters",	  "max_sample_rate",	"min_publish_us",
+		"max_members",	     "max_family_overlaps", "parameters/",
+	};
+	struct kinperf_family *family;
+
+	fake_reset();
+	family = fake_family(1, 0, 0);
+	fake.refusal_errno = EDQUOT;
+	fake.refusal.value = 4321;
+	for (size_t limit = 0; limit < sizeof(parameters) / sizeof(parameters[0]); limit++) {
+		fake.refusal.limit = limit;
+		check_open_fails("cs", NULL, EDQUOT, "4321", parameters[limit]);
+		CHECK_EQ(kinperf_join(family, &error), -EDQUOT);
+		check_error(EDQUOT, "4321", parameters[limit]);
+		CHECK_EQ(error.refusal.limit, limit);
+	}
+	kinperf_close(family);
+}
+
+#define OPTIONS(...) \
+	(&(struct kinperf_options){ .size = sizeof(struct kinperf_options), __VA_ARGS__ })
+
+static void names_the_option_that_is_wrong(void)
+{
+	struct {
+		struct kinperf_options known;
+		uint64_t newer;
+	} longer = { { .size = sizeof(longer) }, 1 };
+
+	fake_reset();
+	check_open_fails("cs", &(struct kinperf_options){}, EINVAL, "size is 0", "sizeof");
+	check_open_fails("cs", &longer.known, E2BIG, "newer", "update");
+	fake.refusal_errno = EINVAL;
+	check_open_fails("cs", OPTIONS(.ring_size = 100000), EINVAL, "ring_size", "power of two");
+	check_open_fails("cs", OPTIONS(.watermark = 1), EINVAL, "watermark", "half");
+	check_open_fails("cs", OPTIONS(.records = 1), EINVAL, "need rings", "ring_size");
+	check_open_fails("cs", OPTIONS(.publish_interval = -1), EINVAL, "interval", "60 s");
+	check_open_fails("cs", OPTIONS(.follow = 9), EINVAL, "follow", "KINPERF_FOLLOW_");
+	check_open_fails("cs", OPTIONS(.stack_size = 64), EINVAL, "stack_size", "USER_STACK");
+	check_open_fails("cs", OPTIONS(.flags = 1 << 30), EINVAL, "flags", "kinperf.h");
+	fake.refusal_errno = EMSGSIZE;
+	check_open_fails("cs", NULL, EMSGSIZE, "too small", "larger rings");
+}
+
+static void explains_attach_and_spawn(void)
+{
+	char *missing[] = { "no\nsuch\033command", NULL }, *directory[] = { "/", NULL };
+	struct kinperf_family *family;
+	bool exec_failed;
+
+	fake_reset();
+	family = fake_family(1, 0, 0);
+	CHECK_EQ(kinperf_spawn(family, missing, &exec_failed, &error), -ENOENT);
+	check_error(ENOENT, "'no?such?command': command not found", "PATH");
+	CHECK_EQ(kinperf_spawn(family, directory, &exec_failed, &error), -EACCES);
+	check_error(EACCES, "'/'", "chmod +x");
+	CHECK(exec_failed);
+
+	fake.refusal_errno = EPERM;
+	CHECK_EQ(kinperf_attach(family, 42, KINPERF_SCOPE_TREE, NULL, &error), -EPERM);
+	check_error(EPERM, "pid 42: it is another user's", "run as root");
+	fake.refusal_errno = ESRCH;
+	CHECK_EQ(kinperf_attach(family, 42, KINPERF_SCOPE_TREE, NULL, &error), -ESRCH);
+	check_error(ESRCH, "no such process", "ps");
+	fake.status->flags = KINPERF_STATUS_ENDED;
+	CHECK_EQ(kinperf_spawn(family, directory, &exec_failed, &error), -ESRCH);
+	check_error(ESRCH, "family ended", "create a new one");
+	CHECK(!exec_failed);
+	CHECK(wait(NULL) < 0 && errno == ECHILD);
+	kinperf_close(family);
+}
+
+static void open_keeps_one_fd_and_restricts_a_caller_without_privilege(void)
+{
+	for (uint32_t rights = 0; rights <= KINPERF_RIGHT_PRIVILEGED; rights++) {
+		struct kinperf_family *family;
+
+		fake_reset();
+		fake.rights = rights;
+		family = kinperf_open("faults", NULL, &error);
+		CHECK(is_open(fake.fd) && !is_open(fake.device));
+		CHECK_EQ(fake.first_event.flags, rights ? 0 : KINPERF_EVENT_EXCLUDE_KERNEL);
+		CHECK(!strcmp(kinperf_events_name(kinperf_family_events(family), 0),
+			      rights ? "faults" : "faults:u"));
+		kinperf_close(family);
+		CHECK(!is_open(fake.fd));
+	}
+}
+
+int main(void)
+{
+	RUN(tells_apart_the_ways_to_have_no_device);
+	RUN(names_both_sides_of_an_abi_mismatch);
+	RUN(names_the_event_that_was_refused);
+	RUN(names_each_limit_with_its_value_and_parameter);
+	RUN(names_the_option_that_is_wrong);
+	RUN(explains_attach_and_spawn);
+	RUN(open_keeps_one_fd_and_restricts_a_caller_without_privilege);
+	return tap_done();
+}

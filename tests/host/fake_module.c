@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "fake_module.h"
+
+/* Offsets and strides are unlike the module's, to catch a library that assumes them. */
+#define PADDING 24
+
+struct fake_module fake = { .device = -1, .fd = -1 };
+
+static void *at(uint64_t offset)
+{
+	return (char *)fake.layout + offset;
+}
+
+static void unmap(void)
+{
+	if (fake.layout)
+		munmap(fake.layout, fake.layout->length + fake.layout->tail_length);
+}
+
+void fake_reset(void)
+{
+	unmap();
+	fake = (struct fake_module){
+		.nr_cpus = 2,
+		.abi_version = KINPERF_ABI_VERSION,
+		.rights = KINPERF_RIGHT_PRIVILEGED,
+		.refusal = { .event = -1, .cpu = -1 },
+		.device = -1,
+		.fd = -1,
+	};
+}
+
+struct kinperf_slot *fake_slot(unsigned int cpu)
+{
+	return at(fake.layout->slot_offset + cpu * fake.layout->slot_stride);
+}
+
+uint64_t *fake_values(unsigned int cpu)
+{
+	return (void *)((char *)fake_slot(cpu) + fake.layout->slot_values_offset);
+}
+
+struct kinperf_gap *fake_gaps(unsigned int cpu)
+{
+	return (void *)((char *)fake_slot(cpu) + fake.layout->slot_gaps_offset);
+}
+
+struct kinperf_event_status *fake_event_status(unsigned int event)
+{
+	return at(fake.layout->event_status_offset + event * fake.layout->event_status_stride);
+}
+
+struct kinperf_ring_state *fake_ring_state(unsigned int cpu)
+{
+	return at(fake.layout->ring_state_offset + cpu * fake.layout->ring_state_stride);
+}
+
+uint64_t *fake_tail(unsigned int cpu)
+{
+	return at(fake.layout->tail_offset + cpu * fake.layout->tail_stride);
+}
+
+void fake_ring_write(unsigned int cpu, uint64_t position, const void *data, size_t size)
+{
+	size_t ring_size = fake.layout->ring_size, start = position % ring_size;
+	char *ring = at(fake.layout->ring_offset + cpu * fake.layout->ring_stride);
+	size_t first = MIN(size, ring_size - start);
+
+	/* Twice, as the module maps each ring twice. */
+	for (char *view = ring; view < ring + 2 * ring_size; view += ring_size) {
+		memcpy(view + start, data, first);
+		memcpy(view, (const char *)data + first, size - first);
+	}
+}
+
+static struct kinperf_mapping plan_layout(const struct kinperf_create *request)
+{
+	size_t events = request->nr_events, cpus = fake.nr_cpus, page = getpagesize();
+	struct kinperf_mapping plan = {
+		.size = sizeof(plan),
+		.abi_version = KINPERF_ABI_VERSION,
+		.nr_events = events,
+		.nr_cpus = cpus,
+		.publish_interval = KINPERF_DEFAULT_PUBLISH_INTERVAL,
+		.status_offset = sizeof(plan) + PADDING,
+		.event_status_stride = sizeof(struct kinperf_event_status) + PADDING,
+		.slot_values_offset = sizeof(struct kinperf_slot) + PADDING,
+		.ring_state_stride = sizeof(struct kinperf_ring_state) + PADDING,
+		.ring_size = request->ring_size,
+		.ring_stride = 2 * request->ring_size + page,
+		.tail_stride = PADDING,
+		.tail_length = request->ring_size ? roundup(cpus * PADDING, page) : 0,
+		.user_regs_mask = 0x1c1,
+	};
+
+	plan.event_status_offset = plan.status_offset + sizeof(struct kinperf_status) + PADDING;
+	plan.slot_offset = plan.event_status_offset + events * plan.event_status_stride;
+	plan.slot_gaps_offset = plan.slot_values_offset + events * sizeof(uint64_t) + PADDING;
+	plan.slot_stride = plan.slot_gaps_offset + events * sizeof(struct kinperf_gap) + PADDING;
+	plan.ring_state_offset = plan.slot_offset + cpus * plan.slot_stride;
+	plan.ring_offset = roundup(plan.ring_state_offset + cpus * plan.ring_state_stride, page);
+	plan.length = plan.ring_offset + (request->ring_size ? cpus * plan.ring_stride : 0);
+	plan.tail_offset = plan.length;
+	return plan;
+}
+
+static int fail(int code)
+{
+	errno = code;
+	return -1;
+}
+
+static int create(struct kinperf_create *request)
+{
+	struct kinperf_mapping plan = plan_layout(request);
+	size_t length = plan.length + plan.tail_length;
+
+	request->refusal = fake.refusal;
+	if (fake.refusal_errno)
+		return fail(fake.refusal_errno);
+	unmap();
+	fake.fd = memfd_create("family", MFD_CLOEXEC);
+	if (fake.fd < 0 || ftruncate(fake.fd, length))
+		err(1, "memfd");
+	fake.layout = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fake.fd, 0);
+	if (fake.layout == MAP_FAILED)
+		err(1, "mmap");
+	*fake.layout = plan;
+	fake.status = at(plan.status_offset);
+	fake.first_event = *(const struct kinperf_event *)(uintptr_t)request->events;
+	return fake.fd;
+}
+
+struct kinperf_family *fake_family(unsigned int nr_events, uint32_t ring_size,
+				   uint32_t sample_parts)
+{
+	const struct kinperf_options options = { .size = sizeof(options),
+						 .ring_size = ring_size,
+						 .sample_parts = sample_parts };
+	struct kinperf_events *events = kinperf_events_new();
+	struct kinperf_family *family;
+	struct kinperf_error error;
+
+	while (nr_events--)
+		kinperf_events_parse(events, "faults", NULL);
+	family = kinperf_create(events, &options, &error);
+	if (!family)
+		errx(1, "%s", error.message);
+	kinperf_events_free(events);
+	return family;
+}
+
+static int list_members(struct kinperf_members *request)
+{
+	request->stride = sizeof(struct kinperf_member);
+	request->nr_members = request->cursor[0]++ ? 0 :
+						     fake.members((void *)(uintptr_t)request->buffer);
+	return 0;
+}
+
+int __real_open(const char *path, int flags, mode_t mode);
+int __real_access(const char *path, int mode);
+int __real_ioctl(int fd, unsigned long request, void *argument);
+ssize_t __real_read(int fd, void *buffer, size_t size);
+
+int __wrap_open(const char *path, int flags, mode_t mode)
+{
+	if (strcmp(path, KINPERF_DEVICE))
+		return __real_open(path, flags, mode);
+	if (fake.open_errno)
+		return fail(fake.open_errno);
+	fake.device = __real_open("/dev/null", flags, 0);
+	return fake.device;
+}
+
+int __wrap_access(const char *path, int mode)
+{
+	if (strcmp(path, "/sys/module/kinperf"))
+		return __real_access(path, mode);
+	return fake.unloaded ? fail(ENOENT) : 0;
+}
+
+int __wrap_ioctl(int fd, unsigned long request, void *argument)
+{
+	struct kinperf_info *info = argument;
+	struct kinperf_attach *attach = argument;
+	struct kinperf_sync *sync = argument;
+
+	switch (request) {
+	case KINPERF_IOC_INFO:
+		info->abi_version = fake.abi_version;
+		info->rights = fake.rights;
+		strcpy(info->version, "9.9.9");
+		return 0;
+	case KINPERF_IOC_CREATE:
+		return create(argument);
+	case KINPERF_IOC_ATTACH:
+		attach->refusal = fake.refusal;
+		return fake.refusal_errno ? fail(fake.refusal_errno) : 0;
+	case KINPERF_IOC_SYNC:
+		sync->time = fake.sync();
+		return 0;
+	case KINPERF_IOC_MEMBERS:
+		return list_members(argument);
+	default:
+		return __real_ioctl(fd, request, argument);
+	}
+}
+
+ssize_t __wrap_read(int fd, void *buffer, size_t size)
+{
+	struct kinperf_totals *header = buffer;
+	struct kinperf_total *totals;
+	size_t length;
+
+	if (fd != fake.fd)
+		return __real_read(fd, buffer, size);
+	length = sizeof(*header) + PADDING + fake.layout->nr_events * sizeof(*totals);
+	if (size < length)
+		return fail(EMSGSIZE);
+	memset(buffer, 0, length);
+	header->size = sizeof(*header) + PADDING;
+	header->nr_events = fake.layout->nr_events;
+	totals = (void *)((char *)buffer + header->size);
+	for (unsigned int cpu = 0; cpu < fake.nr_cpus; cpu++) {
+		uint64_t time = fake_slot(cpu)->time_enabled;
+
+		header->time_enabled += time;
+		for (size_t i = 0; i < header->nr_events; i++) {
+			totals[i].value += fake_values(cpu)[i];
+			totals[i].time_running += time - fake_gaps(cpu)[i].time;
+		}
+	}
+	return length;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A stand-in for the module, behind the library's system calls, for one family at a time. The
+ * family's fd is a memfd that the library really maps, and a test writes it as the kernel would.
+ */
+#ifndef FAKE_MODULE_H
+#define FAKE_MODULE_H
+
+#include <libkinperf.h>
+
+struct fake_module {
+	/* For tests to set, after fake_reset(): */
+	unsigned int nr_cpus;
+	uint32_t abi_version;
+	uint32_t rights;
+	bool unloaded;
+	int open_errno;
+	int refusal_errno; /* of CREATE and ATTACH */
+	struct kinperf_refusal refusal;
+	uint64_t (*sync)(void);
+	/* Returns how many members it wrote: at most 16. */
+	unsigned int (*members)(struct kinperf_member *members);
+
+	/* The latest family: */
+	int device;
+	int fd;
+	struct kinperf_event first_event;
+	struct kinperf_mapping *layout;
+	struct kinperf_status *status;
+};
+
+extern struct fake_module fake;
+
+void fake_reset(void);
+/* With so many events, or the program ends. */
+struct kinperf_family *fake_family(unsigned int nr_events, uint32_t ring_size,
+				   uint32_t sample_parts);
+
+struct kinperf_slot *fake_slot(unsigned int cpu);
+uint64_t *fake_values(unsigned int cpu);
+struct kinperf_gap *fake_gaps(unsigned int cpu);
+struct kinperf_event_status *fake_event_status(unsigned int event);
+struct kinperf_ring_state *fake_ring_state(unsigned int cpu);
+uint64_t *fake_tail(unsigned int cpu);
+/* Copies into a ring from @position on, round its end. It leaves the head alone. */
+void fake_ring_write(unsigned int cpu, uint64_t position, const void *data, size_t size);
+
+#endif

@@ -1,0 +1,181 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""The event parser, with `perf stat -vv` on the same made-up sysfs as its oracle."""
+import errno
+import platform
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from collections import namedtuple
+from concurrent.futures import ThreadPoolExecutor
+
+import machine
+
+Event = namedtuple("Event", "name type config config1 config2 flags period")
+Error = namedtuple("Error", "code message")
+NO_USER, NO_KERNEL, FREQUENCY = 1, 2, 4
+SOFTWARE, HARDWARE, CACHE, PMU, TRACEPOINT, TOOL = range(6)
+
+
+class Parser(unittest.TestCase):
+    def setUp(self):
+        self.root = tempfile.mkdtemp()
+        self.addCleanup(shutil.rmtree, self.root)
+        machine.build(self.root)
+
+    def output(self, *command, check=True):
+        done = subprocess.run(command, cwd=self.root, env=machine.ENVIRONMENT, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.assertFalse(check and done.returncode, done.stdout)
+        return done.stdout
+
+    def lines(self, *arguments):
+        blocks = re.split(r"(?m)^end\n", self.output(machine.PROGRAMS / "print_events", *arguments))
+        return [[line.split("\t") for line in block.splitlines()] for block in blocks[:-1]]
+
+    def parse(self, *texts):
+        """For each text, its events; or its error, and any events that it wrongly left."""
+        return [[Error(int(f[1]), f[2]) if f[0] == "error" else Event(f[1], *map(int, f[2:]))
+                 for f in block] for block in self.lines(*texts)]
+
+    def listed(self, *kinds):
+        return [name for kind, name in self.lines("-l")[0] if int(kind) in kinds]
+
+    def perf_encodes(self, text):
+        """The first attr that perf tries, whether or not this machine then takes it."""
+        output = self.output("perf", "stat", "-vv", "-e", text, "true", check=False)
+        attr = re.search(r"perf_event_attr:\n(.*?)\n---", output, re.S)
+        if not attr:
+            return None
+        fields = {name: int(value, 0) for name, value in
+                  re.findall(r"(?m)^ +(?:\{.*, )?(\w+)(?: \})? +(0x\w+|\d+)\b", attr[1])}
+        get = lambda name: fields.get(name, 0)
+        return (get("type"), get("config"), get("config1"), get("config2"),
+                get("exclude_user") * NO_USER + get("exclude_kernel") * NO_KERNEL)
+
+    def assert_as_perf(self, texts):
+        if not shutil.which("perf"):
+            self.skipTest("perf, the oracle, is not installed")
+        with ThreadPoolExecutor(2) as pool:
+            expected = list(pool.map(self.perf_encodes, texts))
+        for text, (first, *_), attr in zip(texts, self.parse(*texts), expected):
+            self.assertEqual(first[1:6] if isinstance(first, Event) else None, attr, text)
+
+    def assert_fields(self, field, cases, *options):
+        for (text, expected), events in zip(cases.items(), self.parse(*options, *cases)[len(options):]):
+            self.assertEqual([getattr(event, field, event) for event in events], expected, text)
+
+    def assert_errors(self, code, cases):
+        for (text, words), result in zip(cases.items(), self.parse(*cases)):
+            self.assertEqual([type(item) for item in result], [Error], text)
+            self.assertEqual(result[0].code, code, result)
+            self.assertIn(words, result[0].message)
+
+    def test_listed_generic_names_encode_as_in_perf(self):
+        names = self.listed(SOFTWARE, HARDWARE, CACHE)
+        self.assertEqual(len(names), 15 + 14 + 32)
+        self.assert_as_perf(names)
+
+    def test_other_spellings_of_caches_encode_as_in_perf(self):
+        self.assert_as_perf("""l1d l1-d-read L1-data-write-miss l1i-prefetch l1-i-misses L2-refs
+            L1-instruction-speculative-read LLC-speculative-load-misses d-tlb-ops Data-TLB-access
+            i-tlb-Reference Instruction-TLB-miss bpu-loads btb-misses bpc node-misses-store
+            iTLB-stores L1-icache-stores branch-prefetches""".split())
+
+    def test_modifiers_groups_and_codes_encode_as_in_perf(self):
+        self.assert_as_perf("""faults:u faults:k faults:uk faults:Du cycles:kH {faults,cs}:u
+            {faults:k,cs}:u label{faults,cs}:k r01c2 r1A8:u rffffffffffffffff 1:2 4:0x1a8:k
+            faults/name=x/u cycles/config=5/ faults// faults:x r1g""".split())
+
+    def test_pmu_terms_encode_as_in_perf(self):
+        self.assert_as_perf("""cpu/event=0x3c/ cpu/event=0xabc,umask=010,edge,cmask=2/k
+            cpu/config=0x1234,config1=5,config2=6/ cpu/r1a8/ cpu/r0x1a8/ cpu/cpu-cycles/u
+            cpu/mem-loads/ cpu/mem-loads,ldlat=31/ cpu/cmask=3,mem-loads/ mem-loads slots:u
+            cpu/wide=0xffffffffffffffff/ little/snoops,core=3/ cpu// cpu/umask=256/
+            cpu/nothing=1/ little/snoops/""".split())
+        # perf 6.1 ORs the alias's 3 into these, and so counts with 31.
+        self.assert_fields("config1", {"cpu/mem-loads,ldlat=30/,cpu/ldlat=30,mem-loads/": [30, 30]})
+
+    def test_hybrid_pmus_each_get_an_event(self):
+        self.assert_fields("name", {"stalls:u": ["big/stalls/:u", "little/stalls/:u"]})
+        self.assert_fields("type", {"stalls": [8, 9], "little/instructions/": [0]})
+        self.assert_fields("config", {"stalls": [0x23, 0x24], "little/instructions/": [9 << 32 | 1]})
+
+    def test_tracepoints_and_globs(self):
+        self.assert_fields("config", {"sched:sched_wakeup": [301], "sched:*": [300, 301, 302],
+                                      "*:*": [700, 300, 301, 302, 600], "s?scalls:*[d]": [600]})
+        self.assert_fields("name", {"sched:*up*:k": ["sched:sched_wakeup:k",
+                                                     "sched:sched_wakeup_new:k"],
+                                    "sched:sched_switch/name=s/": ["s"]})
+        self.assert_fields("type", {"9p:9p_client_req": [2]})
+        self.assertEqual(len(self.listed(TRACEPOINT)), 5)
+        shutil.rmtree(self.root + "/sys/kernel")
+        self.assert_errors(errno.ENOENT, {"sched:sched_switch": "mount -t tracefs"})
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "libpfm4 has Intel's names on x86 only")
+    def test_vendor_names_have_the_codes_in_intels_manual(self):
+        self.assert_fields("config", {"INST_RETIRED:ANY_P": [0xc0], "inst_retired.any_p": [0xc0],
+                                      "skl::LONGEST_LAT_CACHE:MISS:u": [0x412e],
+                                      "INST_RETIRED:ANY_P:c=2:i": [0x28000c0]})
+        self.assert_fields("flags", {"INST_RETIRED:ANY_P": [0], "INST_RETIRED:ANY_P:k": [NO_USER],
+                                     "INST_RETIRED:u:ANY_P": [NO_KERNEL]})
+        self.assert_errors(errno.EINVAL, {"INST_RETIRED:NONE": "unit masks",
+                                          "LONGEST_LAT_CACH:MISS": "'LONGEST_LAT_CACHE:MISS'"})
+
+    def test_libpfm4_starts_only_when_nothing_else_matched(self):
+        results = self.lines("cs,LLC-loads,r1,cpu/edge/,slots,sched:*", "-p", "unheard_of", "-p")
+        self.assertEqual([results[1], results[3]], [[["unused"]], [["initialised"]]])
+
+    def test_every_listed_name_parses(self):
+        names = self.listed(PMU, TRACEPOINT, TOOL)
+        refused = [name for name, result in zip(names, self.parse(*names))
+                   if isinstance(result[0], Error)]
+        self.assertEqual(refused, ["little/snoops/"])
+
+    def test_events_are_named_as_typed(self):
+        self.assert_fields("name", {"cs,Faults:u": ["cs", "Faults:u"], "{cs,r1}:u": ["cs", "r1"],
+                                    "cpu/edge,name='a, b/c'/,cs": ["a, b/c", "cs"],
+                                    "cpu/event=1,edge/k": ["cpu/event=1,edge/k"]})
+        self.assert_fields("config", {"duration_time,user_time,system_time": [0, 1, 2]})
+        self.assert_fields("period", {"faults/period=0x10/,cpu-clock/freq=99/": [16, 99]})
+        self.assert_fields("flags", {"faults/period=5/,cpu-clock/freq=99/": [0, FREQUENCY]})
+
+    def test_case_spaces_and_crlf_change_nothing(self):
+        plain = "{faults:u,LLC-loads}:k,cpu/mem-loads,umask=0xa/u,sched:sched_switch,r1a8,slots"
+        spaced = " " + re.sub("([,:/={}])", r" \1\t", plain) + "\r\n"
+        expected, *others = self.parse(plain, spaced, plain.upper())
+        self.assertEqual(len(expected), 6)
+        self.assertEqual(others[0], expected)
+        self.assertEqual([event[1:] for event in others[1]], [event[1:] for event in expected])
+
+    def test_restricting_adds_u_only_where_the_module_insists(self):
+        self.assert_fields("name", {
+            "faults,cycles:D,LLC-loads": ["faults:u", "cycles:Du", "LLC-loads:u"],
+            "cs,task-clock,cpu-clock/freq=9/": ["cs", "task-clock", "cpu-clock/freq=9/u"],
+            "faults:k,faults:uk,r1,user_time": ["faults:k", "faults:uk", "r1", "user_time"]}, "-u")
+        self.assert_fields("flags", {"faults,cs,faults:uk": [NO_KERNEL, 0, 0]}, "-u")
+
+    def test_an_unknown_name_gets_the_nearest(self):
+        self.assert_errors(errno.EINVAL, {
+            "cs,cylces": "mean 'cycles'", "task_clock:u": "mean 'task-clock'",
+            "pagefaults": "mean 'page-faults'", "L1-dcache-load-mises": "'L1-dcache-load-misses'",
+            "sched:sched_swich": "mean 'sched:sched_switch'", "cpu/umsk=1/": "mean 'umask'",
+            "sched_wakeup": "mean 'sched:sched_wakeup'", "cpuu/event=1/": "mean 'cpu'",
+            "cpu/slots.scale/": "unknown term", "sched:enable": "unknown event"})
+
+    def test_bad_text_is_refused_with_the_next_step(self):
+        self.assert_errors(errno.EINVAL, {
+            "": "missing", "cs,": "missing", "cs,,faults": "missing", "{}": "missing",
+            "cs faults": "put commas", "{cs": "add a }", "cs}": "out of place",
+            "{cs,{faults}}": "do not nest", "cpu/event=1": "not closed", "cs:": "write :u",
+            "cs:x": "unknown modifier 'x'", "cs/name='a/": "add a '", "cs/name=/": "name=LABEL",
+            "cpu/umask=256/": "at most 255", "cpu/event=-1/": "decimal or 0x",
+            "cpu/config=0x10000000000000000/": "64 bits", "cs/inherit/": "takes name, period",
+            "little/snoops/": "add core=VALUE", "cs\033[2J": "control character",
+            "x" * 100000: "longer than 511", "../../x/y/": "unknown"})
+        self.assert_errors(errno.EOPNOTSUPP, {"cycles:pp": "modifier 'p'", "mem:0x1000": "use perf"})
+
+
+machine.run_tests()
