@@ -155,7 +155,8 @@ class Parser(unittest.TestCase):
             "faults,cycles:D,LLC-loads": ["faults:u", "cycles:Du", "LLC-loads:u"],
             "cs,task-clock,cpu-clock/freq=9/": ["cs", "task-clock", "cpu-clock/freq=9/u"],
             "faults:k,faults:uk,r1,user_time": ["faults:k", "faults:uk", "r1", "user_time"]}, "-u")
-        self.assert_fields("flags", {"faults,cs,faults:uk": [NO_KERNEL, 0, 0]}, "-u")
+        self.assert_fields("flags", {"faults,cs,cgroup-switches,faults:uk": [NO_KERNEL, 0, 0, 0]},
+                           "-u")
 
     def test_an_unknown_name_gets_the_nearest(self):
         self.assert_errors(errno.EINVAL, {

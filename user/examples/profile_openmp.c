@@ -117,7 +117,7 @@ int main(void)
 	for (int i = 0; i < THREADS; i++)
 		printf("thread %d: %lu samples\n", i, thread_samples[i]);
 	printf("heavy: %lu samples\nlight: %lu samples\n", heavy_samples, light_samples);
-	printf("%lu signals, %llu records lost\n", (unsigned long)signals,
+	printf("signals: %lu\nlost: %llu records\n", (unsigned long)signals,
 	       (unsigned long long)kinperf_lost_records(family));
 	kinperf_close(family);
 }

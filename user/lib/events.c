@@ -149,5 +149,6 @@ bool kinperf_event_ignores_filters(const struct kinperf_event *event)
 {
 	return kinperf_event_is_clock(event) ||
 	       is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS);
+	       is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+	       is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
 }

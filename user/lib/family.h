@@ -43,7 +43,7 @@ struct kinperf_family {
 	const char *slots;
 	const char *slots_end;
 	size_t slot_stride;
-	size_t values_offset;
+	const char *values; /* in the first slot */
 	const struct kinperf_status *status;
 
 	const struct kinperf_mapping *layout; /* the start of the mapping */

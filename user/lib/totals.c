@@ -12,17 +12,26 @@
 
 #define UNROLLED _Pragma("GCC unroll 8")
 
+/* Unlike an atomic load, this needs no register for the address. */
+static inline uint32_t load_once(const uint32_t *word)
+{
+	return *(const volatile uint32_t *)word;
+}
+
 /* These two pair with the module's barriers around its writes to a slot. */
 static inline uint32_t begin_slot(const struct kinperf_slot *slot)
 {
+	uint32_t sequence = load_once(&slot->sequence);
+
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	/* An odd sequence then fails the one comparison in slot_changed(). */
-	return __atomic_load_n(&slot->sequence, __ATOMIC_ACQUIRE) & ~1U;
+	return sequence & ~1U;
 }
 
 static inline bool slot_changed(const struct kinperf_slot *slot, uint32_t sequence)
 {
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	return __builtin_expect(*(const volatile uint32_t *)&slot->sequence != sequence, 0);
+	return __builtin_expect(load_once(&slot->sequence) != sequence, 0);
 }
 
 /* Returns its time enabled. */
@@ -31,7 +40,7 @@ static uint64_t copy_slot(const struct kinperf_family *family, unsigned int cpu,
 {
 	const char *start = family->slots + cpu * family->slot_stride;
 	const struct kinperf_slot *slot = (const void *)start;
-	const uint64_t *values = (const void *)(start + family->values_offset);
+	const uint64_t *values = (const void *)(family->values + cpu * family->slot_stride);
 	const struct kinperf_gap *gaps = (const void *)(start + family->layout->slot_gaps_offset);
 	uint32_t sequence;
 	uint64_t time;
@@ -111,9 +120,9 @@ static inline __attribute__((always_inline)) int read_few(const struct kinperf_f
 							  uint64_t *time_enabled, size_t count)
 {
 	value_pair sums[LKP_FAST_EVENTS / 2], share[LKP_FAST_EVENTS / 2];
-	const size_t pairs = (count + 1) / 2, values_offset = family->values_offset;
+	const size_t pairs = (count + 1) / 2;
 	uint64_t time = family->time_bias, share_time;
-	const char *start = family->slots;
+	const char *start = family->slots, *values = family->values;
 
 	UNROLLED
 	for (size_t i = 0; i < pairs; i++)
@@ -127,13 +136,14 @@ static inline __attribute__((always_inline)) int read_few(const struct kinperf_f
 			share_time = slot->time_enabled;
 			UNROLLED
 			for (size_t i = 0; i < pairs; i++)
-				share[i] = load_pair(start + values_offset, i, count);
+				share[i] = load_pair(values, i, count);
 		} while (slot_changed(slot, sequence));
 		time += share_time;
 		UNROLLED
 		for (size_t i = 0; i < pairs; i++)
 			sums[i] += share[i];
 		start += family->slot_stride;
+		values += family->slot_stride;
 	} while (start != family->slots_end);
 
 	/* Only now: the module raises the flag before it publishes a slot with a gap. */
@@ -179,7 +189,7 @@ int lkp_totals_init(struct kinperf_family *family)
 	family->slots = lkp_mapped(family, layout->slot_offset);
 	family->slot_stride = layout->slot_stride;
 	family->slots_end = family->slots + layout->nr_cpus * family->slot_stride;
-	family->values_offset = layout->slot_values_offset;
+	family->values = family->slots + layout->slot_values_offset;
 	family->baseline_times = calloc(rows, sizeof(*family->baseline_times));
 	family->baseline_totals = calloc(rows * count, sizeof(*family->baseline_totals));
 	return family->baseline_times && family->baseline_totals ? 0 : -ENOMEM;
