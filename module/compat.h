@@ -62,7 +62,7 @@ static inline const struct path *file_user_path(struct file *file)
 /* d_path() may take a spinlock_t, which an ftrace callback cannot do on PREEMPT_RT. */
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && !defined(CONFIG_PREEMPT_RT)
 #define KP_CAN_SEE_MAPPINGS 1
-#ifdef ftrace_regs_get_argument
+#ifdef KP_HAVE_FTRACE_REGS_GET_ARGUMENT
 #define kp_first_argument(fregs) ftrace_regs_get_argument(fregs, 0)
 #else
 #define kp_first_argument(fregs) regs_get_kernel_argument(&(fregs)->regs, 0)

@@ -126,7 +126,7 @@ static void stop_on(struct kp_counter *counter, unsigned int cpu, u32 cause)
 }
 
 /* No family has it, so no fold reads it. */
-static void destroy(struct kp_counter *counter)
+static void destroy_counter(struct kp_counter *counter)
 {
 	unsigned int cpu;
 
@@ -185,8 +185,9 @@ static void repair(struct kp_counter *counter)
 		repair_on(counter, cpu);
 }
 
-static struct kp_counter *create(const struct kp_counter_key *key, perf_overflow_handler_t overflow,
-				 struct kinperf_refusal *refusal)
+static struct kp_counter *create_counter(const struct kp_counter_key *key,
+					 perf_overflow_handler_t overflow,
+					 struct kinperf_refusal *refusal)
 {
 	struct kp_counter *counter;
 	int err;
@@ -206,7 +207,7 @@ static struct kp_counter *create(const struct kp_counter_key *key, perf_overflow
 
 	err = start_everywhere(counter, refusal);
 	if (err) {
-		destroy(counter);
+		destroy_counter(counter);
 		return ERR_PTR(err);
 	}
 	if (must_rest(counter))
@@ -227,7 +228,7 @@ static bool has_failed(const struct kp_counter *counter)
 	return false;
 }
 
-static struct kp_counter *find(const struct kp_counter_key *key)
+static struct kp_counter *find_counter(const struct kp_counter_key *key)
 {
 	struct kp_counter *counter;
 
@@ -248,7 +249,7 @@ int kp_counter_get(struct kp_counter **result, const struct kp_counter_key *key,
 	struct kp_counter *counter;
 
 	mutex_lock(&counters_lock);
-	counter = find(key) ?: create(key, overflow, refusal);
+	counter = find_counter(key) ?: create_counter(key, overflow, refusal);
 	if (!IS_ERR(counter)) {
 		counter->users++;
 		*result = counter;
@@ -265,7 +266,7 @@ void kp_counter_put(struct kp_counter *counter)
 	if (!--counter->users) {
 		list_del(&counter->link);
 		nr_counters--;
-		destroy(counter);
+		destroy_counter(counter);
 	}
 	mutex_unlock(&counters_lock);
 }

@@ -64,7 +64,7 @@ static int check_request(struct kinperf_create *request)
 }
 
 /* Also takes apart a family that was only partly built. */
-static void destroy(struct kp_family *family)
+static void destroy_family(struct kp_family *family)
 {
 	if (family->holds_probes) {
 		kp_hotplug_remove(family);
@@ -84,7 +84,7 @@ static void destroy(struct kp_family *family)
 
 static void tear_down(struct work_struct *work)
 {
-	destroy(container_of(work, struct kp_family, teardown));
+	destroy_family(container_of(work, struct kp_family, teardown));
 }
 
 /* Teardown takes several grace periods, which close() should not wait for. */
@@ -191,7 +191,7 @@ struct kp_family *kp_family_create(struct kinperf_create *request)
 	err = build(family, request);
 	if (!err)
 		return family;
-	destroy(family);
+	destroy_family(family);
 	return ERR_PTR(err);
 }
 

@@ -44,7 +44,7 @@ static __always_inline void fold(struct kp_cpu *cpu, u64 now)
 	cpu->tallies[KP_TALLY_KERNEL_FAULTS] = 0;
 }
 
-static __always_inline void stop(struct kp_cpu *cpu)
+static __always_inline void stop_counting(struct kp_cpu *cpu)
 {
 	WRITE_ONCE(cpu->member, NULL);
 	/* Pairs with runs_member(): whoever sees an outsider here sees the last fold too. */
@@ -114,8 +114,8 @@ static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
  * Programming a timer is dear, so it stays armed over switches. Members cannot use more time than
  * passes, so it may then fire early but never late.
  */
-static __always_inline void start(struct kp_cpu *cpu, struct kp_member *member, u64 now,
-				  bool has_just_folded)
+static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member *member, u64 now,
+					   bool has_just_folded)
 {
 	const struct kp_membership *membership = kp_membership_of(member);
 	u64 due;
@@ -124,7 +124,7 @@ static __always_inline void start(struct kp_cpu *cpu, struct kp_member *member, 
 		make_plan(cpu, membership);
 	cpu->last_fold = now;
 	WRITE_ONCE(cpu->member, member);
-	/* Pairs with runs_member(), as in stop(). */
+	/* Pairs with runs_member(), as in stop_counting(). */
 	smp_store_release(&cpu->membership, membership);
 
 	if (cpu->needs & KP_NEEDS_COUNTERS)
@@ -158,7 +158,7 @@ static __always_inline void count_switch(struct kp_cpu *cpu, struct task_struct 
 static noinline void switch_in(struct kp_cpu *cpu, struct kp_member *member,
 			       struct task_struct *next)
 {
-	start(cpu, member, local_clock(), false);
+	start_counting(cpu, member, local_clock(), false);
 	count_migration(cpu, member, next);
 }
 
@@ -166,7 +166,7 @@ static noinline void switch_across(struct kp_cpu *cpu, struct kp_member *member,
 				   struct task_struct *next)
 {
 	fold(cpu, local_clock());
-	start(cpu, member, cpu->last_fold, true);
+	start_counting(cpu, member, cpu->last_fold, true);
 	count_migration(cpu, member, next);
 }
 
@@ -179,7 +179,7 @@ noinline void kp_fold_and_stop(void)
 	if (unlikely(!cpu->member))
 		return;
 	fold(cpu, local_clock());
-	stop(cpu);
+	stop_counting(cpu);
 }
 
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
@@ -329,7 +329,7 @@ static bool runs_member(int cpu, void *family)
 	bool result;
 
 	rcu_read_lock();
-	/* Pairs with stop() and start(). */
+	/* Pairs with stop_counting() and start_counting(). */
 	result = kp_membership_has(smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership),
 				   family);
 	rcu_read_unlock();

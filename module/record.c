@@ -61,7 +61,7 @@ static struct kinperf_record_trailer *trailer_of(struct perf_event_header *heade
 }
 
 /* A record of @size bytes and a trailer, with both ends filled in, or NULL. */
-static void *begin(const struct kp_family *family, u32 type, size_t size, struct kp_ids ids)
+static void *begin_record(const struct kp_family *family, u32 type, size_t size, struct kp_ids ids)
 {
 	struct perf_event_header *header;
 	u64 time;
@@ -82,7 +82,7 @@ static void *begin(const struct kp_family *family, u32 type, size_t size, struct
 	return header;
 }
 
-static void end(const struct kp_family *family)
+static void end_record(const struct kp_family *family)
 {
 	kp_ring_commit(ring_of(family));
 }
@@ -99,8 +99,9 @@ static void put_text(char *to, const char *text, size_t length)
 	memset(to + length, 0, padded(length) - length);
 }
 
-static void describe(struct kinperf_member *entry, const struct kp_family *family,
-		     const struct kp_member *member, struct task_struct *task, const char *name)
+static void describe_task(struct kinperf_member *entry, const struct kp_family *family,
+			  const struct kp_member *member, struct task_struct *task,
+			  const char *name)
 {
 	const struct kp_ids ids = kp_ids_of(family, task);
 
@@ -129,7 +130,7 @@ void kp_describe_member(struct kinperf_member *entry, const struct kp_family *fa
 	const struct kp_own_counts *counts = kp_own_counts_of(member, family);
 	u64 *values = (u64 *)(entry + 1);
 
-	describe(entry, family, member, member->task, member->task->comm);
+	describe_task(entry, family, member, member->task, member->task->comm);
 	if (!counts)
 		return;
 	entry->nr_counts = family->nr_events;
@@ -141,8 +142,8 @@ void kp_describe_member(struct kinperf_member *entry, const struct kp_family *fa
 static void record_task(const struct kp_family *family, u32 type, struct kp_ids ids,
 			struct kp_ids parent)
 {
-	struct task_record *record =
-		begin(family, type, sizeof(*record), type == PERF_RECORD_FORK ? parent : ids);
+	struct task_record *record = begin_record(family, type, sizeof(*record),
+						  type == PERF_RECORD_FORK ? parent : ids);
 
 	if (!record)
 		return;
@@ -151,7 +152,7 @@ static void record_task(const struct kp_family *family, u32 type, struct kp_ids 
 	record->tid = ids.tid;
 	record->ptid = parent.tid;
 	record->time = trailer_of(&record->header)->time;
-	end(family);
+	end_record(family);
 }
 
 static struct kinperf_member_record *begin_member(const struct kp_family *family, u32 type,
@@ -161,8 +162,8 @@ static struct kinperf_member_record *begin_member(const struct kp_family *family
 
 	if (!(family->records & KINPERF_RECORDS_MEMBER))
 		return NULL;
-	record = begin(family, type, offsetof(struct kinperf_member_record, member) + member_size,
-		       ids);
+	record = begin_record(family, type,
+			      offsetof(struct kinperf_member_record, member) + member_size, ids);
 	if (record) {
 		record->creator_id = 0;
 		record->exit_status = 0;
@@ -184,8 +185,8 @@ void kp_record_birth(struct kp_family *family, const struct kp_member *member,
 	if (!record)
 		return;
 	record->creator_id = creator->id;
-	describe(&record->member, family, member, task, task->comm);
-	end(family);
+	describe_task(&record->member, family, member, task, task->comm);
+	end_record(family);
 }
 
 /* By the member itself. */
@@ -206,7 +207,7 @@ void kp_record_exit(struct kp_family *family, const struct kp_member *member, u3
 	record->exit_status = flags & KINPERF_MEMBER_LEFT ? 0 : current->exit_code;
 	record->flags = flags;
 	kp_describe_member(&record->member, family, member);
-	end(family);
+	end_record(family);
 }
 
 static void record_comm(const struct kp_family *family, struct kp_ids ids, const char *name,
@@ -214,14 +215,14 @@ static void record_comm(const struct kp_family *family, struct kp_ids ids, const
 {
 	const size_t length = strnlen(name, TASK_COMM_LEN - 1);
 	struct comm_record *record =
-		begin(family, PERF_RECORD_COMM, sizeof(*record) + padded(length), ids);
+		begin_record(family, PERF_RECORD_COMM, sizeof(*record) + padded(length), ids);
 
 	if (!record)
 		return;
 	record->header.misc = is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0;
 	record->ids = ids;
 	put_text(record->name, name, length);
-	end(family);
+	end_record(family);
 }
 
 /* Under the member's bucket's lock. The task still has its old name. */
@@ -239,8 +240,8 @@ void kp_record_rename(struct kp_family *family, const struct kp_member *member, 
 	record = begin_member(family, KINPERF_RECORD_MEMBER_EXEC, sizeof(record->member), ids);
 	if (!record)
 		return;
-	describe(&record->member, family, member, member->task, name);
-	end(family);
+	describe_task(&record->member, family, member, member->task, name);
+	end_record(family);
 }
 
 void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name)
@@ -251,14 +252,14 @@ void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields
 
 	if (!(family->records & KINPERF_RECORDS_MMAP))
 		return;
-	record = begin(family, PERF_RECORD_MMAP2, sizeof(*record) + padded(length), ids);
+	record = begin_record(family, PERF_RECORD_MMAP2, sizeof(*record) + padded(length), ids);
 	if (!record)
 		return;
 	record->header.misc = PERF_RECORD_MISC_USER;
 	record->ids = ids;
 	record->fields = *fields;
 	put_text(record->name, name, length);
-	end(family);
+	end_record(family);
 }
 
 void kp_record_throttle(struct kp_family *family, unsigned int event, bool is_throttled)
@@ -267,15 +268,15 @@ void kp_record_throttle(struct kp_family *family, unsigned int event, bool is_th
 
 	if (is_throttled)
 		local64_inc((local64_t *)&ring_of(family)->state->throttles);
-	record = begin(family, is_throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE,
-		       sizeof(*record), kp_ids_of(family, current));
+	record = begin_record(family, is_throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE,
+			      sizeof(*record), kp_ids_of(family, current));
 	if (!record)
 		return;
 	record->time = trailer_of(&record->header)->time;
 	record->id = event + 1;
 	record->stream_id = record->id;
 	trailer_of(&record->header)->id = record->id;
-	end(family);
+	end_record(family);
 }
 
 void kp_record_failure(struct kp_family *family, int event, u32 cause)
@@ -284,10 +285,10 @@ void kp_record_failure(struct kp_family *family, int event, u32 cause)
 
 	if (!ring_of(family)->data)
 		return;
-	record = begin(family, KINPERF_RECORD_FAILURE, sizeof(*record), (struct kp_ids){});
+	record = begin_record(family, KINPERF_RECORD_FAILURE, sizeof(*record), (struct kp_ids){});
 	if (!record)
 		return;
 	record->event = event;
 	record->cause = cause;
-	end(family);
+	end_record(family);
 }

@@ -111,7 +111,7 @@ static void take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
 	}
 }
 
-static void add_own_counts(const struct kp_slot *slot, const struct kp_member *member, u64 time)
+static void credit_member(const struct kp_slot *slot, const struct kp_member *member, u64 time)
 {
 	struct kp_own_counts *counts = kp_own_counts_of(member, slot->family);
 
@@ -143,7 +143,7 @@ void kp_slot_fold_fully(struct kp_slot *slot, struct kp_member *member, u64 time
 	kp_slot_end_write(totals);
 
 	if (needs & KP_NEEDS_OWN_COUNTS)
-		add_own_counts(slot, member, time);
+		credit_member(slot, member, time);
 	if (needs & KP_NEEDS_TIMER_SAMPLES)
 		count_down_clocks(slot, time);
 }

@@ -36,7 +36,7 @@ static const char *name_of(struct vm_area_struct *vma)
 	return name ?: "//anon";
 }
 
-static void describe(struct kp_vma_fields *fields, struct vm_area_struct *vma)
+static void describe_vma(struct kp_vma_fields *fields, struct vm_area_struct *vma)
 {
 	*fields = (struct kp_vma_fields){
 		.start = vma->vm_start,
@@ -63,7 +63,7 @@ static const struct kp_membership *running_membership(void)
 	return kp_membership_of(__this_cpu_read(kp_cpus.member));
 }
 
-static noinline void report(struct vm_area_struct *vma)
+static noinline void report_vma(struct vm_area_struct *vma)
 {
 	const struct kp_membership *membership;
 	struct kp_vma_fields fields;
@@ -78,7 +78,7 @@ static noinline void report(struct vm_area_struct *vma)
 	preempt_disable();
 	membership = running_membership();
 	if (membership && membership->records & KINPERF_RECORDS_MMAP) {
-		describe(&fields, vma);
+		describe_vma(&fields, vma);
 		name = name_of(vma);
 		local_irq_save(flags);
 		kp_for_each_family(family, membership)
@@ -97,7 +97,7 @@ static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ft
 		return;
 	vma = (struct vm_area_struct *)kp_first_argument(fregs);
 	if (vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm)
-		report(vma);
+		report_vma(vma);
 }
 
 /* Permanent, or the ftrace_enabled sysctl could switch it off in silence. */

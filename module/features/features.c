@@ -18,6 +18,7 @@
 #include <linux/types.h>
 
 #ifdef TRY_EXIT_GROUP_DEAD
+#include <linux/sched/signal.h>
 #include <trace/events/sched.h>
 static inline void try(void (*probe)(void *, struct task_struct *, bool))
 {
@@ -47,6 +48,14 @@ static inline void try(struct hrtimer *timer)
 static inline void try(struct vm_area_struct *vma)
 {
 	vm_flags_mod(vma, VM_DONTEXPAND, VM_MAYWRITE);
+}
+#endif
+
+#ifdef TRY_FTRACE_REGS_GET_ARGUMENT
+#include <linux/ftrace.h>
+static inline unsigned long try(struct ftrace_regs *fregs)
+{
+	return ftrace_regs_get_argument(fregs, 0);
 }
 #endif
 
