@@ -114,7 +114,7 @@ clean:
 	rm -rf $(O)/user $(O)/lib $(O)/examples $(O)/bin/kinperf
 
 lint-flags:
-	$(info $(OWN_FLAGS) $(TOOL_FLAGS) -fopenmp $(CPPFLAGS))
+	$(info $(OWN_FLAGS) $(TOOL_FLAGS) -fopenmp -Wno-vla $(CPPFLAGS))
 	@:
 
 -include $(patsubst %.o,%.d,$(LIB_OBJECTS) $(TOOL_OBJECTS) $(call objects,$(EXAMPLE_SOURCES)))

@@ -94,9 +94,10 @@ static void names_the_event_that_was_refused(void)
 static void names_each_limit_with_its_value_and_parameter(void)
 {
 	static const char *const parameters[] = {
-		"parameters/",	     "max_user_families", "max_user_locked_kb", "max_family_events",
-		"max_task_families", "max_counters",	  "max_sample_rate",	"min_publish_us",
-		"max_members",	     "max_family_overlaps", "parameters/",
+		"parameters/",	       "max_user_families", "max_user_locked_kb",
+		"max_family_events",   "max_task_families", "max_counters",
+		"max_sample_rate",     "min_publish_us",    "max_members",
+		"max_family_overlaps", "parameters/",
 	};
 	struct kinperf_family *family;
 
@@ -141,7 +142,8 @@ static void names_the_option_that_is_wrong(void)
 
 static void explains_attach_and_spawn(void)
 {
-	char *missing[] = { "no\nsuch\033command", NULL }, *directory[] = { "/", NULL };
+	static char *const missing[] = { "no\nsuch\033command", NULL };
+	static char *const directory[] = { "/", NULL };
 	struct kinperf_family *family;
 	bool exec_failed;
 

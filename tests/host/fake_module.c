@@ -161,19 +161,14 @@ struct kinperf_family *fake_family(unsigned int nr_events, uint32_t ring_size,
 static int list_members(struct kinperf_members *request)
 {
 	request->stride = sizeof(struct kinperf_member);
-	request->nr_members = request->cursor[0]++ ? 0 :
-						     fake.members((void *)(uintptr_t)request->buffer);
+	request->nr_members =
+		request->cursor[0]++ ? 0 : fake.members((void *)(uintptr_t)request->buffer);
 	return 0;
 }
 
-int __real_open(const char *path, int flags, mode_t mode);
-int __real_access(const char *path, int mode);
-int __real_ioctl(int fd, unsigned long request, void *argument);
-ssize_t __real_read(int fd, void *buffer, size_t size);
-
 int __wrap_open(const char *path, int flags, mode_t mode)
 {
-	if (strcmp(path, KINPERF_DEVICE))
+	if (strcmp(path, KINPERF_DEVICE) != 0)
 		return __real_open(path, flags, mode);
 	if (fake.open_errno)
 		return fail(fake.open_errno);
@@ -183,7 +178,7 @@ int __wrap_open(const char *path, int flags, mode_t mode)
 
 int __wrap_access(const char *path, int mode)
 {
-	if (strcmp(path, "/sys/module/kinperf"))
+	if (strcmp(path, "/sys/module/kinperf") != 0)
 		return __real_access(path, mode);
 	return fake.unloaded ? fail(ENOENT) : 0;
 }

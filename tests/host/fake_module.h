@@ -45,4 +45,10 @@ uint64_t *fake_tail(unsigned int cpu);
 /* Copies into a ring from @position on, round its end. It leaves the head alone. */
 void fake_ring_write(unsigned int cpu, uint64_t position, const void *data, size_t size);
 
+/* The linker's names for the calls that it redirects to the fake. */
+int __real_open(const char *path, int flags, mode_t mode);
+int __real_access(const char *path, int mode);
+int __real_ioctl(int fd, unsigned long request, void *argument);
+ssize_t __real_read(int fd, void *buffer, size_t size);
+
 #endif

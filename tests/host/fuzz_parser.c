@@ -34,7 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		uint32_t flags = kinperf_events_at(events, 0)->flags;
 
 		check_one_line(kinperf_events_name(events, 0));
-		assert(!(flags & KINPERF_EVENT_EXCLUDE_USER && flags & KINPERF_EVENT_EXCLUDE_KERNEL));
+		assert(!(flags & KINPERF_EVENT_EXCLUDE_USER &&
+			 flags & KINPERF_EVENT_EXCLUDE_KERNEL));
 	}
 	kinperf_events_free(events);
 	return 0;

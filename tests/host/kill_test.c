@@ -59,7 +59,9 @@ static void check_kill(unsigned int (*members)(struct kinperf_member *), int res
 
 static struct kinperf_member thread(unsigned int number, uint64_t start_time)
 {
-	return (struct kinperf_member){ .pid = child, .tid = child + number, .start_time = start_time };
+	return (struct kinperf_member){ .pid = child,
+					.tid = child + number,
+					.start_time = start_time };
 }
 
 static unsigned int with_threads_in_churn(struct kinperf_member *members)

@@ -234,7 +234,8 @@ static void finds_the_parts_of_a_sample(void)
 	} sample = {
 		.fixed.header = { .type = PERF_RECORD_SAMPLE, .size = sizeof(sample) },
 		/* Two totals, a chain of two, four registers, and 8 bytes of stack in room for 16. */
-		.words = { 2, 10, 11, 2, 20, 21, PERF_SAMPLE_REGS_ABI_64, 30, 31, 32, 33, 16, 40, 0, 8 },
+		.words = { 2, 10, 11, 2, 20, 21, PERF_SAMPLE_REGS_ABI_64, 30, 31, 32, 33, 16, 40, 0,
+			   8 },
 	};
 	struct kinperf_sample_parts parts;
 	struct kinperf_family *family;

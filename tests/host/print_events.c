@@ -30,9 +30,9 @@ static void print_events(const char *text, bool restrict_to_user)
 	for (size_t i = 0; i < kinperf_events_count(events); i++) {
 		const struct kinperf_event *event = kinperf_events_at(events, i);
 
-		printf("event\t%s\t%u\t%llu\t%llu\t%llu\t%u\t%llu\n", kinperf_events_name(events, i),
-		       event->type, event->config, event->config1, event->config2, event->flags,
-		       event->sample_period);
+		printf("event\t%s\t%u\t%llu\t%llu\t%llu\t%u\t%llu\n",
+		       kinperf_events_name(events, i), event->type, event->config, event->config1,
+		       event->config2, event->flags, event->sample_period);
 	}
 	kinperf_events_free(events);
 }

@@ -106,7 +106,7 @@ static void mapped_totals_are_never_torn(void)
 {
 	const struct itimerval often = { { 0, 100 }, { 0, 100 } }, never = {};
 
-	signal(SIGALRM, write_half_a_slot);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = write_half_a_slot }, NULL);
 	for (unsigned int events = 4; events <= MAX_EVENTS; events += MAX_EVENTS - 4) {
 		struct kinperf_family *family;
 		struct account seen;

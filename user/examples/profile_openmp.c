@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <omp.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -21,12 +20,12 @@
 
 static struct kinperf_family *family;
 static volatile pid_t tids[THREADS];
-static unsigned long thread_samples[THREADS], heavy_samples, light_samples;
-static atomic_ulong signals;
+static unsigned long thread_samples[THREADS], heavy_samples, light_samples, signals;
 
 /* The linker marks where each of these sections starts and stops. */
-extern const char __start_heavy_code[], __stop_heavy_code[];
-extern const char __start_light_code[], __stop_light_code[];
+#define DECLARE_BOUNDS(section) extern const char __start_##section[], __stop_##section[]
+DECLARE_BOUNDS(heavy_code);
+DECLARE_BOUNDS(light_code);
 
 static __attribute__((noinline, section("heavy_code"))) void heavy(void)
 {
@@ -62,16 +61,21 @@ static void drain(void)
 }
 
 /* Any thread may get the signal, but a family has one reader at a time. */
-static atomic_flag reading = ATOMIC_FLAG_INIT;
+static bool reading;
+
+static bool become_reader(void)
+{
+	return !__atomic_exchange_n(&reading, true, __ATOMIC_ACQUIRE);
+}
 
 static void on_samples(int number)
 {
 	int saved_errno = errno;
 
-	signals++;
-	if (!atomic_flag_test_and_set(&reading)) {
+	if (become_reader()) {
+		signals++;
 		drain();
-		atomic_flag_clear(&reading);
+		__atomic_store_n(&reading, false, __ATOMIC_RELEASE);
 	}
 	errno = saved_errno;
 }
@@ -95,8 +99,7 @@ static void start_profiling(void)
 static void stop_profiling(void)
 {
 	kinperf_disable(family);
-	/* Become the reader for good. */
-	while (atomic_flag_test_and_set(&reading))
+	while (!become_reader())
 		;
 	drain();
 }
@@ -117,7 +120,7 @@ int main(void)
 	for (int i = 0; i < THREADS; i++)
 		printf("thread %d: %lu samples\n", i, thread_samples[i]);
 	printf("heavy: %lu samples\nlight: %lu samples\n", heavy_samples, light_samples);
-	printf("signals: %lu\nlost: %llu records\n", (unsigned long)signals,
+	printf("signals: %lu\nlost: %llu records\n", signals,
 	       (unsigned long long)kinperf_lost_records(family));
 	kinperf_close(family);
 }

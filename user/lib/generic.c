@@ -5,16 +5,29 @@
 
 #include "names.h"
 
-#define SOFTWARE(id) KINPERF_KIND_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
-#define HARDWARE(id) KINPERF_KIND_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
-#define TOOL(id) KINPERF_KIND_TOOL, KINPERF_TYPE_TOOL, KINPERF_TOOL_##id
+struct meaning {
+	enum kinperf_event_kind kind;
+	uint32_t type;
+	uint64_t config;
+};
+
+#define SOFTWARE(id)                                                          \
+	{                                                                     \
+		KINPERF_KIND_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id \
+	}
+#define HARDWARE(id)                                                          \
+	{                                                                     \
+		KINPERF_KIND_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id \
+	}
+#define TOOL(id)                                                        \
+	{                                                               \
+		KINPERF_KIND_TOOL, KINPERF_TYPE_TOOL, KINPERF_TOOL_##id \
+	}
 
 static const struct symbol {
 	const char *name;
 	const char *alias;
-	enum kinperf_event_kind kind;
-	uint32_t type;
-	uint64_t config;
+	struct meaning means;
 } symbols[] = {
 	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK) },
 	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK) },
@@ -83,7 +96,7 @@ static int take_part(const char **text, const char *const table[][SPELLINGS], in
 			size_t length = strlen(table[row][i]);
 			const char *end;
 
-			if (strncasecmp(*text, table[row][i], length))
+			if (strncasecmp(*text, table[row][i], length) != 0)
 				continue;
 			end = *text + length;
 			if (!*end || (*end == '-' && end[1])) {
@@ -148,8 +161,8 @@ bool lkp_find_generic(const char *name, struct kinperf_event *event)
 	uint64_t type, config;
 
 	if (symbol) {
-		type = symbol->type;
-		config = symbol->config;
+		type = symbol->means.type;
+		config = symbol->means.config;
 	} else if (parse_cache(name, &config)) {
 		type = PERF_TYPE_HW_CACHE;
 	} else if (lkp_parse_raw(name, &config)) {
@@ -178,7 +191,8 @@ static bool name_cache(uint64_t config, char name[LKP_NAME_SIZE])
 void lkp_describe_event(const struct kinperf_event *event, char name[LKP_NAME_SIZE])
 {
 	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++) {
-		if (symbols[i].type == event->type && symbols[i].config == event->config) {
+		if (symbols[i].means.type == event->type &&
+		    symbols[i].means.config == event->config) {
 			strcpy(name, symbols[i].name);
 			return;
 		}
@@ -210,7 +224,7 @@ int lkp_list_generic(enum kinperf_event_kind kind, kinperf_name_fn *visit, void 
 	if (kind == KINPERF_KIND_CACHE)
 		return list_caches(visit, context);
 	for (size_t i = 0; !stop && i < ARRAY_SIZE(symbols); i++)
-		if (symbols[i].kind == kind)
+		if (symbols[i].means.kind == kind)
 			stop = visit(symbols[i].name, symbols[i].alias, context);
 	return stop;
 }

@@ -84,7 +84,7 @@ static int consider_tracepoint(const char *name, const char *alias, void *contex
 {
 	struct lkp_nearest *nearest = context;
 
-	if (strcasecmp(strchr(name, ':') + 1, nearest->wanted))
+	if (strcasecmp(strchr(name, ':') + 1, nearest->wanted) != 0)
 		return lkp_consider_name(name, alias, nearest);
 	snprintf(nearest->name, sizeof(nearest->name), "%s", name);
 	nearest->distance = 0;

@@ -18,7 +18,8 @@
 /* Pinned, host only and weak group: what every kinperf event is, or what makes no difference. */
 #define IDLE_MODIFIERS "DHW"
 #define UNSUPPORTED_MODIFIERS "hpPGISeb"
-#define MODIFIERS FILTER_MODIFIERS IDLE_MODIFIERS UNSUPPORTED_MODIFIERS
+
+static const char all_modifiers[] = FILTER_MODIFIERS IDLE_MODIFIERS UNSUPPORTED_MODIFIERS;
 
 struct parser {
 	const char *text; /* as the caller gave it */
@@ -73,7 +74,7 @@ static int check_modifiers(const struct parser *parser, const char *modifiers, s
 				parser->error, EOPNOTSUPP,
 				"kinperf does not have perf's modifier '%c', in '%.200s'; remove it, or use u (user mode) or k (kernel mode)",
 				modifiers[i], parser->text);
-		if (!strchr(MODIFIERS, modifiers[i]))
+		if (!strchr(all_modifiers, modifiers[i]))
 			return lkp_fail(
 				parser->error, EINVAL,
 				"unknown modifier '%.*s' in '%.200s'; use u (user mode) or k (kernel mode)",
@@ -144,7 +145,7 @@ static bool only_takes_modifiers(const char *name)
 static void cut_at_colon(struct pieces *pieces, char *colon)
 {
 	*colon = '\0';
-	if (consists_of(colon + 1, MODIFIERS) || only_takes_modifiers(pieces->cut))
+	if (consists_of(colon + 1, all_modifiers) || only_takes_modifiers(pieces->cut))
 		pieces->modifiers = colon + 1;
 	else
 		*colon = ':';

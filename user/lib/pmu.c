@@ -18,7 +18,7 @@ static int match_entry(const struct dirent *entry, void *context)
 {
 	struct search *search = context;
 
-	if (strcasecmp(entry->d_name, search->wanted))
+	if (strcasecmp(entry->d_name, search->wanted) != 0)
 		return 0;
 	strcpy(search->found, entry->d_name);
 	return 1;

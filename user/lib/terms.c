@@ -89,7 +89,7 @@ int lkp_apply_common_term(const struct lkp_spec *spec, const struct lkp_term *te
 		return set_sampling(spec, term, event, 0);
 	if (!strcasecmp(term->key, "freq"))
 		return set_sampling(spec, term, event, KINPERF_EVENT_FREQUENCY);
-	if (strcasecmp(term->key, "name"))
+	if (strcasecmp(term->key, "name") != 0)
 		return 0;
 	if (!term->value || !*term->value)
 		return lkp_fail(spec->error, EINVAL,

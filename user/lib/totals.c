@@ -10,8 +10,6 @@
 /* Room for a later module to extend struct kinperf_totals. */
 #define TOTALS_HEADER_ROOM 256
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 /* Unlike an atomic load, this needs no register for the address. */
 static inline uint32_t load_once(const uint32_t *word)
 {
@@ -106,12 +104,21 @@ static __attribute__((noinline)) int read_any(const struct kinperf_family *famil
 /* Two values, which one instruction loads or adds. */
 typedef uint64_t value_pair __attribute__((vector_size(16)));
 
-static inline __attribute__((always_inline)) value_pair load_pair(const void *values, size_t pair,
-								  size_t count)
+/* Of an odd count, the last pair takes in a word that is never used. In a slot, gaps follow. */
+static inline value_pair load_pair(const void *values, size_t pair)
 {
-	const uint64_t *first = (const uint64_t *)values + 2 * pair;
+	value_pair loaded;
 
-	return (value_pair){ first[0], 2 * pair + 1 < count ? first[1] : 0 };
+	memcpy(&loaded, (const uint64_t *)values + 2 * pair, sizeof(loaded));
+	return loaded;
+}
+
+static inline uint64_t half_of(value_pair pair, size_t half)
+{
+	uint64_t halves[2];
+
+	memcpy(halves, &pair, sizeof(halves));
+	return halves[half];
 }
 
 /* The usual case: a few events and no gap. @count is a constant, so the sums stay in registers. */
@@ -124,9 +131,9 @@ static inline __attribute__((always_inline)) int read_few(const struct kinperf_f
 	uint64_t time = family->time_bias, share_time;
 	const char *start = family->slots, *values = family->values;
 
-	UNROLLED
+#pragma GCC unroll 8
 	for (size_t i = 0; i < pairs; i++)
-		sums[i] = load_pair(family->value_bias, i, count);
+		sums[i] = load_pair(family->value_bias, i);
 	do {
 		const struct kinperf_slot *slot = (const void *)start;
 		uint32_t sequence;
@@ -134,12 +141,12 @@ static inline __attribute__((always_inline)) int read_few(const struct kinperf_f
 		do {
 			sequence = begin_slot(slot);
 			share_time = slot->time_enabled;
-			UNROLLED
+#pragma GCC unroll 8
 			for (size_t i = 0; i < pairs; i++)
-				share[i] = load_pair(values, i, count);
+				share[i] = load_pair(values, i);
 		} while (slot_changed(slot, sequence));
 		time += share_time;
-		UNROLLED
+#pragma GCC unroll 8
 		for (size_t i = 0; i < pairs; i++)
 			sums[i] += share[i];
 		start += family->slot_stride;
@@ -150,11 +157,10 @@ static inline __attribute__((always_inline)) int read_few(const struct kinperf_f
 	if (__builtin_expect(
 		    lkp_status_flags(family) & (KINPERF_STATUS_GAP | KINPERF_STATUS_FAILED), 0))
 		return read_any(family, totals, time_enabled);
-	UNROLLED
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
-		value_pair total = { sums[i / 2][i % 2], time };
-
-		memcpy(&totals[i], &total, sizeof(total));
+		totals[i].value = half_of(sums[i / 2], i % 2);
+		totals[i].time_running = time;
 	}
 	if (time_enabled)
 		*time_enabled = time;

@@ -43,7 +43,7 @@ int lkp_check_tracefs(const struct lkp_spec *spec)
 		return fail_unreadable(spec);
 	return lkp_fail(
 		spec->error, ENOENT,
-		"cannot look up the tracepoint '%.128s': tracefs is not mounted; run 'sudo mount -t tracefs tracefs " TRACEFS
+		"cannot look up the tracepoint '%.128s': tracefs is not mounted; run 'sudo mount -t tracefs nodev " TRACEFS
 		"'",
 		spec->name);
 }
