@@ -6,6 +6,7 @@ import signal
 import termios
 
 from counting import SPEND, START_UP, StatTest, counts_of, rows_of
+from harness import SCALE
 
 
 class Endings(StatTest):
@@ -106,7 +107,7 @@ class Limits(StatTest):
 
 class CommandLines(StatTest):
     def test_each_mistake_is_named_before_anything_runs(self):
-        for arguments, phrase in [
+        mistakes = [
             ("-e page-fautls", "page-faults"),
             ("-a", "-G /"),
             ("-C0", "perf's -C"),
@@ -124,7 +125,8 @@ class CommandLines(StatTest):
             ("--log-fd 99", "99>FILE"),
             ("-p 4194305", "4194305"),
             ("-G no/such", "no such cgroup"),
-        ]:
+        ]
+        for arguments, phrase in mistakes[::4 if SCALE == "short" else 1]:
             with self.subTest(arguments):
                 self.assert_refused(["stat", *arguments.split(), "touch", "ran"], phrase)
         self.assertFalse((self.dir / "ran").exists())

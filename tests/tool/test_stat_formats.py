@@ -51,18 +51,18 @@ class LikePerf(StatTest):
                              [line.split() for line in shape(their_line.strip())])
             self.assertEqual(our_line.find("#"), their_line.find("#"))
 
-    def test_one_run_counts_as_perf_and_getrusage_do(self):
-        events = "task-clock,faults,user_time,system_time"
-        ours = counts_of(self.stat("-e", events, "--", "perf", "stat", "-x,", "-o", "theirs",
-                                   "-e", events, "--", "kinperf", "stat", "-x,", "-o", "inner",
-                                   "-e", events, "--", SPEND, "spread", 15, "burn", 100))
-        theirs, inner = (counts_of((self.dir / name).read_text()) for name in ("theirs", "inner"))
-        # Each tool also counts the one inside it.
-        self.assert_between(inner["faults"], 3000, theirs["faults"])
-        self.assert_between(theirs["faults"], inner["faults"], inner["faults"] + 500)
-        self.assertGreater(ours["faults"], theirs["faults"])
-        usage = (inner["user_time"] + inner["system_time"]) / 1e6
-        self.assert_between(inner["task-clock"], 95, usage * 1.03)
+    def test_one_run_counts_between_perf_and_getrusage(self):
+        work = self.start_ready(SPEND, "say", "ready", "hear", "-", "spread", 15, "burn", 100)
+        tools = [self.start_measuring("-e", "task-clock,faults", "-p", work.pid, tool=tool)
+                 for tool in ("kinperf", "perf")]
+        work.stdin.close()
+        _, work.returncode, usage = os.wait4(work.pid, 0)
+        ours, theirs = (counts_of(self.finish(tool).stderr) for tool in tools)
+        used = (usage.ru_utime + usage.ru_stime) * 1000
+        print(f"# {ours}; perf: {theirs}; getrusage: {used:.2f} ms")
+        self.assertGreater(theirs["faults"], 3000)
+        self.assert_near(ours["faults"], theirs["faults"], 0.01)
+        self.assert_between(ours["task-clock"], theirs["task-clock"] * 0.97, used * 1.03)
 
 
 class Figures(StatTest):
@@ -73,6 +73,11 @@ class Figures(StatTest):
         self.assertAlmostEqual(float(clock[5]), int(clock[3]) / int(duration[0]), delta=0.002)
         rate = float(faults[5]) * {"/sec": 1, "K/sec": 1e3, "M/sec": 1e6}[faults[6]]
         self.assert_near(rate, int(faults[0]) / float(clock[0]) * 1e3, 0.01)
+
+    def test_user_and_system_time_add_up_to_the_work(self):
+        counts = counts_of(self.stat("-e", "user_time,system_time,duration_time", SPEND, "burn", 100))
+        self.assert_between(counts["user_time"] + counts["system_time"], 99e6,
+                            counts["duration_time"] * 1.03)
 
     def test_births_and_peak(self):
         table = self.kinperf("stat", SPEND, "spread", 5).stderr

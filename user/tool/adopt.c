@@ -2,7 +2,6 @@
 #include "adopt.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 #include "cgroup.h"
 #include "child.h"
@@ -34,10 +33,11 @@ static void adopt_cgroup(struct run *run)
 	}
 	if (cgroup_adopt(run->family, target->cgroup_directory, &scan, &error) < 0)
 		die("%s", error.message);
-	if (!scan.processes)
+	/* Not by scan.processes, since the placeholder may be one of those. */
+	if (!scan.adopted && !scan.denied)
 		print_note("cgroup '%s' is empty; processes will be adopted as they enter",
 			   target->cgroup);
-	else if (scan.denied == scan.processes)
+	else if (!scan.adopted)
 		die("you may not measure any process in cgroup '%s'; run kinperf as root",
 		    target->cgroup);
 	run->denied_processes = scan.denied;
