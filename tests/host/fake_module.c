@@ -160,9 +160,22 @@ struct kinperf_family *fake_family(unsigned int nr_events, uint32_t ring_size,
 
 static int list_members(struct kinperf_members *request)
 {
-	request->stride = sizeof(struct kinperf_member);
+	static struct kinperf_member members[16];
+	static unsigned int count;
+	char *page = (char *)(uintptr_t)request->buffer;
+
+	request->stride = sizeof(members[0]) + PADDING;
+	if (request->buffer_size < request->stride)
+		return fail(EMSGSIZE);
+	if (!request->cursor[1]++)
+		count = fake.members(members);
 	request->nr_members =
-		request->cursor[0]++ ? 0 : fake.members((void *)(uintptr_t)request->buffer);
+		MIN(count - request->cursor[0], request->buffer_size / request->stride);
+	for (size_t i = 0; i < request->nr_members; i++)
+		memcpy(page + i * request->stride, &members[request->cursor[0]++],
+		       sizeof(members[0]));
+	/* The module fills a page that has room only by searching to the end. */
+	fake.searched_to_end = request->nr_members < request->buffer_size / request->stride;
 	return 0;
 }
 

@@ -24,6 +24,7 @@ struct fake_module {
 	/* The latest family: */
 	int device;
 	int fd;
+	bool searched_to_end; /* in the latest call of MEMBERS */
 	struct kinperf_event first_event;
 	struct kinperf_mapping *layout;
 	struct kinperf_status *status;

@@ -112,6 +112,23 @@ static void a_birth_during_a_listing_is_not_missed(void)
 	check_kill(with_a_birth_that_a_listing_misses, 1, 1);
 }
 
+/* Until it is caught, it is under another pid by the time that a search has come to the end. */
+static unsigned int with_a_process_that_keeps_forking_and_exiting(struct kinperf_member *members)
+{
+	static bool seen, caught;
+
+	caught |= seen && !fake.searched_to_end;
+	seen = !seen || caught;
+	fake.status->born += !caught;
+	members[0] = thread(0, 100);
+	return seen;
+}
+
+static void a_process_that_lives_less_than_a_listing_is_caught(void)
+{
+	check_kill(with_a_process_that_keeps_forking_and_exiting, 1, 1);
+}
+
 static unsigned int with_a_member_that_has_no_pid_here(struct kinperf_member *members)
 {
 	members[0] = (struct kinperf_member){};
@@ -131,6 +148,7 @@ int main(void)
 	RUN(an_outsider_with_a_dead_members_pid_gets_none);
 	RUN(a_new_member_with_a_signalled_pid_gets_its_own);
 	RUN(a_birth_during_a_listing_is_not_missed);
+	RUN(a_process_that_lives_less_than_a_listing_is_caught);
 	RUN(a_member_that_cannot_be_reached_is_an_error);
 	return tap_done();
 }

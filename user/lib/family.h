@@ -76,6 +76,10 @@ int lkp_totals_init(struct kinperf_family *family);
 int lkp_budgets_init(struct kinperf_family *family);
 int lkp_merge_init(struct kinperf_family *family);
 
+/* @one_by_one: visit each member as soon as the module has found it. */
+int lkp_list_members(const struct kinperf_family *family, bool one_by_one, kinperf_member_fn *visit,
+		     void *context);
+
 /* 0 without /proc. */
 ino_t lkp_pid_namespace(void);
 

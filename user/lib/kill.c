@@ -22,6 +22,8 @@
 #define ROUNDS_IF_UNCATCHABLE 16384
 /* Rounds without a new process, after which any births are taken to be threads. */
 #define QUIET_ROUNDS 16
+/* Up to so many members are worth a system call each. */
+#define FEW_MEMBERS 64
 
 struct process {
 	pid_t pid;
@@ -42,6 +44,7 @@ struct sweep {
 	uint64_t opened;
 	int signalled;
 	/* In this round: */
+	bool cut_short;
 	bool found_new;
 	bool out_of_pidfds;
 	/* In any round: */
@@ -84,7 +87,7 @@ static int open_process(struct sweep *sweep, struct process *process)
 		process->opened_in_round = sweep->round;
 		sweep->open[sweep->nr_open++] = process;
 		sweep->opened++;
-		return 0;
+		return sweep->cut_short;
 	}
 	if ((errno == EMFILE || errno == ENFILE) && sweep->nr_open) {
 		sweep->out_of_pidfds = true;
@@ -159,10 +162,33 @@ static uint64_t births(const struct sweep *sweep)
 	return __atomic_load_n(&sweep->family->status->born, __ATOMIC_ACQUIRE);
 }
 
+static uint64_t living(const struct sweep *sweep)
+{
+	return __atomic_load_n(&sweep->family->status->members, __ATOMIC_RELAXED);
+}
+
+/*
+ * A process that forks and exits over and over may not last from one whole listing to the next.
+ * So some rounds end at the first pidfd, and the next can confirm it that much sooner.
+ */
+static int run_round(struct sweep *sweep)
+{
+	bool few = living(sweep) <= FEW_MEMBERS;
+	int result;
+
+	sweep->round++;
+	sweep->cut_short = few && sweep->round % 3 == 0;
+	sweep->found_new = false;
+	sweep->out_of_pidfds = false;
+	result = lkp_list_members(sweep->family, few, visit_member, sweep);
+	close_pidfds_before(sweep, sweep->round);
+	return result < 0 ? result : 0;
+}
+
 /* -EAGAIN if there are still new processes after @rounds. */
 static int run_rounds(struct sweep *sweep, unsigned int rounds)
 {
-	uint64_t first_members = __atomic_load_n(&sweep->family->status->members, __ATOMIC_RELAXED);
+	uint64_t first_members = living(sweep);
 	bool catchable = sweep->signal != SIGKILL && sweep->signal != SIGSTOP;
 	unsigned int quiet = 0;
 	int result = 0;
@@ -171,11 +197,7 @@ static int run_rounds(struct sweep *sweep, unsigned int rounds)
 	while (rounds) {
 		uint64_t born = births(sweep);
 
-		sweep->round++;
-		sweep->found_new = false;
-		sweep->out_of_pidfds = false;
-		result = kinperf_list_members(sweep->family, visit_member, sweep);
-		close_pidfds_before(sweep, sweep->round);
+		result = run_round(sweep);
 		quiet = sweep->found_new ? 0 : quiet + 1;
 		/* A listing can miss a process that is born, and whose parent exits, meanwhile. */
 		if (result || (quiet && born == births(sweep)))

@@ -3,45 +3,51 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "family.h"
 
 #define PAGE_BYTES 32768
 
-static int visit_pages(const struct kinperf_family *family, char *page, size_t size,
-		       kinperf_member_fn *visit, void *context)
+/* The page grows, within the @room that its buffer has, until it holds an entry. */
+static int fetch_page(const struct kinperf_family *family, struct kinperf_members *request,
+		      size_t room)
 {
-	struct kinperf_members request = {
-		.size = sizeof(request),
-		.buffer_size = size,
-		.buffer = (uintptr_t)page,
-	};
-
-	do {
-		if (ioctl(family->fd, KINPERF_IOC_MEMBERS, &request) < 0)
+	while (ioctl(family->fd, KINPERF_IOC_MEMBERS, request) < 0) {
+		if (errno != EMSGSIZE || request->buffer_size == room)
 			return -errno;
-		for (size_t i = 0; i < request.nr_members; i++) {
-			int result = visit((const void *)(page + i * request.stride), context);
-
-			if (result)
-				return result;
-		}
-	} while (request.nr_members);
+		request->buffer_size = MIN(2 * request->buffer_size, room);
+	}
 	return 0;
 }
 
-int kinperf_list_members(struct kinperf_family *family, kinperf_member_fn *visit, void *context)
+int lkp_list_members(const struct kinperf_family *family, bool one_by_one, kinperf_member_fn *visit,
+		     void *context)
 {
 	/* However many counts an entry has, one fits. */
-	size_t size = PAGE_BYTES + family->nr_events * sizeof(uint64_t);
-	char *page = malloc(size);
+	size_t room = PAGE_BYTES + family->nr_events * sizeof(uint64_t);
+	char *page = malloc(room);
+	struct kinperf_members request = {
+		.size = sizeof(request),
+		.buffer_size = one_by_one ? sizeof(struct kinperf_member) : room,
+		.buffer = (uintptr_t)page,
+	};
 	int result;
 
 	if (!page)
 		return -ENOMEM;
-	result = visit_pages(family, page, size, visit, context);
+	do {
+		result = fetch_page(family, &request, room);
+		for (size_t i = 0; !result && i < request.nr_members; i++)
+			result = visit((const void *)(page + i * request.stride), context);
+	} while (!result && request.nr_members);
 	free(page);
 	return result;
+}
+
+int kinperf_list_members(struct kinperf_family *family, kinperf_member_fn *visit, void *context)
+{
+	return lkp_list_members(family, false, visit, context);
 }
 
 const uint64_t *kinperf_member_counts(const struct kinperf_member *member)

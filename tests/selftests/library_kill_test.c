@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kinperf_kill() on real trees. tests/host/kill_test.c has the races with reused pids. */
+#include <libkinperf.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "helpers/test.h"
+
+#define UNUSED_UID 54321
+
+SUITE(killing);
+
+static struct kinperf_error error;
+
+static struct kinperf_family *follow(const struct child *child)
+{
+	struct kinperf_family *family = kinperf_open("cs", NULL, &error);
+
+	must(family && !kinperf_attach(family, child->pid, KINPERF_SCOPE_TREE, NULL, &error));
+	/* Orphans come here, so that wait() can tell whether any is left. */
+	must(!prctl(PR_SET_CHILD_SUBREAPER, 1));
+	child_release(child);
+	return family;
+}
+
+static struct kinperf_status status_of(const struct kinperf_family *family)
+{
+	struct kinperf_status status = { .size = sizeof(status) };
+
+	kinperf_get_status(family, &status);
+	return status;
+}
+
+static bool no_child_is_left(void)
+{
+	pid_t pid;
+
+	while ((pid = waitpid(-1, NULL, WNOHANG)) > 0)
+		;
+	return pid < 0 && errno == ECHILD;
+}
+
+/* It ends when the test does, whatever became of that. */
+static void fork_up_to_limit(pid_t test, rlim_t limit)
+{
+	must(!setrlimit(RLIMIT_NPROC, &(struct rlimit){ limit, limit }) && !setuid(UNUSED_UID));
+	while (!kill(test, 0) || errno == EPERM)
+		if (fork() < 0)
+			sleep_ms(5);
+	_exit(0);
+}
+
+CASE(killing, ends_a_tree_that_refills_itself_with_few_fds_to_spare)
+{
+	struct kinperf_family *family;
+	pid_t test = getpid();
+	struct child root;
+
+	if (child_fork(&root))
+		fork_up_to_limit(test, 24);
+	family = follow(&root);
+	/* The dead free their places at once. */
+	signal(SIGCHLD, SIG_IGN);
+	ASSERT_TRUE(eventually(status_of(family).members == 24));
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 10, 10 }));
+	EXPECT_BETWEEN("killed", kinperf_kill(family, SIGKILL, &error), 24, 100000);
+	EXPECT_TRUE(eventually(no_child_is_left()));
+	EXPECT_EQ(1, kinperf_wait(family, 0));
+	outsider_await_burst();
+}
+
+CASE(killing, catches_a_daemon_that_keeps_changing_its_pid)
+{
+	struct kinperf_family *family;
+	pid_t test = getpid();
+	struct child root;
+
+	if (child_fork(&root)) {
+		while (!kill(test, 0) && !fork())
+			setsid();
+		_exit(0);
+	}
+	family = follow(&root);
+	signal(SIGCHLD, SIG_IGN);
+	ASSERT_TRUE(eventually(status_of(family).born > 10));
+	EXPECT_GE(kinperf_kill(family, SIGKILL, &error), 1);
+	EXPECT_TRUE(eventually(no_child_is_left()));
+	outsider_await_burst();
+}
+
+static int *received;
+
+static void count_signal(int number)
+{
+	increment(*received);
+}
+
+CASE(killing, signals_each_process_once_and_the_caller_too)
+{
+	struct kinperf_family *family;
+	struct child root, sibling;
+
+	/* A real-time signal queues, so a second one would show. */
+	received = shared_memory(sizeof(*received));
+	signal(SIGRTMIN, count_signal);
+	if (child_fork(&sibling))
+		_exit(0);
+	if (child_fork(&root)) {
+		for (int i = 0; i < 3; i++)
+			fork_tied();
+		start_idle_threads(2);
+		for (;;)
+			pause();
+	}
+	family = follow(&root);
+	ASSERT_TRUE(eventually(status_of(family).members == 8 * 3));
+	ASSERT_EQ(0, kinperf_join(family, &error));
+	EXPECT_EQ(9, kinperf_kill(family, SIGRTMIN, &error));
+	EXPECT_TRUE(eventually(load(*received) >= 9));
+	child_finish(&sibling);
+	outsider_await_burst();
+	EXPECT_COUNT("signals", load(*received), 9);
+	EXPECT_EQ(-EINVAL, kinperf_kill(family, 1000, &error));
+}
+
+CASE(killing, names_a_process_that_it_may_not_signal)
+{
+	struct kinperf_family *family;
+	struct child root;
+	char words[32];
+
+	if (child_fork(&root)) {
+		child_pause();
+		_exit(0);
+	}
+	family = follow(&root);
+	child_await_pause(&root);
+	ASSERT_EQ(0, setuid(UNUSED_UID));
+	EXPECT_EQ(-EPERM, kinperf_kill(family, SIGTERM, &error));
+	snprintf(words, sizeof(words), "pid %d;", root.pid);
+	EXPECT_NE(NULL, strstr(error.message, words));
+	child_finish(&root);
+}
+
+TEST_HARNESS_MAIN
