@@ -2,17 +2,17 @@
 #include "child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define THREAD_STACK (256 * 1024)
 
-static int own_gate = -1;
+static int own_gate = -1, own_news = -1;
 
 pid_t fork_tied(void)
 {
@@ -55,20 +55,31 @@ void await_asleep(pid_t tid)
 	must(eventually(is_asleep(tid)));
 }
 
+__u64 switches_of(pid_t tid)
+{
+	return read_number("\nvoluntary_ctxt_switches:", "/proc/%d/status", tid) +
+	       read_number("nonvoluntary_ctxt_switches:", "/proc/%d/status", tid);
+}
+
 bool child_fork(struct child *child)
 {
-	int ends[2];
+	int gate[2], news[2];
 
-	must(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
+	/* Not a socket pair: reading from one wakes the other end for nothing. */
+	must(!pipe2(gate, O_CLOEXEC) && !pipe2(news, O_CLOEXEC));
 	child->pid = fork_tied();
 	if (!child->pid) {
-		close(ends[0]);
-		own_gate = ends[1];
+		close(gate[1]);
+		close(news[0]);
+		own_gate = gate[0];
+		own_news = news[1];
 		child_pause();
 		return true;
 	}
-	close(ends[1]);
-	child->gate = ends[0];
+	close(gate[0]);
+	close(news[1]);
+	child->gate = gate[1];
+	child->news = news[0];
 	child_await_pause(child);
 	return false;
 }
@@ -77,21 +88,21 @@ void child_pause(void)
 {
 	char byte = 0;
 
-	must(write(own_gate, &byte, 1) == 1);
+	must(write(own_news, &byte, 1) == 1);
 	if (TEMP_FAILURE_RETRY(read(own_gate, &byte, 1)) != 1)
 		_exit(1);
 }
 
 void child_release(const struct child *child)
 {
-	must(send(child->gate, "", 1, MSG_NOSIGNAL) == 1);
+	must(write(child->gate, "", 1) == 1);
 }
 
 void child_await_pause(const struct child *child)
 {
 	char byte, text[256];
 
-	must(TEMP_FAILURE_RETRY(read(child->gate, &byte, 1)) == 1);
+	must(TEMP_FAILURE_RETRY(read(child->news, &byte, 1)) == 1);
 	/* A descendant may pause in place of a child that is gone. */
 	if (read_text(text, sizeof(text), "/proc/%d/syscall", child->pid) > 0)
 		await_asleep(child->pid);
@@ -108,6 +119,7 @@ void child_finish(struct child *child)
 	child_release(child);
 	reap(child->pid);
 	close(child->gate);
+	close(child->news);
 }
 
 void child_kill(struct child *child)
@@ -115,6 +127,7 @@ void child_kill(struct child *child)
 	must(!kill(child->pid, SIGKILL));
 	wait_status(child->pid);
 	close(child->gate);
+	close(child->news);
 }
 
 pthread_t thread_start(void *(*function)(void *), void *argument)

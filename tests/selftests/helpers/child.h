@@ -20,7 +20,7 @@
 
 struct child {
 	pid_t pid;
-	int gate;
+	int gate, news; /* pipes, to it and from it */
 };
 
 /*
@@ -45,6 +45,8 @@ pid_t fork_tied(void);
 void reap(pid_t pid);
 /* Returns once the task is off its CPU and not waiting for one. */
 void await_asleep(pid_t tid);
+/* The scheduler's own count of the task's switches. */
+__u64 switches_of(pid_t tid);
 
 /* With a small stack, so that there can be thousands. */
 pthread_t thread_start(void *(*function)(void *), void *argument);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -33,6 +34,11 @@ struct kinperf_info device_info(void)
 	must(!ioctl(device, KINPERF_IOC_INFO, &info));
 	close(device);
 	return info;
+}
+
+bool no_family_is_left(void)
+{
+	return eventually(device_info().nr_families == 0);
 }
 
 int try_create(struct kinperf_create *request)
@@ -231,6 +237,32 @@ bool family_await(const struct family *family, int conditions)
 	return eventually((poll_for(family, conditions, PATIENCE / MS) & conditions) ==
 			  conditions) &&
 	       now() < deadline;
+}
+
+static sigset_t only_sigio(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGIO);
+	return signals;
+}
+
+void family_ask_for_sigio(const struct family *family)
+{
+	sigset_t signals = only_sigio();
+
+	must(!sigprocmask(SIG_BLOCK, &signals, NULL));
+	must(!fcntl(family->fd, F_SETOWN, getpid()));
+	must(!fcntl(family->fd, F_SETFL, O_ASYNC));
+}
+
+bool sigio_comes(void)
+{
+	struct timespec patience = { .tv_sec = PATIENCE / SECOND };
+	sigset_t signals = only_sigio();
+
+	return TEMP_FAILURE_RETRY(sigtimedwait(&signals, NULL, &patience)) == SIGIO;
 }
 
 int family_members(const struct family *family, int per_page, struct member **members)

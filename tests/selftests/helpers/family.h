@@ -55,6 +55,8 @@ struct member {
 
 int device_open(void);
 struct kinperf_info device_info(void);
+/* Teardown goes on after close(), and an earlier test's children may still be dying. */
+bool no_family_is_left(void);
 int try_ioctl(int fd, unsigned long command, void *argument);
 
 /* Returns the family's fd. */
@@ -85,6 +87,10 @@ const struct kinperf_ring_state *family_ring_state(const struct family *family, 
 /* The poll() conditions that hold now, and whether these come to hold. */
 int family_poll(const struct family *family);
 bool family_await(const struct family *family, int conditions);
+
+/* Directs the family's SIGIO to this process, blocked; and whether one then comes. */
+void family_ask_for_sigio(const struct family *family);
+bool sigio_comes(void);
 
 /* Every living member, fetched so many to a page. The caller frees the array. */
 int family_members(const struct family *family, int per_page, struct member **members);

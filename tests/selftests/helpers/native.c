@@ -55,7 +55,42 @@ bool native_supports(struct kinperf_event event)
 	return fd >= 0;
 }
 
+int rival_open(int cpu, bool enabled)
+{
+	struct perf_event_attr attr = native_attr(HARDWARE(INSTRUCTIONS));
+	int fd;
+
+	attr.pinned = 1;
+	attr.disabled = !enabled;
+	fd = try_native_open(&attr, -1, cpu);
+	must(fd >= 0);
+	return fd;
+}
+
+int free_counters(int cpu)
+{
+	struct native_count count;
+	int rivals[64], opened = 0;
+
+	/* A pinned event that got no counter reads as end of file. */
+	do {
+		must(opened < 64);
+		rivals[opened] = rival_open(cpu, true);
+	} while (read(rivals[opened++], &count, sizeof(count)) > 0);
+	for (int i = 0; i < opened; i++)
+		close(rivals[i]);
+	return opened - 1;
+}
+
 long long tracepoint_id(const char *name)
 {
 	return read_number("", "/sys/kernel/tracing/events/%s/id", name);
+}
+
+struct kinperf_event getppid_calls(void)
+{
+	long long id = tracepoint_id("syscalls/sys_enter_getppid");
+
+	must(id >= 0);
+	return EVENT(PERF_TYPE_TRACEPOINT, id);
 }

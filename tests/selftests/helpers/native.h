@@ -19,7 +19,14 @@ int native_open(struct kinperf_event event, pid_t pid);
 struct native_count native_read(int fd);
 bool native_supports(struct kinperf_event event);
 
+/* A pinned event on one CPU, which takes a hardware counter there while it is enabled. */
+int rival_open(int cpu, bool enabled);
+/* How many rivals fit on that CPU now. */
+int free_counters(int cpu);
+
 /* For a name like "syscalls/sys_enter_getppid": its id, or -1. */
 long long tracepoint_id(const char *name);
+/* An event that counts call_getppid() exactly, whatever else a task does. */
+struct kinperf_event getppid_calls(void);
 
 #endif

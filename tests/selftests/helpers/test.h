@@ -48,6 +48,8 @@
 			SKIP(return, reason); \
 	} while (0)
 
+#define NEED_PMU() NEED(native_supports(HARDWARE(INSTRUCTIONS)), "needs a PMU")
+
 /* These print the figures that they compare, and fail the test without ending it. */
 #define EXPECT_BETWEEN(what, seen, low, high) expect_between(_metadata, what, seen, low, high)
 #define EXPECT_COUNT(what, seen, expected) expect_near(_metadata, what, seen, expected, 0)

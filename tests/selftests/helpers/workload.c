@@ -7,8 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "child.h"
-
 #define OUTSIDER_REST_MS 15
 
 static struct {
@@ -57,12 +55,23 @@ void run_loop(unsigned long rounds)
 #endif
 }
 
+void relax(void)
+{
+#if defined(__aarch64__)
+	asm volatile("yield");
+#else
+	asm volatile("pause");
+#endif
+}
+
 void spin(__u64 cpu_time)
 {
 	__u64 end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + cpu_time;
 
-	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end) {
 		run_loop(100000);
+		relax();
+	}
 }
 
 void nap(int times)
@@ -75,6 +84,20 @@ void call_getppid(long times)
 {
 	while (times--)
 		syscall(SYS_getppid);
+}
+
+struct child toucher_start(long pages)
+{
+	struct child child;
+
+	if (child_fork(&child)) {
+		for (;;) {
+			touch_pages(pages);
+			child_pause();
+		}
+	}
+	child_step(&child);
+	return child;
 }
 
 static void run_outsider(int starter)

@@ -3,7 +3,7 @@
 #ifndef HELPERS_WORKLOAD_H
 #define HELPERS_WORKLOAD_H
 
-#include "machine.h"
+#include "child.h"
 
 /* So many user-mode faults. A process's first call makes a few more, for its own code. */
 void touch_pages(long count);
@@ -13,10 +13,15 @@ void touch_pages_in_kernel(long count);
 void spin(__u64 cpu_time);
 /* Two user-mode instructions for each round, and a handful more. */
 void run_loop(unsigned long rounds);
+/* For busy loops: an emulator that runs its CPUs in turn goes on to the next one. */
+void relax(void);
 /* Sleeps so many times, for a moment. */
 void nap(int times);
 /* So many getppid() system calls. */
 void call_getppid(long times);
+
+/* A gated child that touches so many pages at each step. Its own code has faulted in already. */
+struct child toucher_start(long pages);
 
 /*
  * The outsider faults, sleeps, migrates, loops and calls getppid() in short bursts. It is no

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The end of a family, of its members' memory, and of the module. */
+#include <sys/syscall.h>
+
+#include "helpers/kcore.h"
+#include "helpers/test.h"
+
+SUITE(hup);
+SUITE(module);
+
+CASE(hup, comes_with_the_last_exit_and_is_for_good)
+{
+	struct child first = toucher_start(10), last = toucher_start(10);
+	struct family family = FAMILY(EVENTS(USER_FAULTS));
+
+	family_ask_for_sigio(&family);
+	family_attach(&family, first.pid, KINPERF_SCOPE_THREAD);
+	family_attach(&family, last.pid, KINPERF_SCOPE_THREAD);
+	child_kill(&first);
+	child_step(&last);
+	EXPECT_EQ(0, family_poll(&family));
+	EXPECT_FALSE(family.status->flags & KINPERF_STATUS_ENDED);
+
+	child_kill(&last);
+	EXPECT_EQ(POLLHUP, family_poll(&family));
+	EXPECT_TRUE(sigio_comes());
+	EXPECT_TRUE(family.status->flags & KINPERF_STATUS_ENDED);
+	EXPECT_EQ(0, family.status->members);
+	EXPECT_EQ(2, family.status->peak_members);
+	EXPECT_EQ(-ESRCH, try_attach(&family, 0, KINPERF_SCOPE_THREAD));
+	EXPECT_EQ(POLLHUP, family_poll(&family));
+	EXPECT_COUNT("faults", family_count(&family, 0), 10);
+}
+
+CASE(hup, wakes_a_task_that_sleeps_in_poll)
+{
+	struct family family = FAMILY(EVENTS(USER_FAULTS), .flags = KINPERF_CREATE_DISABLED);
+	struct child child;
+
+	if (child_fork(&child)) {
+		await_asleep(getppid());
+		_exit(0);
+	}
+	family_attach(&family, child.pid, KINPERF_SCOPE_THREAD);
+	child_release(&child);
+	EXPECT_TRUE(family_await(&family, POLLHUP));
+}
+
+CASE(hup, members_run_on_when_their_family_is_closed)
+{
+	struct child child = toucher_start(25);
+	struct family closed = FAMILY(EVENTS(USER_FAULTS)), kept = FAMILY(EVENTS(USER_FAULTS));
+
+	family_attach(&closed, child.pid, KINPERF_SCOPE_THREAD);
+	family_attach(&kept, child.pid, KINPERF_SCOPE_THREAD);
+	child_step(&child);
+	family_close(&closed);
+	child_step(&child);
+	outsider_await_burst();
+	child_step(&child);
+	EXPECT_COUNT("faults", family_count(&kept, 0), 75);
+}
+
+static bool module_is_unused(void)
+{
+	return eventually(read_number("", "/sys/module/kinperf/refcnt") == 0);
+}
+
+CASE(module, cannot_be_removed_while_a_family_is_open_or_mapped)
+{
+	int fd, page = getpagesize();
+	void *mapping;
+
+	ASSERT_TRUE(module_is_unused());
+	fd = try_create(REQUEST(EVENTS(USER_FAULTS)));
+	ASSERT_EQ(-EWOULDBLOCK, unload_module("kinperf"));
+	mapping = mmap(NULL, page, PROT_READ, MAP_SHARED, fd, 0);
+	ASSERT_NE(MAP_FAILED, mapping);
+	close(fd);
+	outsider_await_burst();
+	ASSERT_EQ(-EWOULDBLOCK, unload_module("kinperf"));
+	munmap(mapping, page);
+	EXPECT_TRUE(module_is_unused());
+}
+
+CASE(module, can_be_removed_straight_after_a_close_and_loaded_again)
+{
+	int image = open(getenv("KINPERF_KO") ?: "", O_RDONLY);
+	struct child child = toucher_start(20);
+
+	NEED(image >= 0, "needs the module's file in KINPERF_KO");
+	for (int round = 0; round < scaled(1, 20); round++) {
+		struct family family = FAMILY(EVENTS(USER_FAULTS, SOFTWARE(PAGE_FAULTS_MIN)));
+
+		family_attach(&family, child.pid, KINPERF_SCOPE_THREAD);
+		child_step(&child);
+		EXPECT_EQ(20, family_count(&family, 0));
+		family_close(&family);
+		ASSERT_TRUE(eventually(!unload_module("kinperf")));
+		child_step(&child);
+		EXPECT_NE(0, access(KINPERF_DEVICE, F_OK));
+		ASSERT_EQ(0, syscall(SYS_finit_module, image, "", 0));
+	}
+}
+
+static const char *const hooks[] = {
+	"__tracepoint_sched_switch",
+	"__tracepoint_task_newtask",
+	"__tracepoint_sched_process_exit",
+	"__tracepoint_sched_process_exec",
+	"__tracepoint_task_rename",
+	"__tracepoint_sched_migrate_task",
+	"__tracepoint_sys_enter",
+#ifdef __x86_64__
+	"__tracepoint_page_fault_user",
+	"__tracepoint_page_fault_kernel",
+#endif
+	"perf_swevent_enabled",
+};
+
+/* A static key begins with its count of users. A tracepoint's key follows a pointer. */
+static int hooks_in_use(const __u64 *addresses)
+{
+	const int last = ARRAY_SIZE(hooks) - 1, key_size = 16;
+	int used = 0;
+
+	for (int i = 0; i < last; i++)
+		used += !!kernel_int_at(addresses[i] + sizeof(void *));
+	for (int event = 0; event < PERF_COUNT_SW_DUMMY; event++)
+		used += !!kernel_int_at(addresses[last] + event * key_size);
+	return used;
+}
+
+CASE(module, has_no_probe_and_no_counter_while_no_family_is_open)
+{
+	__u64 addresses[ARRAY_SIZE(hooks)];
+	struct family family;
+
+	NEED(kernel_addresses(hooks, addresses, ARRAY_SIZE(hooks)),
+	     "needs /proc/kcore, and data in /proc/kallsyms");
+	device_open();
+	ASSERT_TRUE(eventually(!hooks_in_use(addresses)));
+
+	family = FAMILY(EVENTS(SOFTWARE(PAGE_FAULTS), SOFTWARE(PAGE_FAULTS_MIN),
+			       SOFTWARE(CPU_MIGRATIONS), getppid_calls()));
+	family_attach(&family, 0, KINPERF_SCOPE_THREAD);
+	EXPECT_BETWEEN("hooks in use with a family", hooks_in_use(addresses), 5, 20);
+	family_close(&family);
+	EXPECT_TRUE(eventually(!hooks_in_use(addresses)));
+
+	EXPECT_EQ(-ENOENT,
+		  try_create(REQUEST(EVENTS(SOFTWARE(PAGE_FAULTS_MIN), EVENT(100000, 0)))));
+	EXPECT_TRUE(eventually(!hooks_in_use(addresses)));
+}
+
+static long long kernel_kb(void)
+{
+	return read_number("SUnreclaim:", "/proc/meminfo") +
+	       read_number("VmallocUsed:", "/proc/meminfo");
+}
+
+CASE(module, holds_thirty_thousand_members_and_returns_their_memory)
+{
+	const int tasks = 30000, events = 16;
+	struct kinperf_event list[events];
+	long long before, during;
+	struct member *members;
+	struct family family;
+	struct child child;
+
+	NEED(scaled(false, true), "needs KINPERF_SCALE=full");
+	NEED(read_number("MemAvailable:", "/proc/meminfo") > 2500000, "needs 2.5 GB of memory");
+	NEED(read_number("", "/proc/sys/kernel/threads-max") > tasks + 500, "needs 30,000 threads");
+	if (child_fork(&child)) {
+		start_idle_threads(tasks / 2 - 1);
+		child_pause();
+		start_idle_threads(tasks / 2);
+		child_pause();
+	}
+	/* Own counts of many events make the members' memory stand out from the rest. */
+	for (int i = 0; i < events; i++)
+		list[i] = SOFTWARE(TASK_CLOCK);
+	child_step(&child);
+	family = FAMILY(EVENT_ARRAY(list, events), .flags = KINPERF_CREATE_OWN_COUNTS);
+	EXPECT_COUNT("adopted", try_attach(&family, child.pid, KINPERF_SCOPE_TREE), tasks / 2);
+	child_step(&child);
+	EXPECT_COUNT("members", family.status->members, tasks);
+	EXPECT_COUNT("listed", family_members(&family, 1000, &members), tasks);
+	EXPECT_EQ(0, family.status->failures);
+	family_close(&family);
+
+	/* The tasks' own memory dwarfs the members', so it is measured while they stay alive. */
+	ASSERT_TRUE(no_family_is_left());
+	before = kernel_kb();
+	family = FAMILY(EVENT_ARRAY(list, events), .flags = KINPERF_CREATE_OWN_COUNTS);
+	EXPECT_COUNT("adopted", try_attach(&family, child.pid, KINPERF_SCOPE_TREE), tasks);
+	during = kernel_kb();
+	family_close(&family);
+	EXPECT_GT(during - before, tasks * events * (int)sizeof(__u64) / 1024 / 2);
+	EXPECT_TRUE(eventually(kernel_kb() - before < (during - before) / 4));
+	TH_LOG("kernel KiB: %lld before, %lld with members, %lld after", before, during,
+	       kernel_kb());
+	child_kill(&child);
+}
+
+TEST_HARNESS_MAIN
