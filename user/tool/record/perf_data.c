@@ -4,6 +4,9 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+#include "../message.h"
 
 /* perf's own type: it may stop sorting what came before the previous one, and free it. */
 #define PERF_RECORD_FINISHED_ROUND 68
@@ -66,35 +69,26 @@ static char *put_word(char *to, uint64_t word)
 static void put_stack_sample(struct perf_data *data, const struct kinperf_sample *sample,
 			     const struct kinperf_sample_parts *parts)
 {
-	const char *const middle = (const char *)(sample + 1);
-	const size_t middle_size = (const char *)parts->stack - WORD - middle;
+	const char *const sample_end = (const char *)sample + sample->header.size;
+	const char *const stack = parts->stack ? parts->stack : sample_end;
+	/* The chain and the registers: all up to the word that gives the stack's size. */
+	const size_t middle_size = stack - WORD - (const char *)(sample + 1);
 	const bool add_chain = !(data->sample_parts & KINPERF_SAMPLE_KERNEL_CHAIN);
-	const size_t frame_size = sizeof(*sample) + add_chain * WORD + middle_size + 2 * WORD;
-	size_t stack_size = parts->stack_size / WORD * WORD;
-	struct kinperf_sample *copy;
-	char *to;
+	const size_t bare_size = sizeof(*sample) + add_chain * WORD + middle_size + WORD;
+	const size_t stack_size =
+		MIN(parts->stack_size / WORD * WORD, MAX_RECORD_SIZE - bare_size - WORD);
+	const size_t size = bare_size + (stack_size ? stack_size + WORD : 0);
+	struct kinperf_sample *copy = append(data, size);
+	char *to = (char *)(copy + 1);
 
-	if (stack_size > MAX_RECORD_SIZE - frame_size)
-		stack_size = MAX_RECORD_SIZE - frame_size;
-	copy = append(data, frame_size + stack_size);
 	*copy = *sample;
-	copy->header.size = frame_size + stack_size;
-	to = (char *)(copy + 1);
+	copy->header.size = size;
 	if (add_chain)
 		to = put_word(to, 0);
-	to = mempcpy(to, middle, middle_size);
+	to = mempcpy(to, sample + 1, middle_size);
 	to = put_word(to, stack_size);
-	to = mempcpy(to, parts->stack, stack_size);
-	put_word(to, stack_size);
-}
-
-static void put_sample_with_empty_chain(struct perf_data *data, const struct kinperf_sample *sample)
-{
-	struct kinperf_sample *copy = append(data, sample->header.size + WORD);
-
-	*copy = *sample;
-	copy->header.size += WORD;
-	memcpy(put_word((char *)(copy + 1), 0), sample + 1, sample->header.size - sizeof(*sample));
+	if (stack_size)
+		put_word(mempcpy(to, stack, stack_size), stack_size);
 }
 
 void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *family,
@@ -108,12 +102,10 @@ void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *f
 
 	if (!(data->sample_parts & KINPERF_SAMPLE_USER_STACK))
 		perf_data_put_record(data, &sample->header);
-	else if (!kinperf_parse_sample(family, sample, &parts) && parts.stack_size >= WORD)
+	else if (!kinperf_parse_sample(family, sample, &parts))
 		put_stack_sample(data, sample, &parts);
-	else if (data->sample_parts & KINPERF_SAMPLE_KERNEL_CHAIN)
-		perf_data_put_record(data, &sample->header);
 	else
-		put_sample_with_empty_chain(data, sample);
+		die("cannot parse a sample; install a kinperf and a module of the same release");
 }
 
 /* A record of @fields, then @text unless that is NULL, then @trailer. */
@@ -144,10 +136,10 @@ void perf_data_put_name(struct perf_data *data, uint32_t pid, uint32_t tid, cons
 	put_made(data, header, ids, sizeof(ids), name, &trailer);
 }
 
-void perf_data_put_map(struct perf_data *data, uint16_t mode, const struct perf_map *map,
+void perf_data_put_map(struct perf_data *data, uint16_t misc, const struct perf_map *map,
 		       const char *path, uint64_t time)
 {
-	const struct perf_event_header header = { .type = PERF_RECORD_MMAP2, .misc = mode };
+	const struct perf_event_header header = { .type = PERF_RECORD_MMAP2, .misc = misc };
 	const struct kinperf_record_trailer trailer = {
 		.pid = map->pid,
 		.tid = map->tid,

@@ -41,8 +41,7 @@ void perf_data_put_record(struct perf_data *data, const struct perf_event_header
 /* Records that the tool makes. A @time of 0 is before everything. */
 void perf_data_put_name(struct perf_data *data, uint32_t pid, uint32_t tid, const char *name,
 			uint64_t time);
-/* @mode is PERF_RECORD_MISC_USER or PERF_RECORD_MISC_KERNEL. */
-void perf_data_put_map(struct perf_data *data, uint16_t mode, const struct perf_map *map,
+void perf_data_put_map(struct perf_data *data, uint16_t misc, const struct perf_map *map,
 		       const char *path, uint64_t time);
 void perf_data_put_lost(struct perf_data *data, uint64_t count, uint64_t time);
 

@@ -85,6 +85,7 @@ static FILE *open_in_proc(struct user_maps *maps, uint32_t tid, const char *name
 
 static void write_map(struct perf_data *data, struct perf_map map, char *line, uint64_t time)
 {
+	uint16_t misc = PERF_RECORD_MISC_USER;
 	char access[5];
 	int path_offset;
 	uint64_t end;
@@ -92,18 +93,23 @@ static void write_map(struct perf_data *data, struct perf_map map, char *line, u
 
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &map.start,
 		   &end, access, &map.offset, &map.major, &map.minor, &map.inode,
-		   &path_offset) != 7 ||
-	    !strchr(access, 'x'))
+		   &path_offset) != 7)
+		return;
+	/* perf finds the tables that it unwinds a stack by in a file's other mappings. */
+	if (!strchr(access, 'x') && !(map.inode && data->sample_parts & KINPERF_SAMPLE_USER_STACK))
 		return;
 	path = line + path_offset;
 	path[strcspn(path, "\n")] = '\0';
 	if (!strcmp(path, "[vsyscall]"))
 		return;
 	map.length = end - map.start;
-	map.protection = PROT_EXEC | (strchr(access, 'r') ? PROT_READ : 0) |
-			 (strchr(access, 'w') ? PROT_WRITE : 0);
+	map.protection = (strchr(access, 'r') ? PROT_READ : 0) |
+			 (strchr(access, 'w') ? PROT_WRITE : 0) |
+			 (strchr(access, 'x') ? PROT_EXEC : 0);
 	map.flags = strchr(access, 's') ? MAP_SHARED : MAP_PRIVATE;
-	perf_data_put_map(data, PERF_RECORD_MISC_USER, &map, *path ? path : "//anon", time);
+	if (!(map.protection & PROT_EXEC))
+		misc |= PERF_RECORD_MISC_MMAP_DATA;
+	perf_data_put_map(data, misc, &map, *path ? path : "//anon", time);
 }
 
 /* Read through thread @tid, since a leader that has exited shows none. False if none was there. */
