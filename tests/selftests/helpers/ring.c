@@ -101,7 +101,7 @@ static void decode_trailer(struct record *record)
 	record->id = trailer->id;
 }
 
-static struct record *append_copy(struct rings *rings, const struct perf_event_header *header)
+struct record *rings_append(struct rings *rings, const struct perf_event_header *header)
 {
 	struct record *record;
 	void *copy = malloc(header->size);
@@ -133,7 +133,7 @@ static size_t take_record(struct rings *rings, unsigned int cpu, __u64 tail, __u
 	require(header->size && header->size % 8 == 0 && header->size <= head - tail,
 		"CPU %u, type %u, %u bytes at %llu, head %llu", cpu, header->type, header->size,
 		tail, head);
-	record = append_copy(rings, header);
+	record = rings_append(rings, header);
 	record->position = tail;
 
 	require(record->cpu == cpu, "type %u names CPU %u in ring %u", record->type, record->cpu,
@@ -141,6 +141,8 @@ static size_t take_record(struct rings *rings, unsigned int cpu, __u64 tail, __u
 	require(record->time >= rings->latest_times[cpu], "CPU %u, type %u at %llu after %llu", cpu,
 		record->type, record->time, rings->latest_times[cpu]);
 	rings->latest_times[cpu] = record->time;
+	require(record->time >= rings->complete_before, "type %u at %llu, after SYNC said %llu",
+		record->type, record->time, rings->complete_before);
 
 	if (record->type == PERF_RECORD_LOST)
 		rings->announced_lost += record_as(lost_record, record)->lost;
@@ -189,11 +191,40 @@ void rings_sort_by_time(struct rings *rings)
 		qsort(rings->records, rings->nr_records, sizeof(*rings->records), compare_times);
 }
 
+__u64 family_sync(const struct family *family)
+{
+	struct kinperf_sync request = { .size = sizeof(request) };
+
+	must(!try_ioctl(family->fd, KINPERF_IOC_SYNC, &request));
+	return request.time;
+}
+
+size_t rings_merge(struct rings *rings)
+{
+	__u64 time = family_sync(&rings->family);
+	size_t ready = 0;
+
+	rings_drain(rings);
+	rings->complete_before = time;
+	rings_sort_by_time(rings);
+	while (ready < rings->nr_records && rings->records[ready].time < time)
+		ready++;
+	return ready;
+}
+
+void rings_forget_first(struct rings *rings, size_t count)
+{
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		free((void *)rings->records[i].header);
+	rings->nr_records -= count;
+	memmove(rings->records, rings->records + count, rings->nr_records * sizeof(struct record));
+}
+
 void rings_forget(struct rings *rings)
 {
-	for_each_record(record, rings)
-		free((void *)record->header);
-	rings->nr_records = 0;
+	rings_forget_first(rings, rings->nr_records);
 }
 
 size_t rings_count(const struct rings *rings, __u32 type)

@@ -26,6 +26,7 @@ struct rings {
 	/* Since rings_of(): records but PERF_RECORD_LOST, and the sum of what those say */
 	__u64 delivered;
 	__u64 announced_lost;
+	__u64 complete_before; /* as SYNC said in the last rings_merge() */
 	/* What has been drained since rings_forget() */
 	struct record *records;
 	size_t nr_records;
@@ -68,9 +69,9 @@ struct throttle_record {
 
 #define record_as(name, record) ((const struct name *)(record)->header)
 
-#define for_each_record(record, rings)                       \
-	for (const struct record *record = (rings)->records; \
-	     record < (rings)->records + (rings)->nr_records; record++)
+#define for_each_record(each, rings)                       \
+	for (const struct record *each = (rings)->records; \
+	     each < (rings)->records + (rings)->nr_records; each++)
 
 struct rings rings_of(const struct family *family);
 void rings_free(struct rings *rings);
@@ -86,7 +87,14 @@ __u64 rings_throttles(const struct rings *rings);
 size_t ring_drain(struct rings *rings, unsigned int cpu, size_t at_most);
 size_t rings_drain(struct rings *rings);
 
+/* Calls SYNC, drains and sorts. Returns how many records are earlier than any still to come. */
+size_t rings_merge(struct rings *rings);
+__u64 family_sync(const struct family *family);
+
+/* Adds a copy of a record from elsewhere. */
+struct record *rings_append(struct rings *rings, const struct perf_event_header *header);
 void rings_sort_by_time(struct rings *rings);
+void rings_forget_first(struct rings *rings, size_t count);
 void rings_forget(struct rings *rings);
 size_t rings_count(const struct rings *rings, __u32 type);
 /* The first drained record of that type, or NULL. */
