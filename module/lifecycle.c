@@ -66,7 +66,8 @@ void kp_on_birth(void *data, struct task_struct *task, KP_CLONE_FLAGS clone_flag
  */
 void kp_on_exit(void *data, KP_EXIT_PARAMETERS)
 {
-	raw_spinlock_t *lock = kp_bucket_lock(kp_bucket_of(task));
+	const unsigned long bucket = kp_bucket_of(task);
+	raw_spinlock_t *lock = kp_bucket_lock(bucket);
 	struct kp_family *family;
 	struct kp_member *member;
 	unsigned long flags;
@@ -74,7 +75,7 @@ void kp_on_exit(void *data, KP_EXIT_PARAMETERS)
 	local_irq_save(flags);
 	kp_fold_and_stop();
 	raw_spin_lock(lock);
-	member = kp_member_find(task);
+	member = kp_member_find_in(bucket, task);
 	if (member) {
 		const struct kp_membership *membership = kp_membership_of(member);
 
@@ -84,10 +85,9 @@ void kp_on_exit(void *data, KP_EXIT_PARAMETERS)
 			kp_family_count_out(family);
 		}
 		kp_member_remove(member);
+		kp_member_free(member);
 	}
 	raw_spin_unlock(lock);
-	if (member)
-		kp_member_free(member);
 	local_irq_restore(flags);
 }
 

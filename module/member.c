@@ -24,7 +24,7 @@ static atomic_t nr_allocated;
 static atomic64_t last_id_batch;
 static DEFINE_PER_CPU(u64, next_id);
 
-static u64 new_id(void)
+static __always_inline u64 new_id(void)
 {
 	u64 id = __this_cpu_read(next_id);
 
@@ -100,17 +100,24 @@ void kp_member_drop_own_counts(struct kp_member *member, struct kp_family *famil
 		kp_pool_give(&family->own_counts_pool, counts);
 }
 
-/* With interrupts off, once it is out of the table. */
-void kp_member_free(struct kp_member *member)
+static noinline void free_member_slowly(struct kp_member *member)
 {
 	struct kp_own_counts *counts;
 
-	while (unlikely(counts = rcu_dereference_sched(member->own_counts)))
+	while ((counts = rcu_dereference_sched(member->own_counts)))
 		kp_member_drop_own_counts(member, counts->family);
-	if (likely(kp_pool_give_local(&member_pool, member)))
+	if (kp_pool_give_local(&member_pool, member))
 		return;
 	kp_pool_give_shared(&member_pool, member);
 	atomic_dec(&nr_allocated);
+}
+
+/* With interrupts off, once it is out of the table. */
+__always_inline void kp_member_free(struct kp_member *member)
+{
+	if (unlikely(rcu_access_pointer(member->own_counts) ||
+		     !kp_pool_give_local(&member_pool, member)))
+		free_member_slowly(member);
 }
 
 static noinline bool take_own_counts(struct kp_member *member)
@@ -131,7 +138,8 @@ static noinline bool take_own_counts(struct kp_member *member)
 }
 
 /* For a birth, with interrupts off. The caller inserts it. */
-struct kp_member *kp_member_new(struct task_struct *task, struct kp_membership *membership)
+__always_inline struct kp_member *kp_member_new(struct task_struct *task,
+						struct kp_membership *membership)
 {
 	struct kp_member *member = kp_pool_take_local(&member_pool) ?: take_shared_member();
 

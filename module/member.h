@@ -72,9 +72,9 @@ static inline raw_spinlock_t *kp_bucket_lock(unsigned long bucket)
  * Under RCU or with interrupts off. The result stays @task's while the bucket is locked, or while
  * @task cannot exit.
  */
-static __always_inline struct kp_member *kp_member_find(const struct task_struct *task)
+static __always_inline struct kp_member *kp_member_find_in(unsigned long bucket,
+							   const struct task_struct *task)
 {
-	const unsigned long bucket = kp_bucket_of(task);
 	struct hlist_nulls_node *node;
 	struct kp_member *member;
 
@@ -89,11 +89,16 @@ static __always_inline struct kp_member *kp_member_find(const struct task_struct
 	return NULL;
 }
 
+static __always_inline struct kp_member *kp_member_find(const struct task_struct *task)
+{
+	return kp_member_find_in(kp_bucket_of(task), task);
+}
+
 static inline void kp_member_insert(struct kp_member *member, struct task_struct *task,
 				    unsigned long bucket)
 {
 	lockdep_assert_held(kp_bucket_lock(bucket));
-	/* Pairs with kp_member_find(), which can reach a reused member from its old place. */
+	/* Pairs with kp_member_find_in(), which can reach a reused member from its old place. */
 	smp_store_release(&member->task, task);
 	hlist_nulls_add_head_rcu(&member->link, &kp_members.buckets[bucket]);
 }
