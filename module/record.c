@@ -3,6 +3,7 @@
  * Every record but samples and losses, written to this CPU's ring with interrupts off. Throttling
  * is also recorded from an NMI, and failures under a run-queue lock.
  */
+#include <linux/mman.h>
 #include <linux/sched.h>
 
 #include "member.h"
@@ -244,18 +245,26 @@ void kp_record_rename(struct kp_family *family, const struct kp_member *member, 
 	end_record(family);
 }
 
+/* An unwinder finds its tables in a file's mappings that are not executable. */
+bool kp_wants_mmap(const struct kp_family *family, bool is_code)
+{
+	return family->records & KINPERF_RECORDS_MMAP &&
+	       (is_code || family->sample_parts & KINPERF_SAMPLE_USER_STACK);
+}
+
 void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name)
 {
 	const struct kp_ids ids = kp_ids_of(family, current);
 	const size_t length = strlen(name);
+	const bool is_code = fields->protection & PROT_EXEC;
 	struct mmap_record *record;
 
-	if (!(family->records & KINPERF_RECORDS_MMAP))
+	if (!kp_wants_mmap(family, is_code))
 		return;
 	record = begin_record(family, PERF_RECORD_MMAP2, sizeof(*record) + padded(length), ids);
 	if (!record)
 		return;
-	record->header.misc = PERF_RECORD_MISC_USER;
+	record->header.misc = PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA);
 	record->ids = ids;
 	record->fields = *fields;
 	put_text(record->name, name, length);

@@ -38,6 +38,7 @@ void kp_record_birth(struct kp_family *family, const struct kp_member *member,
 void kp_record_exit(struct kp_family *family, const struct kp_member *member, u32 flags);
 void kp_record_rename(struct kp_family *family, const struct kp_member *member, const char *name,
 		      bool is_exec);
+bool kp_wants_mmap(const struct kp_family *family, bool is_code);
 void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name);
 void kp_record_throttle(struct kp_family *family, unsigned int event, bool is_throttled);
 void kp_record_failure(struct kp_family *family, int event, u32 cause);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sees members' new executable mappings. No tracepoint reports them, so this hooks
+ * Sees members' new code and file mappings. No tracepoint reports them, so this hooks
  * perf_event_mmap() with ftrace: it is called wherever perf would write MMAP2, in the task that
  * maps, with the VMA stable.
  */
@@ -42,7 +42,8 @@ static void describe_vma(struct kp_vma_fields *fields, struct vm_area_struct *vm
 		.start = vma->vm_start,
 		.length = vma->vm_end - vma->vm_start,
 		.offset = (u64)vma->vm_pgoff << PAGE_SHIFT,
-		.protection = PROT_EXEC | (vma->vm_flags & VM_READ ? PROT_READ : 0) |
+		.protection = (vma->vm_flags & VM_EXEC ? PROT_EXEC : 0) |
+			      (vma->vm_flags & VM_READ ? PROT_READ : 0) |
 			      (vma->vm_flags & VM_WRITE ? PROT_WRITE : 0),
 		.flags = (vma->vm_flags & VM_MAYSHARE ? MAP_SHARED : MAP_PRIVATE) |
 			 (vma->vm_flags & VM_LOCKED ? MAP_LOCKED : 0) |
@@ -63,6 +64,16 @@ static const struct kp_membership *running_membership(void)
 	return kp_membership_of(__this_cpu_read(kp_cpus.member));
 }
 
+static bool is_wanted(const struct kp_membership *membership, const struct vm_area_struct *vma)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, membership)
+		if (kp_wants_mmap(family, vma->vm_flags & VM_EXEC))
+			return true;
+	return false;
+}
+
 static noinline void report_vma(struct vm_area_struct *vma)
 {
 	const struct kp_membership *membership;
@@ -77,7 +88,7 @@ static noinline void report_vma(struct vm_area_struct *vma)
 	/* Keeps the path buffer ours, and holds off RCU. */
 	preempt_disable();
 	membership = running_membership();
-	if (membership && membership->records & KINPERF_RECORDS_MMAP) {
+	if (membership && is_wanted(membership, vma)) {
 		describe_vma(&fields, vma);
 		name = name_of(vma);
 		local_irq_save(flags);
@@ -96,7 +107,7 @@ static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ft
 	if (!this_cpu_read(kp_cpus.member))
 		return;
 	vma = (struct vm_area_struct *)kp_first_argument(fregs);
-	if (vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm)
+	if ((vma->vm_flags & VM_EXEC || vma->vm_file) && vma->vm_mm == current->mm)
 		report_vma(vma);
 }
 

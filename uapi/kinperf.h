@@ -198,7 +198,8 @@ enum kinperf_follow {
 /* Records on request. Samples, losses, throttling and failures need no flag. */
 #define KINPERF_RECORDS_TASK (1U << 0) /* PERF_RECORD_FORK and PERF_RECORD_EXIT */
 #define KINPERF_RECORDS_COMM (1U << 1) /* PERF_RECORD_COMM */
-#define KINPERF_RECORDS_MMAP (1U << 2) /* PERF_RECORD_MMAP2, for executable mappings */
+/* PERF_RECORD_MMAP2 for executable mappings; with KINPERF_SAMPLE_USER_STACK, for any of a file */
+#define KINPERF_RECORDS_MMAP (1U << 2)
 #define KINPERF_RECORDS_MEMBER (1U << 3) /* KINPERF_RECORD_MEMBER_* */
 
 /* Parts of a sample on request: see struct kinperf_sample. */
