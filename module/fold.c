@@ -31,6 +31,8 @@ static __always_inline void fold(struct kp_cpu *cpu, u64 now)
 	const u64 time = now - cpu->last_fold;
 
 	cpu->tallies[KP_TALLY_TIME] = time;
+	cpu->tallies[KP_TALLY_FAULTS] =
+		cpu->tallies[KP_TALLY_USER_FAULTS] + cpu->tallies[KP_TALLY_KERNEL_FAULTS];
 	cpu->last_fold = now;
 	cpu->epoch++;
 	for (unsigned int i = 0; i < cpu->nr_slots; i++)
@@ -39,7 +41,6 @@ static __always_inline void fold(struct kp_cpu *cpu, u64 now)
 	cpu->tallies[KP_TALLY_SWITCHES] = 0;
 	cpu->tallies[KP_TALLY_MIGRATIONS] = 0;
 	cpu->tallies[KP_TALLY_CGROUP_SWITCHES] = 0;
-	cpu->tallies[KP_TALLY_FAULTS] = 0;
 	cpu->tallies[KP_TALLY_USER_FAULTS] = 0;
 	cpu->tallies[KP_TALLY_KERNEL_FAULTS] = 0;
 }
@@ -208,7 +209,6 @@ void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct tas
 static __always_inline void count_fault(enum kp_tally mode, unsigned long address,
 					struct pt_regs *regs)
 {
-	__this_cpu_inc(kp_cpus.tallies[KP_TALLY_FAULTS]);
 	__this_cpu_inc(kp_cpus.tallies[mode]);
 	if (unlikely(__this_cpu_read(kp_cpus.needs) & KP_NEEDS_FAULT_SAMPLES))
 		kp_sample_fault(regs, address);
