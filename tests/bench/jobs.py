@@ -32,7 +32,7 @@ class Row:
         words += ["--operations", str(max(1, round(self.operations * scale)))]
         words += ["--members", str(self.members), "--label", self.label or self.name]
         words += ["--events", self.events] if self.events else []
-        return '"$KINPERF_BUILD/bench/measure" ' + shlex.join(words)
+        return '"$KINPERF_BUILD/bench/measure" --settle "$settle" ' + shlex.join(words)
 
 
 @dataclass(frozen=True)
@@ -96,10 +96,10 @@ JOBS = [
     Job("births", "counting", 8, [
         Row("thread", INHERITS, 3, 250),
         Row("thread", ("cgroup",), 12, 250),
-        Row("thread", ("kinperf",), 40, 250),
+        Row("thread", ("kinperf",), 24, 250),
         Row("process", INHERITS, 2, 100),
         Row("process", ("cgroup", "kinperf"), 8, 100),
-        *(Row(name, PEERS) for name in ("fault-member", "fault-outsider")),
+        *(Row(name, PEERS, operations=8000) for name in ("fault-member", "fault-outsider")),
     ]),
     Job("counting", "counting", 8, [
         Row("memory-first", ("kinperf",)),

@@ -27,7 +27,7 @@ class Machine:
         raise NotImplementedError
 
     def prelude(self) -> list[str]:
-        return []
+        return ["settle=2"]
 
     def file(self, job: Job) -> Path:
         return self.directory / f"{job.name}.tsv"
@@ -63,10 +63,10 @@ class Machine:
 
 class Guests(Machine):
     unit = "instructions"
-    at_once = 2
 
     def prelude(self) -> list[str]:
-        return ["tests/bench/quieten"]
+        # Sleep is free here, so it also outlasts the five seconds for which kfree_rcu() collects.
+        return ["tests/bench/quieten", "settle=8"]
 
     def command(self, job: Job) -> list[str]:
         # Waking a CPU needs no 10 ms pause here, and an emulator takes seconds over each.
@@ -77,7 +77,6 @@ class Guests(Machine):
 
 class Here(Machine):
     unit = "nanoseconds"
-    at_once = 1
 
     def command(self, job: Job) -> list[str]:
         build = TOP / "build" / platform.machine()

@@ -14,9 +14,6 @@
 
 #define MAX_PEERS 8
 
-/* perf's scheduler hooks stay on for a second after close, and kinperf tears down in a worker. */
-#define SETTLE_SECONDS 2
-
 /* The row's figure is a total: there is nothing to measure bare. */
 #define ROW_TOTAL (1U << 0)
 /* The row leaves parked threads behind, so it gets a process of its own. */
@@ -51,11 +48,13 @@ static const char *label;
 static const struct peer *peers[MAX_PEERS];
 static int nr_peers;
 static long nr_rounds = 1;
+/* perf's scheduler hooks stay on for a second after close, and kinperf tears down in a worker. */
+static long settle_seconds = 2;
 
 static void usage(void)
 {
 	fputs("Usage: measure ROW [--peers NAME,...] [--rounds N] [--operations N] [--members N]\n"
-	      "               [--events LIST] [--label TEXT] [--profiled]\n"
+	      "               [--events LIST] [--label TEXT] [--settle SECONDS] [--profiled]\n"
 	      "       measure {threads|churn|spin|park|serve} N\n"
 	      "       measure elapsed ROOT COMMAND...\nRows:",
 	      stderr);
@@ -96,6 +95,7 @@ static void parse_options(int argc, char **argv)
 		{ "members", required_argument, NULL, 'm' },
 		{ "events", required_argument, NULL, 'e' },
 		{ "label", required_argument, NULL, 'l' },
+		{ "settle", required_argument, NULL, 'w' },
 		{ "profiled", no_argument, NULL, 's' },
 		{},
 	};
@@ -115,6 +115,8 @@ static void parse_options(int argc, char **argv)
 			events = optarg;
 		else if (option == 'l')
 			label = optarg;
+		else if (option == 'w')
+			settle_seconds = parse_count(optarg);
 		else if (option == 's')
 			settings.profiled = true;
 		else
@@ -154,7 +156,7 @@ static double measure(const struct peer *peer)
 {
 	double figure = row->flags & ROW_IN_CHILD ? measure_in_child(peer) : row->measure(peer);
 
-	sleep(SETTLE_SECONDS);
+	sleep(settle_seconds);
 	return figure;
 }
 
