@@ -33,7 +33,7 @@ SAME = 1.1
 
 def peer_row(results: Results, title: str, row: str, peers: tuple[str, ...]) -> list[object]:
     """Bare, each peer, and kinperf as a share of the first peer."""
-    bare = results.bare(row)
+    bare = results.bare(row, peers[0])
     return [title, Figure(bare.value) if bare.value else "",
             *(results.added(row, peer) for peer in peers),
             ratio(results.added(row), results.added(row, peers[0]))]

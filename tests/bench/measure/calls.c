@@ -37,12 +37,6 @@ static double time_reads(const struct peer *peer, operations_fn *read_often)
 	return figure;
 }
 
-static void need_kinperf(const struct peer *peer)
-{
-	if (peer->kind != PEER_KINPERF)
-		errx(2, "%s has no such call; use --peers kinperf", peer->name);
-}
-
 double row_read(const struct peer *peer)
 {
 	if (peer->kind == PEER_BARE)
@@ -52,28 +46,21 @@ double row_read(const struct peer *peer)
 
 double row_read_mapped(const struct peer *peer)
 {
-	need_kinperf(peer);
 	return time_reads(peer, read_mapping);
 }
 
 /* One ATTACH of a process with settings.members threads. */
 double row_attach(const struct peer *peer)
 {
-	struct kinperf_attached attached;
 	struct kinperf_family *family;
-	struct kinperf_error error;
 	uint64_t start, elapsed;
 
-	need_kinperf(peer);
 	park_threads(settings.members - 1);
 	family = create_family(peer->family_flags);
 	sleep(1);
 	start = now();
-	if (kinperf_attach(family, 0, KINPERF_SCOPE_TREE, &attached, &error) < 0)
-		errx(1, "%s", error.message);
+	attach_caller(family, KINPERF_SCOPE_TREE, settings.members);
 	elapsed = now() - start;
-	if (attached.joined != settings.members)
-		errx(1, "ATTACH took %u of %ld threads", attached.joined, settings.members);
 	kinperf_close(family);
 	return (double)elapsed;
 }

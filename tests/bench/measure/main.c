@@ -20,6 +20,7 @@
 #define ROW_IN_CHILD (1U << 1)
 /* The row's first round fills the kernel's caches, and is not reported. */
 #define ROW_WARM_UP (1U << 2)
+#define ROW_KINPERF_ONLY (1U << 3)
 
 static const struct row {
 	const char *name;
@@ -34,11 +35,12 @@ static const struct row {
 	{ "fault-member", row_fault_member, 0 },
 	{ "fault-outsider", row_fault_outsider, 0 },
 	{ "read", row_read, ROW_TOTAL | ROW_IN_CHILD },
-	{ "read-mapped", row_read_mapped, ROW_TOTAL },
-	{ "attach", row_attach, ROW_TOTAL | ROW_IN_CHILD },
-	{ "memory-member", row_memory_member, ROW_IN_CHILD | ROW_WARM_UP },
-	{ "memory-first", row_memory_first, ROW_WARM_UP },
-	{ "memory-further", row_memory_further, ROW_WARM_UP },
+	{ "read-mapped", row_read_mapped, ROW_TOTAL | ROW_KINPERF_ONLY },
+	{ "attach", row_attach, ROW_TOTAL | ROW_IN_CHILD | ROW_KINPERF_ONLY },
+	{ "memory-member", row_memory_member, ROW_IN_CHILD },
+	{ "memory-adopted", row_memory_adopted, ROW_TOTAL | ROW_IN_CHILD | ROW_KINPERF_ONLY },
+	{ "memory-first", row_memory_first, ROW_TOTAL | ROW_WARM_UP },
+	{ "memory-further", row_memory_further, ROW_TOTAL | ROW_WARM_UP },
 };
 
 struct settings settings = { .operations = 1000, .members = 1 };
@@ -129,6 +131,9 @@ static void parse_options(int argc, char **argv)
 		usage();
 	if (!nr_peers)
 		peers[nr_peers++] = find_peer("kinperf");
+	for (int i = 0; i < nr_peers; i++)
+		if (row->flags & ROW_KINPERF_ONLY && peers[i]->kind != PEER_KINPERF)
+			errx(2, "%s has no %s; use --peers kinperf", peers[i]->name, row->name);
 	set_events(events);
 }
 

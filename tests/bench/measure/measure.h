@@ -65,6 +65,7 @@ void counting_start(struct counting *counting, const struct peer *peer, pid_t ta
 void counting_read(const struct counting *counting, struct kinperf_total *totals);
 void counting_finish(struct counting *counting, struct expected expected);
 struct kinperf_family *create_family(uint32_t flags);
+void attach_caller(struct kinperf_family *family, enum kinperf_scope scope, long nr_expected);
 
 /* native.c */
 
@@ -120,6 +121,7 @@ double row_read(const struct peer *peer);
 double row_read_mapped(const struct peer *peer);
 double row_attach(const struct peer *peer);
 double row_memory_member(const struct peer *peer);
+double row_memory_adopted(const struct peer *peer);
 double row_memory_first(const struct peer *peer);
 double row_memory_further(const struct peer *peer);
 

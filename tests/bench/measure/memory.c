@@ -2,29 +2,52 @@
 /* Rows: kernel memory, from the whole system's accounts, so that no allocator can hide any. */
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "measure.h"
 
-static void write_one(const char *path)
+/* Kept open, because opening and closing them would move the figures. */
+static int flush_fds[1024], nr_flush_fds;
+
+static void open_flush_file(const char *path)
 {
 	int fd = open(path, O_WRONLY);
 
-	if (fd < 0 || write(fd, "1", 1) < 0)
-		err(1, "run as root: cannot write %s", path);
-	close(fd);
+	if (fd < 0)
+		err(1, "run as root: cannot open %s", path);
+	if (nr_flush_fds == ARRAY_SIZE(flush_fds))
+		errx(1, "too many slab caches; boot without slab_nomerge");
+	flush_fds[nr_flush_fds++] = fd;
 }
 
-/* Objects in a CPU's own slabs count as used until they are handed back. */
-static void flush_slabs(void)
+static void open_flush_files(void)
 {
-	static glob_t caches;
+	struct stat status;
+	char path[PATH_MAX];
+	glob_t caches;
 
-	if (!caches.gl_pathc && glob("/sys/kernel/slab/*/shrink", 0, NULL, &caches))
+	if (glob("/sys/kernel/slab/*", 0, NULL, &caches))
 		errx(1, "no /sys/kernel/slab; use a kernel with SLUB");
-	for (size_t i = 0; i < caches.gl_pathc; i++)
-		write_one(caches.gl_pathv[i]);
+	for (size_t i = 0; i < caches.gl_pathc; i++) {
+		MUST(lstat(caches.gl_pathv[i], &status));
+		snprintf(path, sizeof(path), "%s/shrink", caches.gl_pathv[i]);
+		if (!S_ISLNK(status.st_mode))
+			open_flush_file(path);
+	}
+	globfree(&caches);
+	open_flush_file("/proc/sys/vm/stat_refresh");
+}
+
+/* What each CPU holds back, free objects or changes to the counts, would show as used. */
+static void flush_cpu_caches(void)
+{
+	if (!nr_flush_fds)
+		open_flush_files();
+	for (int i = 0; i < nr_flush_fds; i++)
+		MUST(pwrite(flush_fds[i], "1", 1, 0));
 }
 
 /* Over the lines of @path that match @format: the sum of its number, or of the product of two. */
@@ -52,8 +75,7 @@ static double bytes_in_use(void)
 	long objects, other_pages;
 
 	sleep(1);
-	flush_slabs();
-	write_one("/proc/sys/vm/stat_refresh");
+	flush_cpu_caches();
 	objects = sum_lines("/proc/slabinfo", "%*s %ld %*d %ld");
 	other_pages = -sum_lines("/proc/vmstat", "nr_free_pages %ld") -
 		      sum_lines("/proc/zoneinfo", " count: %ld") -
@@ -73,6 +95,26 @@ double row_memory_member(const struct peer *peer)
 	park_threads(settings.members);
 	added = bytes_in_use() - before;
 	observer_finish(observer);
+	return added / settings.members;
+}
+
+/*
+ * What adopting each of settings.members threads adds. The kernel's own memory for a new thread
+ * varies by more than a member's size, so kinperf's is measured on threads that exist already.
+ */
+double row_memory_adopted(const struct peer *peer)
+{
+	struct kinperf_family *family = create_family(peer->family_flags);
+	double before, added;
+
+	park_threads(settings.members);
+	attach_caller(family, KINPERF_SCOPE_THREAD, 1);
+	/* Until the kernel has freed what it will of those births. */
+	sleep(10);
+	before = bytes_in_use();
+	attach_caller(family, KINPERF_SCOPE_PROCESS, settings.members);
+	added = bytes_in_use() - before;
+	kinperf_close(family);
 	return added / settings.members;
 }
 

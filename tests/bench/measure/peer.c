@@ -39,6 +39,17 @@ struct kinperf_family *create_family(uint32_t flags)
 	return family;
 }
 
+void attach_caller(struct kinperf_family *family, enum kinperf_scope scope, long nr_expected)
+{
+	struct kinperf_attached attached;
+	struct kinperf_error error;
+
+	if (kinperf_attach(family, 0, scope, &attached, &error) < 0)
+		errx(1, "%s", error.message);
+	if (attached.joined != nr_expected)
+		errx(1, "ATTACH took %u tasks, not %ld", attached.joined, nr_expected);
+}
+
 void counting_start(struct counting *counting, const struct peer *peer, pid_t target)
 {
 	struct kinperf_error error;
