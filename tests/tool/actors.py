@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Tests that direct workloads/actor.c, whose getppid() calls give counts that are known exactly."""
+from pathlib import Path
+
+from harness import ToolTest, workload
+
+ACTOR = workload("actor")
+CALLS = "syscalls:sys_enter_getppid"
+HOSTILE_NAMES = [b"\x1b[2J\x1b]0;x\x07", b'a,"b"=c\\', b"two\nlines", b"bad\xff\xfe", b"%s%n) 1"]
+
+
+class ActorTest(ToolTest):
+    def start_actor(self, script="", *words, **options):
+        """Returns once it has acted out the script and the words, and waits for more."""
+        actor = self.start(ACTOR, *script.split(), *words, **options)
+        self.tell(actor, "")
+        return actor
+
+    def tell(self, actor, script):
+        actor.stdin.write(script + "\n")
+        actor.stdin.flush()
+        self.assertEqual(actor.stdout.readline(), "done\n")
+
+
+def peak_memory_kib(pid):
+    status = Path(f"/proc/{pid}/status").read_text(errors="replace")
+    return int(status.split("VmHWM:")[1].split()[0])

@@ -1,0 +1,217 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kinperf stat --per-comm, --per-process, --per-thread and --tree: who is charged with what."""
+import csv
+import json
+import re
+import shutil
+import signal
+from collections import Counter
+from pathlib import Path
+
+from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest, peak_memory_kib
+from harness import SCALE, workload
+
+VIEWS = "--per-comm", "--per-process", "--per-thread", "--tree"
+CAST = """
+    name boss call 1
+    fork 3 { name worker call 100 fork 2 { name aide call 20 } }
+    fork 1 { name early call 500 name pool thread 2 { name lane call 250 } }
+"""
+
+
+def parse(text):
+    return [json.loads(line) for line in text.split("\n") if line.startswith("{")]
+
+
+def count(row, key="counter-value"):
+    return int(float(row[key]))
+
+
+def name(row):
+    return re.sub(r"-\d+$", "", row["thread"])
+
+
+def named_counts(rows):
+    return [(name(row), count(row)) for row in rows]
+
+
+def outline(rows):
+    return [(row["depth"], name(row), row["processes"], count(row), count(row, "inclusive-value"))
+            for row in rows]
+
+
+def sums(rows, event=CALLS):
+    totals = Counter()
+    for row in rows:
+        if row["event"] == event:
+            totals[name(row)] += float(row["counter-value"])
+    return +totals
+
+
+class BreakdownTest(ActorTest):
+    def setUp(self):
+        super().setUp()
+        self.start_outsider()
+
+    def rows(self, view, script, *options):
+        return parse(self.kinperf("stat", "-j", view, "-e", CALLS, *options, "--", ACTOR,
+                                  *script.split()).stderr)
+
+    def start_stat(self, actor, *options, events=CALLS):
+        """It counts the actor's tree from its return until finish_stat()."""
+        report = self.dir / f"report{len(list(self.dir.glob('report*')))}"
+        stat = self.start("kinperf", "stat", "-j", "-o", report, "-e", events, *options,
+                          "-p", actor.pid, "--", ACTOR)
+        stat.report = report
+        self.tell(stat, "")
+        return stat
+
+    def finish_stat(self, stat):
+        self.finish(stat)
+        return parse(stat.report.read_text())
+
+
+class Rows(BreakdownTest):
+    def test_per_comm(self):
+        self.assertEqual(named_counts(self.rows("--per-comm", CAST)),
+                         [("lane", 500), ("pool", 500), ("worker", 300), ("aide", 120), ("boss", 1)])
+
+    def test_per_process(self):
+        self.assertEqual(named_counts(self.rows("--per-process", CAST)),
+                         [("pool", 1000)] + [("worker", 100)] * 3 + [("aide", 20)] * 6 + [("boss", 1)])
+
+    def test_per_thread(self):
+        self.assertEqual(named_counts(self.rows("--per-thread", CAST)),
+                         [("pool", 500)] + [("lane", 250)] * 2 + [("worker", 100)] * 3 +
+                         [("aide", 20)] * 6 + [("boss", 1)])
+
+    def test_tree(self):
+        self.assertEqual(outline(self.rows("--tree", CAST)),
+                         [(0, "boss", 1, 1, 1421), (1, "pool", 1, 1000, 1000),
+                          (1, "worker", 3, 300, 420), (2, "aide", 6, 120, 120)])
+
+    def test_an_orphan_stays_under_its_parent(self):
+        script = "name first call 1 orphan { name second nap 50 call 2 orphan { name third call 4 } }"
+        self.assertEqual(outline(self.rows("--tree", script, "--wait-all")),
+                         [(0, "first", 1, 1, 7), (1, "second", 1, 2, 6), (2, "third", 1, 4, 4)])
+
+    def test_a_thread_that_execs_keeps_its_process(self):
+        script = f"name old call 10 thread 1 {{ call 5 exec {ACTOR} new }}"
+        self.assertEqual(named_counts(self.rows("--per-process", script)), [("new", 16)])
+        self.assertEqual(named_counts(self.rows("--per-thread", script)), [("old", 10), ("new", 6)])
+
+    def test_each_user_of_a_pid_has_a_row(self):
+        script = "nextpid 30000 fork 1 { name one call 2 } nextpid 30000 fork 1 { name two call 1 }"
+        self.assertEqual([(row["thread"], count(row)) for row in self.rows("--per-process", script)][:2],
+                         [("one-30000", 2), ("two-30000", 1)])
+
+    def test_an_adopted_tree_with_living_and_exited_members(self):
+        actor = self.start_actor("name boss call 999 spawn 2 { name worker spawn 1 { name aide } }")
+        self.wait_until(lambda: [path.read_text(errors="replace") for path in
+                                 Path("/proc").glob("[0-9]*/comm")].count("aide\n") == 2, "aides")
+        stat = self.start_stat(actor, "--tree")
+        self.tell(actor, "call 3 fork 1 { name worker call 40 }")
+        self.assertEqual(outline(self.finish_stat(stat)),
+                         [(0, "boss", 1, 3, 43), (1, "worker", 3, 40, 40), (2, "aide", 2, 0, 0)])
+
+    def test_an_interval_has_the_name_of_its_time(self):
+        actor = self.start_actor("name before")
+        stat = self.start_stat(actor, "--per-comm", "-I", 100)
+        self.tell(actor, "call 30 fork 1 { name brief call 5 }")
+        self.wait_until(lambda: sums(parse(stat.report.read_text().rpartition("\n")[0])).total() == 35,
+                        "an interval")
+        self.tell(actor, "name after call 4")
+        rows = self.finish_stat(stat)
+        self.assertEqual(sums(rows), {"before": 30, "brief": 5, "after": 4})
+        self.assertNotIn("before", [name(row) for row in rows
+                                    if row["interval"] == rows[-1]["interval"]])
+
+    def test_names_stay_text(self):
+        script = [word for hostile in HOSTILE_NAMES
+                  for word in ("fork", "1", "{", "name", hostile, "call", "2", "}")]
+
+        def report(*options):
+            return self.kinperf("stat", "-e", CALLS, *options, "--", ACTOR, *script).stderr
+
+        self.assertEqual(sums(parse(report("-j", "--per-thread"))),
+                         {hostile.decode(errors="backslashreplace"): 2 for hostile in HOSTILE_NAMES})
+        fields = list(csv.reader(report("-x,", "--per-comm").splitlines()))
+        self.assertEqual([row[1] for row in fields], ["2"] * len(HOSTILE_NAMES) + ["0"])
+        self.assertIn('a,"b"=c\\', [row[0] for row in fields])
+        tree = report("--tree")
+        self.assertIn(r"two\nlines", tree)
+        self.assertNotRegex(tree, "[\x07\x1b\udc80-\udcff]")
+
+
+class Sums(BreakdownTest):
+    def test_rows_add_up_in_churn(self):
+        """Against a plain count of the same tree, whose family keeps no member's own counts."""
+        tasks = 100 if SCALE == "short" else 2000
+        actor = self.start_actor("name boss")
+        events = f"{CALLS},faults:u"
+        plain = self.start_stat(actor, events=events)
+        stats = [self.start_stat(actor, view, *interval, events=events)
+                 for view in VIEWS for interval in ((), ("-I", 100))
+                 if SCALE != "short" or interval]
+        self.tell(actor, f"fork {tasks} {{ name job call 3 touch 5 thread 1 {{ call 4 }} }}")
+        calls, faults = map(count, self.finish_stat(plain))
+        self.assertEqual(calls, 7 * tasks)
+        for stat in stats:
+            rows = self.finish_stat(stat)
+            self.assertEqual(sums(rows).total(), calls, stat.args)
+            self.assertEqual(sums(rows, "faults:u").total(), faults, stat.args)
+            self.assertNotIn("(lost)", map(name, rows), stat.args)
+
+    def test_lost_records_get_a_row(self):
+        tasks = 2500
+        actor = self.start_actor("name boss")
+        self.command("taskset", "-p", "1", actor.pid)
+        stats = [self.start_stat(actor, "--per-comm"), self.start_stat(actor, "--tree", "-I", 200)]
+        for stat in stats:
+            stat.send_signal(signal.SIGSTOP)
+        self.tell(actor, f"thread {tasks} {{ call 2 }}")
+        for stat in stats:
+            stat.send_signal(signal.SIGCONT)
+        self.tell(actor, "call 11")
+        for stat in stats:
+            counts = sums(self.finish_stat(stat))
+            self.assertEqual(counts.keys(), {"boss", "(lost)"})
+            self.assertEqual(counts.total(), 2 * tasks + 11)
+
+    def test_per_comm_takes_memory_by_names(self):
+        if SCALE == "short":
+            self.skipTest("it takes many tasks to show; set KINPERF_SCALE=full")
+        tasks = 100000
+        actor = self.start_actor("name boss")
+        stat = self.start_stat(actor, "--per-comm")
+        self.tell(actor, "thread 5000 { }")
+        before = peak_memory_kib(stat.pid)
+        for _ in range(tasks // 1000):
+            self.tell(actor, "thread 900 { name lane call 1 } fork 100 { name job call 1 }")
+        after = peak_memory_kib(stat.pid)
+        print(f"# peak memory: {before} KiB, and {after} KiB after {tasks} more tasks")
+        self.assertEqual(sums(self.finish_stat(stat)), {"lane": tasks * 0.9, "job": tasks * 0.1})
+        self.assertLess(after - before, 1024)
+
+    def test_a_build_agrees_with_each_programs_rusage(self):
+        if not shutil.which("gcc"):
+            self.skipTest("gcc is not installed")
+        sources = [f"{index}.c" for index in range(2 if SCALE == "short" else 10)]
+        for source in sources:
+            (self.dir / source).write_text(f"int f{source[:-2]}(int x) {{ return x * x; }}\n")
+        build = self.kinperf("stat", "-j", "--per-comm", "-e", "faults,task-clock", "--",
+                             "gcc", "-wrapper", workload("account"), "-O2", "-c", *sources)
+        faults, microseconds = Counter(), Counter()
+        for program, program_faults, time in map(str.split, build.stdout.splitlines()):
+            faults[program] += int(program_faults)
+            microseconds[program] += int(time)
+        rows = parse(build.stderr)
+        for program in "cc1", "as":
+            counted = sums(rows, "faults")[program], sums(rows, "task-clock")[program] * 1000
+            print(f"# {program}: faults and microseconds {counted}, "
+                  f"by rusage {faults[program], microseconds[program]}")
+            # rusage also has the pages that exec fills without a fault, and a task's teardown.
+            self.assertAlmostEqual(counted[0], faults[program],
+                                   delta=faults[program] * 0.01 + 3 * len(sources))
+            self.assertLess(counted[1], microseconds[program] * 1.03)
+            self.assertGreater(counted[1], microseconds[program] * 0.8)

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kinperf top, as tmux shows it."""
+import os
+import re
+import shlex
+import shutil
+import signal
+import unittest
+
+from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest, peak_memory_kib
+from harness import SCALE
+
+# The shell's own lines show what top left of the terminal.
+SCRIPT = """
+trap : INT
+echo earlier text; stty -g >before
+sh -c 'echo $$ >pid; exec "$@"' - {}
+status=$?; stty -g >after; echo "status $status"; exec cat
+"""
+
+
+class NoTerminal(ActorTest):
+    def test_it_points_to_stat(self):
+        self.assert_refused(["top", "--", "touch", "ran"], "needs a terminal", "stat -I")
+        self.assertFalse((self.dir / "ran").exists())
+
+
+@unittest.skipUnless(shutil.which("tmux"), "tmux is not installed")
+class InTmux(ActorTest):
+    def tmux(self, *arguments):
+        return self.command("tmux", "-u", "-S", self.dir / "tmux", "-f", "/dev/null", *arguments,
+                            env={**os.environ, "LC_ALL": "C.UTF-8"}).stdout
+
+    def start_top(self, *arguments, prefix=()):
+        words = [*prefix, "kinperf", "top", "-I", "200", *map(str, arguments)]
+        (self.dir / "script").write_text(SCRIPT.format(shlex.join(words)))
+        self.tmux("new-session", "-d", "-x", 80, "-y", 24, "sh", "script", ";",
+                  "set", "status", "off")
+        self.addCleanup(self.tmux, "kill-server")
+
+    def expect(self, pattern, keys=""):
+        """Presses the keys, and gives the screen once it matches."""
+        if keys:
+            self.tmux("send-keys", *keys.split())
+        screen = ""
+
+        def matches():
+            nonlocal screen
+            screen = self.tmux("capture-pane", "-p")
+            self.assertTrue("status" in pattern or not re.search(r"(?m)^status \d", screen), screen)
+            return re.search(pattern, screen, re.MULTILINE)
+
+        try:
+            self.wait_until(matches, pattern)
+        except AssertionError as error:
+            self.fail(f"{error}\n{screen}")
+        return screen
+
+    def assert_restored(self, status, keys=""):
+        screen = self.expect(f"status {status}$", keys)
+        self.assertTrue(screen.startswith("earlier text\n"), screen)
+        self.assertEqual((self.dir / "after").read_text(), (self.dir / "before").read_text())
+        self.assertEqual(self.tmux("display", "-p", "#{alternate_on} #{cursor_flag}"), "0 1\n")
+        return screen
+
+    def top_pid(self):
+        return int((self.dir / "pid").read_text())
+
+    def test_views_keys_and_sizes(self):
+        self.start_outsider()
+        boss = self.start_actor("name boss spawn 3 { name worker spawn 1 { name aide } } idle 1")
+        self.start_top("-e", f"task-clock,{CALLS},faults", "-p", boss.pid)
+        self.expect(rf"^ *{boss.pid} +2 .*  boss\n +- +3 .*\d    worker x3\n +- +3 .*\d {{6}}aide x3")
+
+        self.tell(boss, "call 100 fork 12 { name brief call 25 }")
+        self.expect(r"^8 members.*; 60% of 20 tasks have exited\n(.*\n)+syscalls\S+ +400 +0 +75% +▁*█?")
+        self.expect(r"PROCESS\n(.*(boss|worker|aide)\n){7}\n", "p")
+        self.expect(r"TID.*THREAD\n(.*(boss|worker|aide)\n){8}\n", "r")
+        self.expect(r">NAME\n.*aide x3\n.*boss x2\n.*worker x3\n\n", "N <")
+        self.tell(boss, "spawn 1 { name zealot repeat 100000 { touch 50 nap 20 } }")
+        self.expect(r">faults.*\n.*zealot$", "Left")
+
+        paused = self.expect(r"\[paused\]", "Space")
+        self.tell(boss, "call 600 spawn 1 { name newcomer }")
+        self.expect("group by tree", "?")
+        self.assertEqual(self.expect("NAME", "x"), paused)
+        self.expect(r"^syscalls\S+ +1000 (.*\n)+.*newcomer", "Space")
+
+        self.tmux("resize-window", "-x", 60, "-y", 12)
+        self.expect(r"^1-2 of 5 ")
+        self.expect(r"^4-5 of 5 ", "End")
+        self.tmux("resize-window", "-x", 4, "-y", 2)
+        self.expect(r"\Akinp\n10 m")
+        self.tmux("resize-window", "-x", 120, "-y", 40)
+        self.expect(r"\A(.*\n){39}1-5 of 5 ")
+        self.tmux("resize-window", "-x", 80, "-y", 24)
+        self.assert_restored(0, "q")
+        self.tell(boss, "call 1")
+
+    def test_names_stay_text(self):
+        words = [word for name in HOSTILE_NAMES for word in ("spawn", "1", "{", "name", name, "}")]
+        self.start_top("-e", "cs", "-p", self.start_actor("", *words).pid)
+        for shown in r"\x1b[2J\x1b]0;x\x07", 'a,"b"=c\\', r"two\nlines", r"bad\xff\xfe", "%s%n) 1":
+            self.expect(re.escape(shown))
+        os.kill(self.top_pid(), signal.SIGTERM)
+        self.assert_restored(r"\d+")
+
+    def test_a_commands_output_waits_and_its_status_is_passed_on(self):
+        os.mkfifo(self.dir / "go")
+        self.start_top("--", "sh", "-c", "printf '%s\\n' $((6 * 7))out; read line <go; exit 3")
+        self.assertNotIn("42out", self.expect(r"HISTORY\n.*▁(.*\n)+.* sh$"))
+        (self.dir / "go").write_text("\n")
+        self.assertIn("42out\n", self.assert_restored(3))
+
+    def test_ctrl_c_ends_the_command(self):
+        self.start_top("--", "sleep", "1000")
+        self.expect(" sleep$")
+        self.assert_restored(130, "C-c")
+
+    def test_a_failure_is_readable_afterwards(self):
+        self.start_top("-p", 2 ** 22 + 1)
+        self.assertIn("kinperf: ", self.assert_restored(125))
+
+    def test_a_terminal_without_a_cursor_is_refused(self):
+        self.start_top("--", "true", prefix=("env", "TERM=dumb"))
+        self.assertIn("type 'dumb'", self.assert_restored(125))
+
+    @unittest.skipIf(SCALE == "short", "it takes many tasks to show; set KINPERF_SCALE=full")
+    def test_dead_tasks_take_no_memory(self):
+        actor = self.start_actor()
+        self.start_top("-p", actor.pid)
+        self.expect(" actor$")
+        self.tell(actor, "thread 2000 { }")
+        before = peak_memory_kib(self.top_pid())
+        self.tell(actor, "thread 20000 { }")
+        self.expect("of 22001 tasks")
+        self.assertLess(peak_memory_kib(self.top_pid()) - before, 1024)
