@@ -7,7 +7,7 @@ import shutil
 import signal
 import unittest
 
-from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest, peak_memory_kib
+from actors import CALLS, HOSTILE_NAMES, ActorTest, peak_memory_kib
 from harness import SCALE
 
 # The shell's own lines show what top left of the terminal.
