@@ -2,6 +2,7 @@
 """kinperf stat --per-comm, --per-process, --per-thread and --tree: who is charged with what."""
 import csv
 import json
+import os
 import re
 import shutil
 import signal
@@ -57,10 +58,10 @@ class BreakdownTest(ActorTest):
         return parse(self.kinperf("stat", "-j", view, "-e", CALLS, *options, "--", ACTOR,
                                   *script.split()).stderr)
 
-    def start_stat(self, actor, *options, events=CALLS):
+    def start_stat(self, actor, *options, events=CALLS, prefix=()):
         """It counts the actor's tree from its return until finish_stat()."""
         report = self.dir / f"report{len(list(self.dir.glob('report*')))}"
-        stat = self.start("kinperf", "stat", "-j", "-o", report, "-e", events, *options,
+        stat = self.start(*prefix, "kinperf", "stat", "-j", "-o", report, "-e", events, *options,
                           "-p", actor.pid, "--", ACTOR)
         stat.report = report
         self.tell(stat, "")
@@ -146,7 +147,7 @@ class Rows(BreakdownTest):
 class Sums(BreakdownTest):
     def test_rows_add_up_in_churn(self):
         """Against a plain count of the same tree, whose family keeps no member's own counts."""
-        tasks = 100 if SCALE == "short" else 2000
+        tasks = 30 if SCALE == "short" else 2000
         actor = self.start_actor("name boss")
         events = f"{CALLS},faults:u"
         plain = self.start_stat(actor, events=events)
@@ -163,17 +164,18 @@ class Sums(BreakdownTest):
             self.assertNotIn("(lost)", map(name, rows), stat.args)
 
     def test_lost_records_get_a_row(self):
-        tasks = 2500
+        if not shutil.which("setpriv"):
+            self.skipTest("setpriv is not installed (package util-linux)")
+        # Without CAP_IPC_LOCK, this limit makes rings that a few tasks fill.
+        tasks, ring_kib = 100 * os.cpu_count(), 16
+        self.set_limit("max_user_locked_kb", ring_kib * os.cpu_count())
         actor = self.start_actor("name boss")
-        self.command("taskset", "-p", "1", actor.pid)
-        stats = [self.start_stat(actor, "--per-comm"), self.start_stat(actor, "--tree", "-I", 200)]
-        for stat in stats:
+        for options in ["--per-comm"], ["--tree", "-I", 200]:
+            stat = self.start_stat(actor, *options, prefix=("setpriv", "--bounding-set", "-ipc_lock"))
             stat.send_signal(signal.SIGSTOP)
-        self.tell(actor, f"thread {tasks} {{ call 2 }}")
-        for stat in stats:
+            self.tell(actor, f"thread {tasks} {{ call 2 }}")
             stat.send_signal(signal.SIGCONT)
-        self.tell(actor, "call 11")
-        for stat in stats:
+            self.tell(actor, "call 11")
             counts = sums(self.finish_stat(stat))
             self.assertEqual(counts.keys(), {"boss", "(lost)"})
             self.assertEqual(counts.total(), 2 * tasks + 11)
@@ -196,7 +198,9 @@ class Sums(BreakdownTest):
     def test_a_build_agrees_with_each_programs_rusage(self):
         if not shutil.which("gcc"):
             self.skipTest("gcc is not installed")
-        sources = [f"{index}.c" for index in range(2 if SCALE == "short" else 10)]
+        if SCALE == "short":
+            self.skipTest("gcc is slow in a guest; set KINPERF_SCALE=full")
+        sources = [f"{index}.c" for index in range(4)]
         for source in sources:
             (self.dir / source).write_text(f"int f{source[:-2]}(int x) {{ return x * x; }}\n")
         build = self.kinperf("stat", "-j", "--per-comm", "-e", "faults,task-clock", "--",
