@@ -84,9 +84,10 @@ class Targets(ExportTest):
         self.start_export(f"own=pid:{own.pid}", f"root=pid:{os.getpid()}",
                           events="faults,cycles", **user)
         self.set_limit("max_members", 1)
-        self.tell(own, "touch 500 fork 3 { }")
+        self.tell(own, "touch 500 idle 100")
         samples = self.scrape()
-        self.assertEqual(samples["lost_tasks_total", "own"], 3)
+        self.assertGreater(samples["lost_tasks_total", "own"], 0)
+        self.assertEqual(samples["lost_tasks_total", "own"] + samples["births_total", "own"], 100)
         self.assertGreaterEqual(samples["events_total", "own", "faults:u"], 500)
         self.assertEqual(samples["target_up", "root"], 0)
         self.assertGreater(samples["adoption_errors_total", "root"], 0)

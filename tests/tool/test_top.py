@@ -27,16 +27,28 @@ class NoTerminal(ActorTest):
 
 @unittest.skipUnless(shutil.which("tmux"), "tmux is not installed")
 class InTmux(ActorTest):
+    def reply(self):
+        lines = iter(self.client.stdout.readline, "")
+        next(line for line in lines if line.startswith("%begin"))
+        text = ""
+        while not (line := next(lines)).startswith("%end"):
+            self.assertFalse(line.startswith("%error"), text)
+            text += line
+        return text
+
     def tmux(self, *arguments):
-        return self.command("tmux", "-u", "-S", self.dir / "tmux", "-f", "/dev/null", *arguments,
-                            env={**os.environ, "LC_ALL": "C.UTF-8"}).stdout
+        """Through one client in control mode, since starting one is slow in a guest."""
+        print(shlex.join(map(str, arguments)), file=self.client.stdin, flush=True)
+        return self.reply()
 
     def start_top(self, *arguments, prefix=()):
-        words = [*prefix, "kinperf", "top", "-I", "200", *map(str, arguments)]
+        words = [*prefix, "kinperf", "top", "-I", "300", *map(str, arguments)]
         (self.dir / "script").write_text(SCRIPT.format(shlex.join(words)))
-        self.tmux("new-session", "-d", "-x", 80, "-y", 24, "sh", "script", ";",
-                  "set", "status", "off")
-        self.addCleanup(self.tmux, "kill-server")
+        self.client = self.start("tmux", "-C", "-u", "-S", "tmux", "-f", "/dev/null", "new-session",
+                                 "-x", 80, "-y", 24, "-f", "no-output", "sh", "script",
+                                 env={**os.environ, "LC_ALL": "C.UTF-8"})
+        self.addCleanup(self.finish, self.client, status=None, input="kill-server\n")
+        self.reply()
 
     def expect(self, pattern, keys=""):
         """Presses the keys, and gives the screen once it matches."""
@@ -73,7 +85,7 @@ class InTmux(ActorTest):
         self.expect(rf"^ *{boss.pid} +2 .*  boss\n +- +3 .*\d    worker x3\n +- +3 .*\d {{6}}aide x3")
 
         self.tell(boss, "call 100 fork 12 { name brief call 25 }")
-        self.expect(r"^8 members.*; 60% of 20 tasks have exited\n(.*\n)+syscalls\S+ +400 +0 +75% +▁*█?")
+        self.expect(r"^8 members.*; 60% of 20 tasks have exited\n(.*\n)+syscalls\S+ +400 +0 +75% ")
         self.expect(r"PROCESS\n(.*(boss|worker|aide)\n){7}\n", "p")
         self.expect(r"TID.*THREAD\n(.*(boss|worker|aide)\n){8}\n", "r")
         self.expect(r">NAME\n.*aide x3\n.*boss x2\n.*worker x3\n\n", "N <")

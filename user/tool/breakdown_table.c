@@ -25,7 +25,8 @@ struct table {
 	struct breakdown_table public;
 	size_t width;
 	size_t nr_nodes;
-	struct node *root; /* its own counts are those of exited tasks, and its inclusive the total */
+	struct node
+		*root; /* its own counts are those of exited tasks, and its inclusive the total */
 	struct node *newest;
 	struct node **sorted;
 	struct breakdown_row *rows;
@@ -56,9 +57,9 @@ static int compare_nodes(const void *left, const void *right)
 {
 	const struct node *a = left, *b = right;
 
-	return compare_numbers((uintptr_t)a->parent, (uintptr_t)b->parent) ?:
-	       compare_numbers((uintptr_t)a->owner, (uintptr_t)b->owner) ?:
-	       strcmp(a->row.name, b->row.name);
+	return compare_numbers((uintptr_t)a->parent, (uintptr_t)b->parent)	 ?:
+		       compare_numbers((uintptr_t)a->owner, (uintptr_t)b->owner) ?:
+		       strcmp(a->row.name, b->row.name);
 }
 
 static int compare_placements(const void *left, const void *right)
@@ -208,7 +209,8 @@ static int add_tasks(struct builder *builder, const struct ledger *ledger)
 static int add_forgotten(struct builder *builder, const struct ledger *ledger)
 {
 	for (const struct ledger_name *entry = ledger->names; entry; entry = entry->next) {
-		const uint64_t past = builder->span == BREAKDOWN_INTERVAL ? entry->nr_past_tasks : 0;
+		const uint64_t past = builder->span == BREAKDOWN_INTERVAL ? entry->nr_past_tasks :
+									    0;
 		struct node *node;
 
 		if (entry->nr_tasks == past)
@@ -330,7 +332,8 @@ void breakdown_table_sort(struct breakdown_table *public, size_t event)
 		node->next_sibling = node->parent->first_child;
 		node->parent->first_child = node;
 	}
-	for (const struct node *node = table->root->first_child; node; node = next_in_preorder(node))
+	for (const struct node *node = table->root->first_child; node;
+	     node = next_in_preorder(node))
 		*row++ = node->row;
 }
 

@@ -18,7 +18,10 @@
 #define UP_SCAN_NS (750 * NSEC_PER_MSEC)
 #define DOWN_SCAN_NS (250 * NSEC_PER_MSEC)
 
-enum { OPTION_LISTEN = OPTION_LONG_ONLY, OPTION_WATCH };
+enum {
+	OPTION_LISTEN = OPTION_LONG_ONLY,
+	OPTION_WATCH
+};
 
 struct export_options {
 	const char *address;
@@ -56,9 +59,11 @@ static void add_watch(struct exporter *exporter, const char *text)
 		    text);
 	for (size_t i = 0; i < exporter->nr_watches; i++)
 		if (!strcmp(exporter->watches[i].name, watch.name))
-			die("--watch: two targets are named '%s'; give each its own name", watch.name);
+			die("--watch: two targets are named '%s'; give each its own name",
+			    watch.name);
 	source_parse(&watch.source, equals + 1);
-	exporter->watches = xreallocarray(exporter->watches, exporter->nr_watches + 1, sizeof(watch));
+	exporter->watches =
+		xreallocarray(exporter->watches, exporter->nr_watches + 1, sizeof(watch));
 	exporter->watches[exporter->nr_watches++] = watch;
 	free(trimmed);
 	free(typed);
@@ -107,7 +112,8 @@ static void prepare_events(struct exporter *exporter)
 			i++;
 			continue;
 		}
-		if (kinperf_events_add(exporter->unsupported, event, kinperf_events_name(events, i)) < 0)
+		if (kinperf_events_add(exporter->unsupported, event,
+				       kinperf_events_name(events, i)) < 0)
 			must_have(NULL);
 		kinperf_events_remove(events, i);
 	}

@@ -42,8 +42,8 @@ static struct addrinfo *resolve(const char *address)
 	}
 	result = getaddrinfo(host, port, &hints, &found);
 	if (result)
-		die("--listen: cannot use '%s': %s; give an address such as 127.0.0.1 or [::1]", host,
-		    gai_strerror(result));
+		die("--listen: cannot use '%s': %s; give an address such as 127.0.0.1 or [::1]",
+		    host, gai_strerror(result));
 	free(port);
 	free(text);
 	return found;
@@ -52,13 +52,14 @@ static struct addrinfo *resolve(const char *address)
 int export_listen(const char *address)
 {
 	struct addrinfo *found = resolve(address);
-	const int listener = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	const int listener =
+		socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	const int yes = 1;
 
 	if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes)) ||
 	    bind(listener, found->ai_addr, found->ai_addrlen) || listen(listener, SOMAXCONN))
-		die("cannot listen on %s: %s; choose another address or port with --listen", address,
-		    strerror(errno));
+		die("cannot listen on %s: %s; choose another address or port with --listen",
+		    address, strerror(errno));
 	freeaddrinfo(found);
 	return listener;
 }
@@ -67,8 +68,8 @@ int export_listen(const char *address)
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned int status,
 			       const char *type, char *body)
 {
-	struct MHD_Response *response =
-		must_have(MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
+	struct MHD_Response *response = must_have(
+		MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
 	enum MHD_Result result;
 
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
@@ -149,9 +150,9 @@ struct MHD_Daemon *export_serve(int listener, struct exporter *exporter)
 		{ MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL },
 		{ MHD_OPTION_END, 0, NULL },
 	};
-	struct MHD_Daemon *server =
-		MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer,
-				 exporter, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+	struct MHD_Daemon *server = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0,
+						     NULL, NULL, answer, exporter, MHD_OPTION_ARRAY,
+						     options, MHD_OPTION_END);
 
 	if (!server)
 		die("cannot start the HTTP server: %s; check ulimit -n and -u", strerror(errno));

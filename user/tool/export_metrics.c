@@ -29,7 +29,8 @@ static const struct metric metrics[] = {
 	{ "births_total", PER_TARGET, WATCH_BIRTHS, "Tasks that members created." },
 	{ "adopted_tasks_total", PER_TARGET, WATCH_ADOPTED,
 	  "Tasks that were already running when found. What they did before is not counted." },
-	{ "clock_seconds_total", PER_CLOCK, EVENT_VALUE, "CPU time of members, living and exited." },
+	{ "clock_seconds_total", PER_CLOCK, EVENT_VALUE,
+	  "CPU time of members, living and exited." },
 	{ "events_total", PER_EVENT_BUT_CLOCKS, EVENT_VALUE,
 	  "Events in members, living and exited." },
 	{ "enabled_seconds_total", PER_TARGET, WATCH_TIME_ENABLED,
@@ -92,7 +93,8 @@ static void print_target(FILE *file, const struct metric *metric, const struct w
 		const bool is_clock = kinperf_event_is_clock(kinperf_events_at(watch->events, i));
 
 		if (metric->series == PER_EVENT || is_clock == (metric->series == PER_CLOCK))
-			print_sample(file, metric, watch->name, kinperf_events_name(watch->events, i),
+			print_sample(file, metric, watch->name,
+				     kinperf_events_name(watch->events, i),
 				     reading->events[i][metric->figure]);
 	}
 }
@@ -112,7 +114,8 @@ void export_print_metrics(FILE *file, const struct exporter *exporter)
 
 	for (size_t i = 0; i < exporter->nr_watches; i++)
 		readings[i] = watch_read(&exporter->watches[i]);
-	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics); metric++) {
+	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics);
+	     metric++) {
 		print_heading(file, metric->name, metric->help);
 		for (size_t i = 0; i < exporter->nr_watches; i++)
 			print_target(file, metric, &exporter->watches[i], readings[i]);

@@ -75,7 +75,8 @@ static int compare_processes(const void *left, const void *right)
 {
 	const struct process_identity *a = left, *b = right;
 
-	return a->pid - b->pid ?: (a->start_ticks > b->start_ticks) - (a->start_ticks < b->start_ticks);
+	return a->pid - b->pid ?:
+		       (a->start_ticks > b->start_ticks) - (a->start_ticks < b->start_ticks);
 }
 
 static void note_denied(struct adoption *adoption, uint64_t denied)
@@ -97,7 +98,8 @@ static bool adopt_process(struct kinperf_family *family, const struct process_id
 	if (pidfd < 0 && errno == ESRCH)
 		return true;
 	if (pidfd < 0) {
-		note_error(adoption, "cannot open process %d: %s; check that it is not a thread's id",
+		note_error(adoption,
+			   "cannot open process %d: %s; check that it is not a thread's id",
 			   process->pid, strerror(errno));
 		return false;
 	}
@@ -177,13 +179,15 @@ static void follow_pidfile(struct source *source, struct adoption *adoption)
 
 	if (!read_start(source->text, text, sizeof(text), &file)) {
 		if (errno != ENOENT)
-			note_error(adoption, "cannot read %s: %s; give the path of a readable pidfile",
+			note_error(adoption,
+				   "cannot read %s: %s; give the path of a readable pidfile",
 				   source->text, strerror(errno));
 		return;
 	}
 	pid = parse_pidfile(text);
 	if (pid < 0)
-		note_error(adoption, "%s does not begin with a pid; its first line must be a number",
+		note_error(adoption,
+			   "%s does not begin with a pid; its first line must be a number",
 			   source->text);
 	if (pid <= 0 || (pid == source->process.pid &&
 			 !memcmp(&file.st_mtim, &source->written, sizeof(source->written))))
@@ -250,7 +254,8 @@ void source_parse(struct source *source, const char *text)
 		die("--watch: '%s' names no target; use pid:PID, pidfile:PATH, comm:NAME or cgroup:PATH",
 		    text);
 	*source = (struct source){
-		.kind = option_choice(&(struct given_option){ .flag = "--watch", .value = kind }, kinds),
+		.kind = option_choice(&(struct given_option){ .flag = "--watch", .value = kind },
+				      kinds),
 	};
 	if (source->kind == SOURCE_COMM && strlen(value) >= KINPERF_NAME_SIZE)
 		die("--watch: the kernel cuts a task's name to %d bytes; use comm:%.*s",

@@ -134,7 +134,8 @@ static struct ledger_task *get_task(struct ledger *ledger, const struct kinperf_
 		return NULL;
 	task->id = member->id;
 	task->counts = counts_in(ledger, task->storage);
-	if (join_process(ledger, task, member) || !tsearch(task, &ledger->tasks_by_id, compare_ids)) {
+	if (join_process(ledger, task, member) ||
+	    !tsearch(task, &ledger->tasks_by_id, compare_ids)) {
 		release_process(ledger, task->process);
 		free(task);
 		return NULL;
@@ -163,7 +164,8 @@ int ledger_note(struct ledger *ledger, const struct kinperf_member *member, bool
 	if (member->tid == member->pid)
 		memcpy(task->process->name, member->name, sizeof(task->name));
 	if (member->nr_counts == nr_events) {
-		memcpy(task->counts.now, kinperf_member_counts(member), nr_events * sizeof(uint64_t));
+		memcpy(task->counts.now, kinperf_member_counts(member),
+		       nr_events * sizeof(uint64_t));
 		task->counts.now[nr_events] = member->time_enabled;
 	}
 	return 0;

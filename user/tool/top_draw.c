@@ -149,7 +149,8 @@ static void draw_summary(const struct top_display *display, const struct top_sna
 	    count_cell((double)tasks).text);
 
 	if (status->flags & (KINPERF_STATUS_GAP | KINPERF_STATUS_FAILED) || status->left_tasks)
-		put(2, 0, "Counts are too low: some tasks or time went uncounted. Quit to see why.");
+		put(2, 0,
+		    "Counts are too low: some tasks or time went uncounted. Quit to see why.");
 	else if (snapshot->lost_records)
 		put(2, 0, "%" PRIu64 " records were lost; their counts go to " BREAKDOWN_LOST_NAME,
 		    snapshot->lost_records);
@@ -175,7 +176,8 @@ static void draw_history(int y, int x, const double *history, size_t nr_interval
 }
 
 /* Returns the first line below them. They take a third of the screen at most. */
-static int draw_events(const struct top_display *display, const struct top_snapshot *snapshot, int y)
+static int draw_events(const struct top_display *display, const struct top_snapshot *snapshot,
+		       int y)
 {
 	const size_t nr_events = kinperf_events_count(display->events);
 	const size_t shown = MIN(nr_events, (size_t)MAX(LINES / 3, 1));
@@ -207,7 +209,8 @@ static struct columns choose_columns(const struct top_display *display)
 	const size_t nr_events = kinperf_events_count(display->events);
 	const size_t sort = display->sort == BREAKDOWN_BY_NAME ? 0 : display->sort;
 	struct columns columns = { .first = sort, .end = sort + 1 };
-	int room = COLS - ID_WIDTH - LIVING_WIDTH - MIN_NAME_WIDTH - column_width(display, sort) - 1;
+	int room =
+		COLS - ID_WIDTH - LIVING_WIDTH - MIN_NAME_WIDTH - column_width(display, sort) - 1;
 
 	while (columns.first && room > column_width(display, columns.first - 1))
 		room -= column_width(display, --columns.first) + 1;
@@ -224,13 +227,15 @@ static void draw_heading(const struct top_display *display, struct columns colum
 	    LIVING_WIDTH, "LIVE");
 	for (size_t i = columns.first; i < columns.end; i++) {
 		const int width = column_width(display, i);
-		const int indent = MAX(width - (int)strlen(kinperf_events_name(display->events, i)), 0);
+		const int indent =
+			MAX(width - (int)strlen(kinperf_events_name(display->events, i)), 0);
 
 		put(y, x + indent, "%c", display->sort == i ? '>' : ' ');
 		put_event_name(display, i, y, x + indent + 1);
 		x += width + 1;
 	}
-	put(y, x, " %c%s", display->sort == BREAKDOWN_BY_NAME ? '>' : ' ', view_names[display->view]);
+	put(y, x, " %c%s", display->sort == BREAKDOWN_BY_NAME ? '>' : ' ',
+	    view_names[display->view]);
 	mvchgat(y, 0, -1, A_REVERSE, 0, NULL);
 }
 
@@ -272,7 +277,8 @@ static void draw_table(struct top_display *display, const struct top_snapshot *s
 	for (long i = display->first_row; i < end; i++)
 		draw_row(display, snapshot, columns, &table->rows[i], y++);
 	if (y < LINES)
-		put(LINES - 1, 0, "%ld-%ld of %ld   ? help  t p r n view  < > sort  Space pause  q quit",
+		put(LINES - 1, 0,
+		    "%ld-%ld of %ld   ? help  t p r n view  < > sort  Space pause  q quit",
 		    MIN(display->first_row + 1, end), end, nr_rows);
 }
 
