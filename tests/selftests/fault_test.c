@@ -26,8 +26,6 @@ static const char *const names[] = {
 	"major",  "major:u",  "major:k",  "alignment", "emulation", "dummy",
 };
 
-#define FILTERED(name) SOFTWARE(name), SOFTWARE(name, USER_ONLY), SOFTWARE(name, KERNEL_ONLY)
-
 static sigjmp_buf after_signal;
 
 static void skip_access(int signal)
@@ -39,8 +37,18 @@ static void skip_access(int signal)
 static struct totals compare(struct __test_metadata *_metadata, void (*work)(void))
 {
 	struct kinperf_event events[] = {
-		FILTERED(PAGE_FAULTS),	    FILTERED(PAGE_FAULTS_MIN),	FILTERED(PAGE_FAULTS_MAJ),
-		SOFTWARE(ALIGNMENT_FAULTS), SOFTWARE(EMULATION_FAULTS), SOFTWARE(DUMMY),
+		SOFTWARE(PAGE_FAULTS),
+		SOFTWARE(PAGE_FAULTS, USER_ONLY),
+		SOFTWARE(PAGE_FAULTS, KERNEL_ONLY),
+		SOFTWARE(PAGE_FAULTS_MIN),
+		SOFTWARE(PAGE_FAULTS_MIN, USER_ONLY),
+		SOFTWARE(PAGE_FAULTS_MIN, KERNEL_ONLY),
+		SOFTWARE(PAGE_FAULTS_MAJ),
+		SOFTWARE(PAGE_FAULTS_MAJ, USER_ONLY),
+		SOFTWARE(PAGE_FAULTS_MAJ, KERNEL_ONLY),
+		SOFTWARE(ALIGNMENT_FAULTS),
+		SOFTWARE(EMULATION_FAULTS),
+		SOFTWARE(DUMMY),
 	};
 	struct family family =
 		FAMILY(EVENT_ARRAY(events, ARRAY_SIZE(events)), .follow = KINPERF_FOLLOW_NONE);

@@ -128,9 +128,10 @@ CASE(hardware, a_counter_is_shared_and_released_with_the_last_family)
 	EXPECT_COUNT("with none", free_counters(cpu), all);
 }
 
+extern char __start_long_loop[], __stop_long_loop[], __start_short_loop[], __stop_short_loop[];
+
 /* The same loop twice, each in a section whose bounds the linker names. */
 #define DEFINE_LOOP(name)                                                        \
-	extern char __start_##name[], __stop_##name[];                           \
 	static __attribute__((noinline, section(#name))) void run_##name(long n) \
 	{                                                                        \
 		while (n--)                                                      \
@@ -143,7 +144,7 @@ DEFINE_LOOP(short_loop)
 
 CASE(hardware, samples_of_cycles_find_a_three_to_one_split)
 {
-	const __u64 period = 100003;
+	const __u64 period = 1000003;
 	__u64 in_long = 0, in_short = 0, foreign = 0;
 	struct family family;
 	struct rings rings;
@@ -151,10 +152,9 @@ CASE(hardware, samples_of_cycles_find_a_three_to_one_split)
 
 	NEED_PMU();
 	if (child_fork(&child)) {
-		for (int i = 0; i < 10; i++) {
-			run_long_loop(1500000);
-			run_short_loop(500000);
-		}
+		/* Long, since an emulated PMU may hold an overflow back until the next tick. */
+		run_long_loop(240000000);
+		run_short_loop(80000000);
 		_exit(0);
 	}
 	family =
@@ -162,7 +162,7 @@ CASE(hardware, samples_of_cycles_find_a_three_to_one_split)
 	rings = rings_of(&family);
 	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
 	child_release(&child);
-	run_short_loop(10000000);
+	run_short_loop(50000000);
 	reap(child.pid);
 
 	rings_drain(&rings);

@@ -56,7 +56,7 @@ CASE(lost, a_task_shows_in_the_status_read_poll_sigio_and_the_ring)
 	EXPECT_COUNT("calls with room", family_count(&family, 0), 111);
 	step_with_no_room(&child);
 
-	EXPECT_EQ(-ENODATA, try_read(&family, &totals));
+	ASSERT_EQ(-ENODATA, try_read(&family, &totals));
 	EXPECT_EQ(-ENODATA, try_read(&family, &totals));
 	EXPECT_EQ(POLLERR, family_poll(&family));
 	EXPECT_TRUE(sigio_comes());

@@ -18,7 +18,7 @@ static void wake_perf_controller(void)
 	if (read_text(name, sizeof(name), ROOT "/cgroup.subtree_control") > 1 ||
 	    read_text(name, sizeof(name), ROOT "/cgroup.controllers") <= 1)
 		return;
-	snprintf(change, sizeof(change), "+%s", strtok(name, " \n"));
+	snprintf(change, sizeof(change), "+%s", strtok(name, "\n "));
 	must(!write_text(change, ROOT "/cgroup.subtree_control"));
 	change[0] = '-';
 	must(!write_text(change, ROOT "/cgroup.subtree_control"));
