@@ -9,5 +9,6 @@ int trace_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int export_main(int argc, char **argv);
 int list_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 
 #endif

@@ -4,11 +4,12 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "doctor/diagnosis.h"
 #include "message.h"
 
 void cannot_start(const struct kinperf_error *error)
 {
-	die("%s", error->message);
+	die("%s", diagnose(error));
 }
 
 const struct kinperf_info *module_info(void)

@@ -24,6 +24,7 @@ static const struct subcommand subcommands[] = {
 	{ "top", top_main, "watch a tree live" },
 	{ "export", export_main, "serve the counts of running trees to Prometheus" },
 	{ "list", list_main, "show the events that work here" },
+	{ "doctor", doctor_main, "say why kinperf does not work, and the fix" },
 };
 
 static void print_usage(FILE *file)
