@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # `make` builds the module, the library and the tool, into build/.
-# docs/testing.md describes the other targets.
+# docs/install.md and docs/testing.md describe the other targets.
 
 MAKEFLAGS += --no-print-directory
 BUILD := $(CURDIR)/build
+PROGRAMS := $(BUILD)/$(shell uname -m)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RELEASE = $(shell cut -s -d'"' -f2 $(KDIR)/include/generated/utsrelease.h 2>/dev/null)
 
@@ -15,9 +16,9 @@ module:
 	+@scripts/build-module $(KDIR) $(BUILD)/module/$(RELEASE) module
 
 user:
-	$(MAKE) -C user O=$(BUILD)/$(shell uname -m)
+	$(MAKE) -C user O=$(PROGRAMS)
 
 clean:
 	rm -rf $(BUILD)
 
-include tests/targets.mk
+include scripts/install.mk tests/targets.mk
