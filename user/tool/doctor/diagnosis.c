@@ -170,7 +170,7 @@ static char *why_not_permitted(void)
 
 	const struct group *group = getgrgid(device.st_gid);
 
-	if (!group || strcmp(group->gr_name, GROUP))
+	if (!group || strcmp(group->gr_name, GROUP) != 0)
 		return xasprintf("no permission to open " KINPERF_DEVICE ", which belongs to group "
 				 "%u; join that group, in a container with '--group-add %u'",
 				 device.st_gid, device.st_gid);

@@ -68,7 +68,7 @@ static bool check_module(struct kinperf_info *info)
 		report_error(BROKEN, of_device ? "device" : "module", &error);
 		return false;
 	}
-	if (strcmp(info->version, kinperf_version()))
+	if (strcmp(info->version, kinperf_version()) != 0)
 		report(LIMITED, "module",
 		       "release %s is loaded, but the tool is %s; install the same release of both, "
 		       "then run 'sudo rmmod kinperf && sudo modprobe kinperf'",
