@@ -14,6 +14,9 @@
 #include "slot.h"
 #include "status.h"
 
+/* A read() of up to eight events needs no allocation. */
+#define SMALL_READ_SIZE (sizeof(struct kinperf_totals) + 2 * 8 * sizeof(struct kinperf_total))
+
 union request {
 	struct kinperf_attach attach;
 	struct kinperf_sync sync;
@@ -93,30 +96,38 @@ static long family_ioctl(struct file *file, unsigned int command, unsigned long 
 	return -ENOTTY;
 }
 
+/* @sum is zeroed, and has room for two elements an event: the result's, then scratch ones. */
+static ssize_t read_totals(const struct kp_family *family, struct kinperf_totals *sum, size_t size,
+			   char __user *buffer)
+{
+	sum->size = sizeof(*sum);
+	sum->nr_events = family->nr_events;
+	kp_cpus_fold(family);
+	kp_slots_sum(family, sum, (void *)sum + size);
+	/* Last, because a fold is what finds a failure. */
+	if (kp_status_has_new_failure(family))
+		return -ENODATA;
+	return copy_to_user(buffer, sum, size) ? -EFAULT : size;
+}
+
 static ssize_t family_read(struct file *file, char __user *buffer, size_t room, loff_t *position)
 {
 	const struct kp_family *family = file->private_data;
 	const size_t elements = family->nr_events * sizeof(struct kinperf_total);
 	const size_t size = sizeof(struct kinperf_totals) + elements;
-	struct kinperf_totals *sum;
-	ssize_t result = size;
+	u64 small[SMALL_READ_SIZE / sizeof(u64)] = {};
+	struct kinperf_totals *sum = (struct kinperf_totals *)small;
+	ssize_t result;
 
 	if (room < size)
 		return -EMSGSIZE;
-	sum = kzalloc(size + elements, GFP_KERNEL);
+	if (size + elements > sizeof(small))
+		sum = kzalloc(size + elements, GFP_KERNEL);
 	if (!sum)
 		return -ENOMEM;
-	sum->size = sizeof(*sum);
-	sum->nr_events = family->nr_events;
-
-	kp_cpus_fold(family);
-	kp_slots_sum(family, sum, (void *)sum + size);
-	/* Last, because a fold is what finds a failure. */
-	if (kp_status_has_new_failure(family))
-		result = -ENODATA;
-	else if (copy_to_user(buffer, sum, size))
-		result = -EFAULT;
-	kfree(sum);
+	result = read_totals(family, sum, size, buffer);
+	if (sum != (void *)small)
+		kfree(sum);
 	return result;
 }
 

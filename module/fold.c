@@ -324,16 +324,22 @@ void kp_plans_outdate(bool others_may_be_running)
 		queue_work(kp_workqueue, &refresh_work);
 }
 
+/* With preemption off. */
 static bool runs_member(int cpu, void *family)
 {
-	bool result;
-
-	rcu_read_lock();
 	/* Pairs with stop_counting() and start_counting(). */
-	result = kp_membership_has(smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership),
-				   family);
-	rcu_read_unlock();
-	return result;
+	return kp_membership_has(smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership), family);
+}
+
+static bool runs_elsewhere(const struct kp_family *family)
+{
+	const unsigned int self = smp_processor_id();
+
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		if (cpu != self && cpu_online(cpu) && runs_member(cpu, (void *)family))
+			return true;
+	}
+	return false;
 }
 
 static void fold_here(void *unused)
@@ -344,7 +350,16 @@ static void fold_here(void *unused)
 /* Bring @family's slots and own counts up to date. */
 void kp_cpus_fold(const struct kp_family *family)
 {
-	on_each_cpu_cond(runs_member, fold_here, (void *)family, true);
+	preempt_disable();
+	/* Asking costs far less than a cross call that finds nobody to interrupt. */
+	if (runs_elsewhere(family)) {
+		on_each_cpu_cond(runs_member, fold_here, (void *)family, true);
+	} else if (runs_member(smp_processor_id(), (void *)family)) {
+		local_irq_disable();
+		kp_fold();
+		local_irq_enable();
+	}
+	preempt_enable();
 }
 
 /* From process context, while @cpu runs no member. */

@@ -9,9 +9,9 @@
 #include "slot.h"
 #include "status.h"
 
-static struct kinperf_gap *gaps_of(const struct kp_slot *slot)
+static struct kinperf_gap *gaps_of(struct kinperf_slot *totals, unsigned int nr_events)
 {
-	return (struct kinperf_gap *)(kp_slot_values(slot->totals) + slot->nr_events);
+	return (struct kinperf_gap *)(kp_slot_values(totals) + nr_events);
 }
 
 static struct kinperf_slot *totals_of(const struct kp_family *family, unsigned int cpu)
@@ -78,7 +78,7 @@ void kp_slot_start_counters(const struct kp_slot *slot, u64 epoch)
 
 static noinline void add_gap(const struct kp_slot *slot, unsigned int event, u64 time, u32 cause)
 {
-	struct kinperf_gap *gap = &gaps_of(slot)[event];
+	struct kinperf_gap *gap = &gaps_of(slot->totals, slot->nr_events)[event];
 
 	if (!(gap->causes & cause)) {
 		kp_status_note_gap(slot->family, event, cause);
@@ -149,23 +149,24 @@ void kp_slot_fold_fully(struct kp_slot *slot, struct kp_member *member, u64 time
 }
 
 /* Returns the slot's time enabled. */
-static u64 copy_slot(const struct kp_slot *slot, struct kinperf_total *copy)
+static u64 copy_slot(struct kinperf_slot *totals, unsigned int nr_events,
+		     struct kinperf_total *copy)
 {
-	const u64 *values = kp_slot_values(slot->totals);
-	const struct kinperf_gap *gaps = gaps_of(slot);
+	const u64 *values = kp_slot_values(totals);
+	const struct kinperf_gap *gaps = gaps_of(totals, nr_events);
 
 	for (;; cpu_relax()) {
 		/* Pairs with kp_slot_end_write(). */
-		const u32 sequence = smp_load_acquire(&slot->totals->sequence);
-		const u64 time = READ_ONCE(slot->totals->time_enabled);
+		const u32 sequence = smp_load_acquire(&totals->sequence);
+		const u64 time = READ_ONCE(totals->time_enabled);
 
-		for (unsigned int i = 0; i < slot->nr_events; i++) {
+		for (unsigned int i = 0; i < nr_events; i++) {
 			copy[i].value = READ_ONCE(values[i]);
 			copy[i].time_running = time - READ_ONCE(gaps[i].time);
 		}
 		/* Pairs with kp_slot_begin_write(). */
 		smp_rmb();
-		if (!(sequence & 1) && READ_ONCE(slot->totals->sequence) == sequence)
+		if (!(sequence & 1) && READ_ONCE(totals->sequence) == sequence)
 			return time;
 	}
 }
@@ -174,14 +175,19 @@ static u64 copy_slot(const struct kp_slot *slot, struct kinperf_total *copy)
 void kp_slots_sum(const struct kp_family *family, struct kinperf_totals *sum,
 		  struct kinperf_total *scratch)
 {
-	struct kinperf_total *totals = (struct kinperf_total *)(sum + 1);
-	unsigned int cpu;
+	struct kinperf_total *elements = (struct kinperf_total *)(sum + 1);
+	const unsigned int nr_events = family->nr_events;
 
-	for_each_possible_cpu(cpu) {
-		sum->time_enabled += copy_slot(per_cpu_ptr(family->slots, cpu), scratch);
-		for (unsigned int i = 0; i < family->nr_events; i++) {
-			totals[i].value += scratch[i].value;
-			totals[i].time_running += scratch[i].time_running;
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		struct kinperf_slot *totals = totals_of(family, cpu);
+
+		/* No member has run there. */
+		if (!READ_ONCE(totals->sequence) && !READ_ONCE(totals->time_enabled))
+			continue;
+		sum->time_enabled += copy_slot(totals, nr_events, scratch);
+		for (unsigned int i = 0; i < nr_events; i++) {
+			elements[i].value += scratch[i].value;
+			elements[i].time_running += scratch[i].time_running;
 		}
 	}
 }
