@@ -13,22 +13,22 @@
 
 #include "detected.h"
 
+#ifdef KP_HAVE_GENERIC_FAULT_TRACEPOINTS
+#include <trace/events/exceptions.h>
+#elif defined(CONFIG_X86)
+#include <asm/trace/exceptions.h>
+#endif
+
 #ifdef KP_HAVE_EXIT_GROUP_DEAD
-#define KP_EXIT_PARAMETERS struct task_struct *task, bool group_dead
+#define KP_EXIT_PARAMETERS(task) struct task_struct *task, bool group_dead
 #else
-#define KP_EXIT_PARAMETERS struct task_struct *task
+#define KP_EXIT_PARAMETERS(task) struct task_struct *task
 #endif
 
 #ifdef KP_HAVE_U64_CLONE_FLAGS
 #define KP_CLONE_FLAGS u64
 #else
 #define KP_CLONE_FLAGS unsigned long
-#endif
-
-#if __has_include(<trace/events/exceptions.h>)
-#define KP_FAULT_TRACEPOINTS_HEADER <trace/events/exceptions.h>
-#else
-#define KP_FAULT_TRACEPOINTS_HEADER <asm/trace/exceptions.h>
 #endif
 
 #ifndef KP_HAVE_HRTIMER_SETUP
@@ -85,7 +85,7 @@ static inline struct pid *kp_pid_of_pidfd(const struct file *file)
 }
 
 /* Under RCU and, unless @task is current, task_lock(). */
-#if __has_include(<linux/sched/exec_state.h>)
+#ifdef KP_HAVE_EXEC_STATE
 #include <linux/sched/exec_state.h>
 static inline bool kp_task_is_dumpable(const struct task_struct *task)
 {

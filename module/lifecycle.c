@@ -64,7 +64,7 @@ void kp_on_birth(void *data, struct task_struct *task, KP_CLONE_FLAGS clone_flag
  * Counting ends here, before wait() can return. Even an outsider takes the lock, because ATTACH
  * may be adopting it.
  */
-void kp_on_exit(void *data, KP_EXIT_PARAMETERS)
+void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
 {
 	const unsigned long bucket = kp_bucket_of(task);
 	raw_spinlock_t *lock = kp_bucket_lock(bucket);

@@ -43,7 +43,7 @@ static void *exchange_with_reserve(struct kp_pool *pool, void *object)
 
 static unsigned int reserve_count(const struct kp_pool *pool)
 {
-	return data_race(READ_ONCE(pool->reserve.count));
+	return READ_ONCE(pool->reserve.count);
 }
 
 void *kp_pool_take_shared(struct kp_pool *pool)

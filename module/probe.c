@@ -15,10 +15,6 @@
 #include "probe.h"
 #include "vma.h"
 
-#if KP_HAS_FAULT_PROBES
-#include KP_FAULT_TRACEPOINTS_HEADER
-#endif
-
 /* After perf's own probes, so that a counted sched_switch or exit goes to the task that ran. */
 #define PRIORITY (TRACEPOINT_DEFAULT_PRIO - 1)
 

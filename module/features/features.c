@@ -5,7 +5,7 @@
  */
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 601
 #error "kinperf needs Linux 6.1 or later: build it for a newer kernel."
 #elif !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
 #error "kinperf needs an x86-64 or arm64 kernel: use native perf on this machine."
@@ -33,6 +33,14 @@ static inline void try(void (*probe)(void *, struct task_struct *, u64))
 {
 	check_trace_callback_type_task_newtask(probe);
 }
+#endif
+
+#ifdef TRY_GENERIC_FAULT_TRACEPOINTS
+#include <trace/events/exceptions.h>
+#endif
+
+#ifdef TRY_EXEC_STATE
+#include <linux/sched/exec_state.h>
 #endif
 
 #ifdef TRY_HRTIMER_SETUP
