@@ -210,27 +210,23 @@ int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
 static int get_counters(struct kp_event *event, struct kinperf_refusal *refusal)
 {
 	const struct kinperf_event *request = &event->request;
-	struct kp_counter_key key = {
+	const struct kp_counter_key counting = {
 		.type = request->type,
 		.flags = request->flags & FILTERS,
 		.config = { request->config, request->config1, request->config2 },
 	};
-	int err;
+	struct kp_counter_key sampling = counting;
+	int err = 0;
 
 	if (event->tally != KP_NOT_TALLIED)
 		return 0;
-	err = kp_counter_get(&event->counter, &key, NULL, refusal);
-	if (err || event->trigger == KP_TRIGGER_NONE)
-		return err;
 
-	if (event->trigger == KP_TRIGGER_EACH_EVENT) {
-		key.flags = 0;
-		key.period = 1;
-	} else {
-		key.flags = request->flags;
-		key.period = event->period;
-	}
-	return kp_counter_get(&event->sampler, &key, kp_sample_overflow, refusal);
+	/* The sampler first, so that it gets the dedicated counter where a PMU has one. */
+	sampling.flags = event->trigger == KP_TRIGGER_EACH_EVENT ? 0 : request->flags;
+	sampling.period = event->trigger == KP_TRIGGER_EACH_EVENT ? 1 : event->period;
+	if (event->trigger != KP_TRIGGER_NONE)
+		err = kp_counter_get(&event->sampler, &sampling, kp_sample_overflow, refusal);
+	return err ?: kp_counter_get(&event->counter, &counting, NULL, refusal);
 }
 
 struct counters_work {

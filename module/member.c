@@ -141,8 +141,12 @@ static noinline bool take_own_counts(struct kp_member *member)
 __always_inline struct kp_member *kp_member_new(struct task_struct *task,
 						struct kp_membership *membership)
 {
-	struct kp_member *member = kp_pool_take_local(&member_pool) ?: take_shared_member();
+	struct kp_member *member;
 
+	/* A spare one is charged already, but the limit may have been lowered since. */
+	if (unlikely(atomic_read(&nr_allocated) > kp_limit(KINPERF_LIMIT_MEMBERS)))
+		return NULL;
+	member = kp_pool_take_local(&member_pool) ?: take_shared_member();
 	if (unlikely(!member))
 		return NULL;
 	init_member(member, task, membership);

@@ -95,7 +95,10 @@ enum kinperf_limit {
 	KINPERF_LIMIT_SAMPLE_RATE = 6,
 	/* min_publish_us: the shortest publish interval, in microseconds */
 	KINPERF_LIMIT_PUBLISH_US = 7,
-	/* max_members: tasks that are members of any family; a birth past it is a lost task */
+	/*
+	 * max_members: tasks that are members of any family, and the room for up to 16 more that
+	 * each CPU keeps. A birth past it is a lost task.
+	 */
 	KINPERF_LIMIT_MEMBERS = 8,
 	/* max_family_overlaps: different combinations of families that a family's ATTACHes make */
 	KINPERF_LIMIT_FAMILY_OVERLAPS = 9,
