@@ -260,7 +260,7 @@ static bool is_over(const struct loop *loop)
 		return false;
 	if (run->stopped || run->interrupt || loop->family_ended)
 		return true;
-	return run->target->command && !run->target->wait_all && !run->wait_all;
+	return run->target->command && !run->target->wait_all;
 }
 
 static void wait_for_sources(const struct loop *loop, struct pollfd sources[NR_SOURCES])

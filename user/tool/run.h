@@ -42,7 +42,6 @@ struct run {
 	void *context;
 	uint64_t tick_ns; /* a hook may change it, from the next tick on */
 	int input_fd;
-	bool wait_all; /* as --wait-all; a hook may set it */
 
 	/* The loop keeps these. */
 	bool began; /* false if the COMMAND could not be run, so there is nothing to report */
