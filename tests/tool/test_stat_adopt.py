@@ -141,6 +141,8 @@ class Cgroups(StatTest):
         self.wait_until(lambda: self.fetch(port), "nginx")
         old_workers = set(map(int, (self.cgroup / "cgroup.procs").read_text().split()))
 
+        # nginx runs on while the tool starts and ends, so its account is read on both sides.
+        outer_start, _ = self.usage()
         tool = self.start_measuring("-e", "task-clock,faults", "-p", nginx.pid)
         before = self.usage()
         self.assertNotIn(None, [self.fetch(port) for _ in range(40)])
@@ -152,6 +154,6 @@ class Cgroups(StatTest):
         time, faults = (after - earlier for after, earlier in zip(self.usage(), before))
         counts = counts_of(self.finish(tool).stderr)
         print(f"# nginx: {counts}; its cgroup: {time:.2f} ms, {faults} faults")
-        self.assert_near(counts["task-clock"], time, 0.05)
+        self.assert_between(counts["task-clock"], time * 0.95, (self.usage()[0] - outer_start) * 1.05)
         # The kernel adds to memory.stat in batches of 64 a CPU.
         self.assertAlmostEqual(counts["faults"], faults, delta=64 * os.cpu_count())

@@ -42,7 +42,9 @@ bool run_report(const struct run *run)
 	if (status.members && !target_adopts(target))
 		print_note("%llu member%s still alive and no longer measured%s", status.members,
 			   status.members == 1 ? " is" : "s are",
-			   target->wait_all || run->stopped ? "" : "; --wait-all waits for the last one");
+			   target->wait_all || run->stopped ?
+				   "" :
+				   "; --wait-all waits for the last one");
 	if (!run->enabled_ns)
 		print_warning("measuring was never switched on; shorten -D, or send 'enable' to "
 			      "--control");
