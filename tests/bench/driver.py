@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What tools.py and programs.py share: starting the tools, and checking that they counted."""
 
+import functools
 import os
 import struct
 import subprocess
@@ -26,8 +27,18 @@ def stat(tool: str) -> list[str]:
     return [tool, "stat", "-e", EVENTS, "-x", ",", "-o", str(COUNTS)]
 
 
+@functools.cache
+def shorten_kallsyms() -> None:
+    """Both tools look up the kernel's bounds as they start, which takes perf half a minute here."""
+    bounds = SCRATCH / "kallsyms"
+    subprocess.run(f"grep -E ' _[se]?text$' /proc/kallsyms >{bounds} && "
+                   f"mount --bind {bounds} /proc/kallsyms", shell=True, check=True)
+
+
 def record(tool: str) -> list[str]:
     """These flags of perf's only spare it work before and after the recording."""
+    if IN_GUEST:
+        shorten_kallsyms()
     flags = ["-B", "-N", "--no-bpf-event"] if tool == "perf" else []
     return [tool, "record", *flags, "-e", "cpu-clock", "-F", "4000", "-o", str(RECORDING)]
 

@@ -79,7 +79,7 @@ def scaling_job(cpus: int) -> Job:
         Row("memory-adopted", kinperf, members=1000, label=f"memory-member@{cpus}"),
         row("memory-member", ("inherit-per-cpu",), 1, 1, 100),
         row("memory-first", kinperf),
-        row("memory-further", kinperf),
+        row("memory-further", ("kinperf-16",)),
     ])
 
 
@@ -103,7 +103,7 @@ JOBS = [
     ]),
     Job("counting", "counting", 8, [
         Row("memory-first", ("kinperf",)),
-        Row("memory-further", ("kinperf",)),
+        Row("memory-further", ("kinperf-16",)),
         Row("memory-adopted", ("kinperf",), members=2000, label="memory-member"),
         Row("memory-member", (*INHERITS, "cgroup"), members=300),
         *(Row(name, PEERS, operations=2000) for name in SWITCHES),

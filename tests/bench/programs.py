@@ -52,6 +52,8 @@ def main() -> None:
              for verb in (driver.stat, driver.record) for tool in ("perf", "kinperf")}
     for name in sys.argv[1].split(","):
         script = shell_commands(float(sys.argv[2]))[name]
+        # The first run fills the kernel's caches.
+        elapsed([], root, script)
         # A guest repeats itself, and "bare again" shows how closely.
         for _ in range(1 if IN_GUEST else 5):
             bare = elapsed([], root, script)

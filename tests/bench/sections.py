@@ -47,7 +47,7 @@ def counting(results: Results) -> Report:
     mapped = added("read-mapped") * (1 / added("cpus-counting", "machine").value)
     for title, figure in (("mapped read, a CPU (total)", mapped),
                           ("kernel bytes, first family", added("memory-first")),
-                          ("kernel bytes, further family", added("memory-further"))):
+                          ("kernel bytes, further family", added("memory-further", "kinperf-16"))):
         report.rows.append([title, "", "", "", "", figure, ""])
 
     for row, must, aim in (("thread", 20, 50), ("process", 20, 50),
@@ -156,16 +156,24 @@ def export(results: Results) -> Report:
     return report
 
 
+def extrapolate(figures: list[Figure], cpus: int) -> Figure:
+    """Along the line through the two largest guests."""
+    slope = (figures[-1].value - figures[-2].value) / (SCALING_CPUS[-1] - SCALING_CPUS[-2])
+    return Figure(figures[-1].value + slope * (cpus - SCALING_CPUS[-1]))
+
+
 def scaling(results: Results) -> Report:
     titles = TITLES | {"read": "read (total)", "read-mapped": "mapped read (total)",
                        "memory-first": "kernel bytes, first family",
                        "memory-further": "kernel bytes, further family"}
-    report = Report([["", *(f"{cpus} vCPUs" for cpus in SCALING_CPUS)]])
+    report = Report([["", *(f"{cpus} vCPUs" for cpus in SCALING_CPUS), "512, on paper"]])
     for row, title in titles.items():
-        for peer, text in (("kinperf", title), ("inherit-per-cpu", "- under inherit per CPU")):
+        for peer, text in (("kinperf", title), ("kinperf-16", title),
+                           ("inherit-per-cpu", "- under inherit per CPU")):
             if results.has(f"{row}@{SCALING_CPUS[0]}", peer):
-                report.rows.append(
-                    [text, *(results.added(f"{row}@{cpus}", peer) for cpus in SCALING_CPUS)])
+                figures = [results.added(f"{row}@{cpus}", peer) for cpus in SCALING_CPUS]
+                grows = peer != "kinperf" or row not in TITLES
+                report.rows.append([text, *figures, extrapolate(figures, 512) if grows else ""])
     return report
 
 

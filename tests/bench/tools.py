@@ -79,14 +79,14 @@ def record() -> None:
             [value] = timings(prefix + spin)
             samples = driver.count_samples(prefix + spin)
             emit("record-sample", tool, value / samples, bare / samples)
+        with held(driver.record(tool) + then_hold("true")) as pid:
+            emit("record-fds", tool, event_fds(pid))
 
     # Even the short one goes round a ring, whose pages count as the tool's once it has read them.
     for row, seconds in (("short", 4), ("long", 20)):
-        for tool in TOOLS:
-            script = f"{MEASURE} spin {round(seconds * 1e9 * SCALE)}"
-            with held(driver.record(tool) + then_hold(script)) as pid:
-                emit(f"record-memory-{row}", tool, peak_kib(pid))
-                emit("record-fds", tool, event_fds(pid))
+        script = f"{MEASURE} spin {round(seconds * 1e9 * SCALE)}"
+        with held(driver.record("kinperf") + then_hold(script)) as pid:
+            emit(f"record-memory-{row}", "kinperf", peak_kib(pid))
 
 
 def cost_with_kernel_threads(command: list[str]) -> float:

@@ -9,6 +9,9 @@
 
 #include "measure.h"
 
+#define SLAB_OBJECT_BYTES "%*s %ld %*d %ld"
+#define SLAB_PAGES "%*s %*d %*d %*d %*d %ld : tunables %*d %*d %*d : slabdata %*d %ld"
+
 /* Kept open, because opening and closing them would move the figures. */
 static int flush_fds[1024], nr_flush_fds;
 
@@ -74,12 +77,13 @@ static double bytes_in_use(void)
 {
 	long objects, other_pages;
 
-	sleep(1);
+	/* Outlasts the frees that the kernel has put off. */
+	sleep(10);
 	flush_cpu_caches();
-	objects = sum_lines("/proc/slabinfo", "%*s %ld %*d %ld");
+	objects = sum_lines("/proc/slabinfo", SLAB_OBJECT_BYTES);
 	other_pages = -sum_lines("/proc/vmstat", "nr_free_pages %ld") -
 		      sum_lines("/proc/zoneinfo", " count: %ld") -
-		      sum_lines("/proc/vmstat", "nr_slab_%*s %ld") -
+		      sum_lines("/proc/slabinfo", SLAB_PAGES) -
 		      sum_lines("/proc/vmstat", "nr_file_pages %ld") -
 		      sum_lines("/proc/vmstat", "nr_anon_pages %ld");
 	return (double)(objects + other_pages * getpagesize());
@@ -109,8 +113,6 @@ double row_memory_adopted(const struct peer *peer)
 
 	park_threads(settings.members);
 	attach_caller(family, KINPERF_SCOPE_THREAD, 1);
-	/* Until the kernel has freed what it will of those births. */
-	sleep(10);
 	before = bytes_in_use();
 	attach_caller(family, KINPERF_SCOPE_PROCESS, settings.members);
 	added = bytes_in_use() - before;
@@ -127,7 +129,7 @@ double row_memory_first(const struct peer *peer)
 	counting_start(&counting, peer, getpid());
 	added = bytes_in_use() - before;
 	counting_finish(&counting, (struct expected){});
-	return added;
+	return added / (peer->nr_families ?: 1);
 }
 
 /* The same while another task is counted already. */
