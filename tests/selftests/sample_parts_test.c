@@ -236,11 +236,13 @@ CASE(sample_parts, deep_chain_is_cut_at_the_limit)
 
 static void expect_same_stack(struct __test_metadata *_metadata, struct pair pair)
 {
+	__u64 same = 0;
+
 	EXPECT_EQ(PERF_SAMPLE_REGS_ABI_64, pair.ours.abi);
 	ASSERT_EQ(pair.theirs.nr_registers, pair.ours.nr_registers);
-	for (__u64 i = 0; i < pair.ours.nr_registers; i++) {
-		EXPECT_EQ(pair.theirs.registers[i], pair.ours.registers[i]);
-	}
+	for (__u64 i = 0; i < pair.ours.nr_registers; i++)
+		same += pair.theirs.registers[i] == pair.ours.registers[i];
+	EXPECT_COUNT("equal registers", same, pair.theirs.nr_registers);
 	EXPECT_COUNT("bytes of stack", pair.ours.stack_used, pair.theirs.stack_used);
 	EXPECT_EQ(0, memcmp(pair.theirs.stack, pair.ours.stack, pair.ours.stack_used));
 }

@@ -236,10 +236,15 @@ size_t rings_count(const struct rings *rings, __u32 type)
 	return count;
 }
 
+const struct record *rings_find_from(const struct rings *rings, __u32 type, const struct record *from)
+{
+	for (; from < rings->records + rings->nr_records; from++)
+		if (from->type == type)
+			return from;
+	return NULL;
+}
+
 const struct record *rings_find(const struct rings *rings, __u32 type)
 {
-	for_each_record(record, rings)
-		if (record->type == type)
-			return record;
-	return NULL;
+	return rings_find_from(rings, type, rings->records);
 }

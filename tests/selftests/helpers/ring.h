@@ -73,6 +73,10 @@ struct throttle_record {
 	for (const struct record *each = (rings)->records; \
 	     each < (rings)->records + (rings)->nr_records; each++)
 
+#define for_each_record_of(type, each, rings) \
+	for (const struct record *each = rings_find(rings, type); each; \
+	     each = rings_find_from(rings, type, each + 1))
+
 struct rings rings_of(const struct family *family);
 void rings_free(struct rings *rings);
 
@@ -99,5 +103,6 @@ void rings_forget(struct rings *rings);
 size_t rings_count(const struct rings *rings, __u32 type);
 /* The first drained record of that type, or NULL. */
 const struct record *rings_find(const struct rings *rings, __u32 type);
+const struct record *rings_find_from(const struct rings *rings, __u32 type, const struct record *from);
 
 #endif

@@ -12,10 +12,6 @@
 
 #define SAMPLED_FAULTS(period) SOFTWARE(PAGE_FAULTS, USER_ONLY, .sample_period = (period))
 
-#define for_each_record_of(wanted, record, rings) \
-	for_each_record(record, rings)            \
-		if (record->type == (wanted))
-
 /* What follows struct kinperf_sample. A part that was not asked for is empty. */
 struct sample_parts {
 	__u64 nr_totals;

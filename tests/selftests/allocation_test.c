@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Fails each allocation and user copy in turn: an error or a reported gap, never a short count. */
+#include <sched.h>
+
+#include "helpers/test.h"
+#include "helpers/sample.h"
+
+#define DEBUGFS "/sys/kernel/debug/"
+#define MOST_ALLOCATIONS 2000
+#define PAGES 20
+#define THREADS 3
+
+static const struct {
+	const char *path, *value;
+} knobs[] = {
+	{ "failslab/ignore-gfp-wait", "N" },	    { "failslab/verbose", "0" },
+	{ "fail_page_alloc/ignore-gfp-wait", "N" }, { "fail_page_alloc/ignore-gfp-highmem", "N" },
+	{ "fail_page_alloc/min-order", "0" },	    { "fail_page_alloc/verbose", "0" },
+	{ "fail_usercopy/verbose", "0" },
+};
+
+FIXTURE(allocation)
+{
+	char saved[ARRAY_SIZE(knobs)][16];
+};
+
+FIXTURE_SETUP(allocation)
+{
+	NEED(!access(DEBUGFS "failslab", F_OK) && !access(KINPERF_DEVICE, F_OK),
+	     "needs root, the module, and a kernel with fault injection");
+	for (size_t i = 0; i < ARRAY_SIZE(knobs); i++) {
+		read_text(self->saved[i], sizeof(self->saved[i]), DEBUGFS "%s", knobs[i].path);
+		ASSERT_EQ(0, write_text(knobs[i].value, DEBUGFS "%s", knobs[i].path));
+	}
+	outsider_start();
+}
+
+FIXTURE_TEARDOWN_PARENT(allocation)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(knobs); i++)
+		write_text(self->saved[i], DEBUGFS "%s", knobs[i].path);
+}
+
+static int fail_nth_file;
+
+static void fail_nth(int nth)
+{
+	char text[16];
+
+	fail_nth_file = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
+	must(write(fail_nth_file, text, snprintf(text, sizeof(text), "%d", nth)) > 0);
+}
+
+/* Whether the failure happened. Reading the file may meet it, in a copy of its own. */
+static bool stop_failing(void)
+{
+	char left[16] = "";
+	bool happened = pread(fail_nth_file, left, sizeof(left) - 1, 0) > 0 && left[0] == '0';
+
+	while (pwrite(fail_nth_file, "0", 1, 0) != 1)
+		must(errno == EFAULT);
+	close(fail_nth_file);
+	return happened;
+}
+
+static bool is_injected(int result)
+{
+	return result == -ENOMEM || result == -EFAULT;
+}
+
+static struct kinperf_event events[3];
+
+static struct kinperf_create demanding_request(void)
+{
+	events[0] = SOFTWARE(PAGE_FAULTS_MIN, USER_ONLY);
+	events[1] = SAMPLED_FAULTS(7);
+	events[2] = SOFTWARE(TASK_CLOCK);
+	return *REQUEST(EVENT_ARRAY(events, 3), .flags = KINPERF_CREATE_OWN_COUNTS,
+			.ring_size = getpagesize(), .records = KINPERF_RECORDS_MEMBER);
+}
+
+static struct family demanding_family(void)
+{
+	struct kinperf_create request = demanding_request();
+
+	return family_create(&request);
+}
+
+/* It has idle threads, and at each step makes PAGES faults. */
+static struct child start_target(void)
+{
+	struct child child;
+
+	if (child_fork(&child)) {
+		start_idle_threads(THREADS);
+		for (;;) {
+			touch_pages(PAGES);
+			child_pause();
+		}
+	}
+	child_step(&child);
+	/* Lets the threads take their own first faults. */
+	outsider_await_burst();
+	return child;
+}
+
+static bool counts_right(struct family *family, struct child *target)
+{
+	bool right;
+
+	family_attach(family, target->pid, KINPERF_SCOPE_TREE);
+	child_step(target);
+	right = family_count(family, 0) == PAGES && load(family->status->members) == 1 + THREADS;
+	family_close(family);
+	return right;
+}
+
+struct outcomes {
+	int tried, refused, wrong;
+};
+
+static void report(struct __test_metadata *_metadata, struct outcomes outcomes)
+{
+	EXPECT_BETWEEN("places that were failed", outcomes.tried - 1, 1, MOST_ALLOCATIONS - 2);
+	EXPECT_BETWEEN("errors or reported gaps", outcomes.refused, 1, outcomes.tried);
+	EXPECT_COUNT("wrong results", outcomes.wrong, 0);
+}
+
+#define for_each_failure(outcomes, happened) \
+	for (bool happened = true; happened && ++(outcomes).tried < MOST_ALLOCATIONS;)
+
+/* With no other family open, so that CREATE also has to register the probes. */
+CASE(allocation, create_fails_cleanly_or_counts_right)
+{
+	struct child target = start_target();
+	struct outcomes outcomes = {};
+	int device = device_open();
+
+	for_each_failure(outcomes, happened) {
+		struct kinperf_create request = demanding_request();
+		struct family family;
+		int fd;
+
+		fail_nth(outcomes.tried);
+		fd = try_ioctl(device, KINPERF_IOC_CREATE, &request);
+		happened = stop_failing();
+		if (fd >= 0) {
+			family = family_map(fd);
+			outcomes.wrong += !counts_right(&family, &target);
+		} else {
+			outcomes.refused++;
+			outcomes.wrong += !is_injected(fd);
+		}
+		ASSERT_TRUE(eventually(!device_info().nr_families));
+	}
+	report(_metadata, outcomes);
+}
+
+CASE(allocation, attach_can_be_repeated_and_harms_no_other_family)
+{
+	struct family other = demanding_family();
+	struct child target = start_target();
+	struct outcomes outcomes = {};
+
+	family_attach(&other, target.pid, KINPERF_SCOPE_TREE);
+	for_each_failure(outcomes, happened) {
+		struct family family = demanding_family();
+		int joined;
+
+		fail_nth(outcomes.tried);
+		joined = try_attach(&family, target.pid, KINPERF_SCOPE_TREE);
+		happened = stop_failing();
+		outcomes.refused += joined < 0;
+		outcomes.wrong += joined != 1 + THREADS && !is_injected(joined);
+		outcomes.wrong += !counts_right(&family, &target);
+	}
+	report(_metadata, outcomes);
+	EXPECT_COUNT("the other family's faults", family_count(&other, 0), outcomes.tried * PAGES);
+}
+
+/* Returns an error, or 0 for the right answer and 1 for a wrong one. */
+static int ask_everything(const struct family *family)
+{
+	struct member entries[2 * THREADS];
+	struct kinperf_members page = { sizeof(page), sizeof(entries), (uintptr_t)entries };
+	const struct kinperf_mapping *map;
+	struct totals totals;
+	int error, wrong;
+
+	error = try_read(family, &totals) ?: try_ioctl(family->fd, KINPERF_IOC_MEMBERS, &page);
+	if (error)
+		return error;
+	map = mmap(NULL, family->map->length, PROT_READ, MAP_SHARED, family->fd, 0);
+	if (map == MAP_FAILED)
+		return -errno;
+	wrong = memcmp(map, family->map, sizeof(*map)) != 0 || totals.event[0].value != PAGES ||
+		page.nr_members != 1 + THREADS;
+	munmap((void *)map, family->map->length);
+	return wrong;
+}
+
+CASE(allocation, read_members_and_mmap_fail_or_answer_in_full)
+{
+	struct family family = demanding_family();
+	struct child target = start_target();
+	struct outcomes outcomes = {};
+
+	family_attach(&family, target.pid, KINPERF_SCOPE_TREE);
+	child_step(&target);
+	for_each_failure(outcomes, happened) {
+		int result;
+
+		fail_nth(outcomes.tried);
+		result = ask_everything(&family);
+		happened = stop_failing();
+		outcomes.refused += result < 0;
+		outcomes.wrong += result && !is_injected(result);
+	}
+	report(_metadata, outcomes);
+}
+
+static int touch_and_end(void *unused)
+{
+	touch_pages(PAGES);
+	return 0;
+}
+
+CASE(allocation, birth_fails_or_is_counted_or_is_reported_lost)
+{
+	static char stack[64 * 1024] __attribute__((aligned(16)));
+	struct family keeps_probes = demanding_family();
+	struct outcomes outcomes = {};
+
+	for_each_failure(outcomes, happened) {
+		struct family family = demanding_family();
+		struct totals totals;
+		pid_t pid;
+
+		family_attach(&family, 0, KINPERF_SCOPE_THREAD);
+		fail_nth(outcomes.tried);
+		pid = clone(touch_and_end, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD,
+			    NULL);
+		happened = stop_failing();
+		if (pid > 0)
+			reap(pid);
+
+		if (pid < 0 || try_read(&family, &totals) == -ENODATA)
+			outcomes.refused++;
+		else
+			outcomes.wrong += totals.event[0].value < PAGES ||
+					  load(family.status->born) != 1;
+		outcomes.wrong += load(family.status->members) != 1;
+		family_close(&family);
+	}
+	report(_metadata, outcomes);
+	family_close(&keeps_probes);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "random_request.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "random.h"
+
+#define MOST_EVENTS 4
+#define LARGEST_RING (64 * 1024)
+/* Whatever size a damaged request claims, the kernel reads or writes no more than a page. */
+#define BUFFER_SIZE (64 * 1024)
+
+void *damaged_copy(const void *request, size_t size)
+{
+	static __thread __u64 buffer[BUFFER_SIZE / sizeof(__u64)];
+	unsigned char *copy = memcpy(buffer, request, size);
+
+	memset(copy + size, 0, sizeof(struct kinperf_info));
+	if (one_in(5))
+		copy[random_below(size + 8)] ^= 1 << random_below(8);
+	return copy;
+}
+
+void *random_pointer(void *good)
+{
+	const uintptr_t bad[] = { 0, 1, -4096L, -1L };
+
+	return one_in(200) ? (void *)random_of(bad) : good;
+}
+
+static struct kinperf_event random_event(bool may_sample)
+{
+	const struct kinperf_event counted[] = {
+		USER_FAULTS,
+		SOFTWARE(TASK_CLOCK),
+		SOFTWARE(CONTEXT_SWITCHES),
+		SOFTWARE(CPU_MIGRATIONS),
+		SOFTWARE(PAGE_FAULTS_MIN, USER_ONLY),
+		SOFTWARE(PAGE_FAULTS_MAJ, USER_ONLY),
+	};
+	const struct kinperf_event sampled[] = {
+		SOFTWARE(PAGE_FAULTS, USER_ONLY, .sample_period = 1 + random_below(9)),
+		SOFTWARE(PAGE_FAULTS_MIN, USER_ONLY, .sample_period = 1 + random_below(9)),
+		SOFTWARE(CPU_CLOCK, .flags = random_below(3), .sample_period = 5 * MS),
+	};
+	const struct kinperf_event doubtful[] = {
+		SOFTWARE(PAGE_FAULTS, .flags = random_below(16), .sample_period = random_below(3)),
+		SOFTWARE(CPU_CLOCK, .sample_period = random_word() >> random_below(64)),
+		SOFTWARE(TASK_CLOCK, .reserved = random_below(2), .config1 = random_below(2)),
+		SOFTWARE(MAX),
+		HARDWARE(CPU_CYCLES, USER_ONLY, .sample_period = random_below(2) * 10 * MS),
+		EVENT(PERF_TYPE_TRACEPOINT, UINT32_MAX),
+		EVENT(PERF_TYPE_BREAKPOINT, 0),
+		EVENT(INT32_MAX, random_word()),
+	};
+
+	if (one_in(10))
+		return random_of(doubtful);
+	return may_sample && one_in(2) ? random_of(sampled) : random_of(counted);
+}
+
+struct kinperf_create *random_create_request(void)
+{
+	static __thread struct kinperf_event events[MOST_EVENTS];
+	const bool has_rings = !one_in(3);
+	const __u32 parts = has_rings ? random_below(16) : 0;
+	struct kinperf_create *request = RANDOM_REQUEST(
+		struct kinperf_create, .flags = random_below(8), .follow = random_below(3),
+		.nr_events = 1 + random_below(MOST_EVENTS),
+		.publish_interval = random_below(3) * 20 * MS,
+		.records = has_rings * random_below(16), .sample_parts = parts,
+		.ring_size = has_rings * getpagesize() << random_below(3),
+		.watermark = has_rings * random_below(1024),
+		.stack_size = parts & KINPERF_SAMPLE_USER_STACK ? 8 * random_below(64) : 0);
+
+	for (int i = 0; i < MOST_EVENTS; i++)
+		events[i] = random_event(has_rings);
+	request->events = (uintptr_t)random_pointer(events);
+	/* These would be valid, but past the array or more than the guest's memory. */
+	if (request->nr_events > MOST_EVENTS)
+		request->nr_events = UINT32_MAX;
+	if (request->ring_size > LARGEST_RING)
+		request->ring_size |= 1;
+	return request;
+}
