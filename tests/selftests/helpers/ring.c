@@ -236,7 +236,8 @@ size_t rings_count(const struct rings *rings, __u32 type)
 	return count;
 }
 
-const struct record *rings_find_from(const struct rings *rings, __u32 type, const struct record *from)
+const struct record *rings_find_from(const struct rings *rings, __u32 type,
+				     const struct record *from)
 {
 	for (; from < rings->records + rings->nr_records; from++)
 		if (from->type == type)

@@ -73,7 +73,7 @@ struct throttle_record {
 	for (const struct record *each = (rings)->records; \
 	     each < (rings)->records + (rings)->nr_records; each++)
 
-#define for_each_record_of(type, each, rings) \
+#define for_each_record_of(type, each, rings)                           \
 	for (const struct record *each = rings_find(rings, type); each; \
 	     each = rings_find_from(rings, type, each + 1))
 
@@ -103,6 +103,7 @@ void rings_forget(struct rings *rings);
 size_t rings_count(const struct rings *rings, __u32 type);
 /* The first drained record of that type, or NULL. */
 const struct record *rings_find(const struct rings *rings, __u32 type);
-const struct record *rings_find_from(const struct rings *rings, __u32 type, const struct record *from);
+const struct record *rings_find_from(const struct rings *rings, __u32 type,
+				     const struct record *from);
 
 #endif
