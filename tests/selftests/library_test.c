@@ -321,10 +321,10 @@ CASE(library, the_openmp_example_profiles_every_thread)
 
 	NEED(run_example("profile_openmp", output, sizeof(output)), "the examples are not built");
 	for (int i = 0; i < 4; i++)
-		EXPECT_GT(number_after(output, threads[i]), 0);
+		EXPECT_GE(number_after(output, threads[i]), 150);
 	heavy = number_after(output, "heavy:");
 	light = number_after(output, "light:");
-	ASSERT_GT(heavy + light, 100);
+	ASSERT_GT(heavy + light, 300);
 	EXPECT_NEAR("heavy's share in percent", 100 * heavy / (heavy + light), 75, 10);
 	EXPECT_GT(number_after(output, "signals:"), 0);
 }

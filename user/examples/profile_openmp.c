@@ -15,12 +15,13 @@
 #include <libkinperf.h>
 
 #define THREADS 4
-#define ROUNDS 50
-#define STEPS 500000
+#define SAMPLES_WANTED 150
+#define STEPS 200000
 
 static struct kinperf_family *family;
 static volatile pid_t tids[THREADS];
-static unsigned long thread_samples[THREADS], heavy_samples, light_samples, signals;
+static volatile unsigned long thread_samples[THREADS];
+static unsigned long heavy_samples, light_samples, signals;
 
 /* The linker marks where each of these sections starts and stops. */
 #define DECLARE_BOUNDS(section) extern const char __start_##section[], __stop_##section[]
@@ -109,8 +110,10 @@ int main(void)
 	start_profiling();
 #pragma omp parallel num_threads(THREADS)
 	{
-		tids[omp_get_thread_num()] = gettid();
-		for (int round = 0; round < ROUNDS; round++) {
+		int self = omp_get_thread_num();
+
+		tids[self] = gettid();
+		while (thread_samples[self] < SAMPLES_WANTED) {
 			heavy();
 			light();
 		}
