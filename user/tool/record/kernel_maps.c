@@ -1,15 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel_maps.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "../message.h"
 
-#define HOST_PID UINT32_MAX /* as perf names the kernel that it runs on */
 #define NAME_SIZE 64
+#define NOTE_ALIGN 4
+
+size_t kernel_build_id(uint8_t id[BUILD_ID_MAX_SIZE])
+{
+	FILE *notes = fopen("/sys/kernel/notes", "re");
+	size_t size = 0;
+	Elf64_Nhdr note;
+	char body[256];
+
+	if (!notes)
+		return 0;
+	while (!size && fread(&note, sizeof(note), 1, notes) == 1) {
+		const size_t name_size = roundup((size_t)note.n_namesz, NOTE_ALIGN);
+		const size_t body_size = name_size + roundup((size_t)note.n_descsz, NOTE_ALIGN);
+
+		if (body_size > sizeof(body) || fread(body, 1, body_size, notes) != body_size)
+			break;
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(body, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
+			size = MIN(note.n_descsz, BUILD_ID_MAX_SIZE);
+			memcpy(id, body + name_size, size);
+		}
+	}
+	fclose(notes);
+	return size;
+}
 
 /*
  * The address of the symbol by which perf relocates the kernel, or 0 if it is hidden. It is among
@@ -47,7 +74,7 @@ static uint64_t write_modules(struct perf_data *data, uint64_t text_start)
 	if (!modules)
 		return text_end;
 	while (getline(&line, &capacity, modules) > 0) {
-		struct perf_map map = { .pid = HOST_PID };
+		struct perf_map map = { .pid = KERNEL_PID };
 		char name[NAME_SIZE], path[NAME_SIZE + sizeof("[]")];
 
 		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &map.length,
@@ -66,9 +93,9 @@ static uint64_t write_modules(struct perf_data *data, uint64_t text_start)
 
 void kernel_maps_write(struct perf_data *data)
 {
-	char symbol[NAME_SIZE], path[sizeof("[kernel.kallsyms]") + NAME_SIZE];
+	char symbol[NAME_SIZE], path[sizeof(KERNEL_NAME) + NAME_SIZE];
 	const uint64_t start = find_text_start(symbol);
-	struct perf_map map = { .pid = HOST_PID, .start = start, .offset = start };
+	struct perf_map map = { .pid = KERNEL_PID, .start = start, .offset = start };
 
 	if (!start) {
 		print_warning("/proc/kallsyms gives no addresses, so kernel samples will have no "
@@ -77,6 +104,6 @@ void kernel_maps_write(struct perf_data *data)
 		return;
 	}
 	map.length = write_modules(data, start) - start;
-	snprintf(path, sizeof(path), "[kernel.kallsyms]%s", symbol);
+	snprintf(path, sizeof(path), KERNEL_NAME "%s", symbol);
 	perf_data_put_map(data, PERF_RECORD_MISC_KERNEL, &map, path, 0);
 }

@@ -9,13 +9,16 @@
 #include <unistd.h>
 
 #include "../util.h"
+#include "kernel_maps.h"
 
 #define PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
 /* The shortest attribute with all that is set here, so that an old perf reads it too. */
 #define ATTR_SIZE PERF_ATTR_SIZE_VER5
+#define MISC_BUILD_ID_SIZE (1U << 15) /* the entry gives the length of its id */
 #define CLOCK_DATA_VERSION 1
 
 enum perf_feature {
+	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
 	FEATURE_VERSION = 5,
@@ -106,6 +109,28 @@ static void put_attr(struct builder *builder, size_t index)
 	fwrite(&attr, ATTR_SIZE, 1, builder->stream);
 }
 
+/* Without it perf would take symbols from any kernel that it finds, and name wrong functions. */
+static void put_kernel_build_id(struct builder *builder)
+{
+	struct {
+		struct perf_event_header header;
+		uint32_t pid;
+		uint8_t id[BUILD_ID_MAX_SIZE];
+		uint8_t id_size;
+		uint8_t reserved[3];
+		char name[28];
+	} entry = {
+		.header.misc = PERF_RECORD_MISC_KERNEL | MISC_BUILD_ID_SIZE,
+		.header.size = sizeof(entry),
+		.pid = KERNEL_PID,
+		.name = KERNEL_NAME,
+	};
+
+	entry.id_size = kernel_build_id(entry.id);
+	if (entry.id_size && builder->origin->samples_kernel)
+		fwrite(&entry, sizeof(entry), 1, builder->stream);
+}
+
 static void put_hostname(struct builder *builder)
 {
 	put_string(builder, builder->system.nodename);
@@ -193,6 +218,7 @@ static const struct {
 	enum perf_feature bit;
 	void (*put)(struct builder *builder);
 } features[PERF_HEAD_NR_FEATURES] = {
+	{ FEATURE_BUILD_ID, put_kernel_build_id },
 	{ FEATURE_HOSTNAME, put_hostname },	   { FEATURE_OSRELEASE, put_release },
 	{ FEATURE_VERSION, put_version },	   { FEATURE_ARCH, put_architecture },
 	{ FEATURE_NRCPUS, put_cpu_counts },	   { FEATURE_CMDLINE, put_command_line },

@@ -12,7 +12,7 @@
 
 #include <libkinperf.h>
 
-#define PERF_HEAD_NR_FEATURES 10
+#define PERF_HEAD_NR_FEATURES 11
 
 struct perf_section {
 	uint64_t offset;
@@ -34,6 +34,7 @@ struct perf_origin {
 	struct kinperf_events *events;
 	const struct kinperf_options *options;
 	uint64_t user_regs_mask;
+	bool samples_kernel;
 	char *const *argv; /* from the subcommand's name on */
 };
 

@@ -112,6 +112,7 @@ static void open_recording(struct recorder *recorder, const struct record_settin
 		.events = settings->events,
 		.options = &settings->options,
 		.user_regs_mask = kinperf_layout(family)->user_regs_mask,
+		.samples_kernel = samples_kernel(settings),
 		.argv = argv,
 	};
 
@@ -121,7 +122,7 @@ static void open_recording(struct recorder *recorder, const struct record_settin
 	if (!recorder->has_mmap_records)
 		print_warning("this kernel does not report new mappings, so they are read from "
 			      "/proc/PID/maps; short-lived processes will have no symbols");
-	if (samples_kernel(settings))
+	if (origin.samples_kernel)
 		kernel_maps_write(&recorder->data);
 }
 
