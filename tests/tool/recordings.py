@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of record and trace share. Debian's perf is the reader of every recording."""
+import collections
+import os
+import re
+import signal
+from pathlib import Path
+
+from harness import ToolTest
+
+# Each touched page is then one sample, so that what a recording must hold is known exactly.
+EVERY_FAULT = "-e", "page-faults:u", "-c", "1"
+PLACES = "in_program", "in_thread", "in_child", "in_linked_library", "in_opened_library"
+HOSTILE_NAME = b'\x1b[2J",=\n\xff\\x'
+NO_MMAP_RECORDS = "does not report new mappings"
+
+Row = collections.namedtuple("Row", "share samples")
+
+
+class RecordingTest(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.set_limit("max_sample_rate", 1_000_000)
+
+    def record(self, *arguments, **options):
+        return self.kinperf("record", *arguments, **options)
+
+    def closing_line(self, stderr):
+        """The samples and losses that it gives."""
+        found = re.search(r"^kinperf: note: (\d+) samples?, (\d+) lost, [\d.]+ MB in .*\n\Z", stderr, re.M)
+        self.assertTrue(found, stderr)
+        return int(found[1]), int(found[2])
+
+    def perf(self, reader, *arguments, warning=None):
+        """What perf prints. It must warn of nothing, unless a warning is named."""
+        result = self.command("perf", reader, "-f", "-i", "perf.data", *arguments)
+        if warning:
+            self.assertIn(warning, result.stderr)
+        else:
+            self.assertEqual(result.stderr, "")
+        return result.stdout
+
+    def samples(self, fields, *arguments, **options):
+        return [line.split() for line in
+                self.perf("script", "-F", fields, *arguments, **options).splitlines()]
+
+    def symbols(self, **options):
+        return collections.Counter(row[1] for row in self.samples("ip,sym", **options))
+
+    def report_rows(self):
+        text = self.perf("report", "--stdio", "--sort", "sym", "-n")
+        return {symbol: Row(float(share), int(count)) for share, count, symbol in
+                re.findall(r"^ *([\d.]+)% +(\d+) +\[.\] (\S+)", text, re.M)}
+
+    def stacks(self):
+        """Each sample's functions, innermost first."""
+        text = self.perf("script", "-F", "ip,sym", "--no-inline")
+        return [[frame.split()[1] for frame in sample.strip().splitlines()]
+                for sample in text.split("\n\n") if sample.strip()]
+
+    def assert_places(self, symbols, pages, places=PLACES):
+        """A function may also fault on its own code, its stack or its data."""
+        for place in places:
+            self.assertIn(symbols[place], range(pages, pages + 5), f"{place} in {symbols}")
+
+    def need_mmap_records(self, stderr):
+        if NO_MMAP_RECORDS in stderr:
+            self.skipTest("this kernel gives no MMAP records, which short-lived processes need")
+
+    def ask(self, process, answer):
+        """Sends a line, and expects one."""
+        process.stdin.write("\n")
+        process.stdin.flush()
+        self.assertEqual(process.stdout.readline(), answer + "\n")
+
+    def wait_for_start(self, tool, name="perf.data"):
+        """The file gets its name once the tool is measuring, if one was there before."""
+        self.wait_until(lambda: (self.dir / f"{name}.old").exists() or tool.poll() is not None,
+                        "the tool to start")
+
+    def start_measuring(self, *arguments, name="perf.data"):
+        (self.dir / name).write_text("earlier")
+        tool = self.start("kinperf", *arguments)
+        self.wait_for_start(tool, name)
+        return tool
+
+    def stall(self, tool):
+        tool.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, tool.pid, os.WSTOPPED)
+
+    def small_disk(self, size):
+        disk = self.dir / "disk"
+        disk.mkdir()
+        self.command("mount", "-t", "tmpfs", "-o", f"size={size}", "none", disk)
+        self.addCleanup(self.command, "umount", disk)
+        return disk
+
+    def peak_memory_kb(self, tool):
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{tool.pid}/status").read_text())[1])
+
+    def new_cgroup(self):
+        """Call it before starting what goes in there."""
+        cgroup = Path("/sys/fs/cgroup", self.dir.name)
+        cgroup.mkdir()
+        self.addCleanup(cgroup.rmdir)
+        self.addCleanup(self.wait_until,
+                        lambda: "populated 0" in (cgroup / "cgroup.events").read_text(),
+                        "the cgroup to empty")
+        return cgroup

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What perf finds in a recording: symbols, shares and stacks."""
+import collections
+import re
+import resource
+import signal
+
+from harness import workload
+from recordings import EVERY_FAULT, HOSTILE_NAME, NO_MMAP_RECORDS, PLACES, RecordingTest
+
+
+class Symbols(RecordingTest):
+    def test_in_program_libraries_thread_and_brief_child(self):
+        outsider = self.start_outsider()
+        result = self.record(*EVERY_FAULT, workload("places"), 20)
+        self.need_mmap_records(result.stderr)
+        rows = self.samples("pid,ip,sym")
+        self.assert_places(collections.Counter(row[2] for row in rows), 20)
+        self.assertNotIn(str(outsider.pid), {row[0] for row in rows})
+        self.assertEqual(self.closing_line(result.stderr), (len(rows), 0))
+
+    def test_of_a_process_that_lives_on(self):
+        """The one way that works without MMAP records too."""
+        tool = self.start("kinperf", "record", *EVERY_FAULT, workload("places"), 100, "wait")
+        self.assertEqual(tool.stdout.readline(), "ready\n")
+        self.ask(tool, "done")
+        self.wait_until(lambda: (self.dir / "perf.data").stat().st_size > 500 * 64
+                        and self.symbols()["in_opened_library"] >= 100, "the samples")
+        stderr = self.finish(tool).stderr
+        gone = {"in_child"} if NO_MMAP_RECORDS in stderr else set()
+        self.assert_places(self.symbols(), 100, set(PLACES) - gone)
+
+    def test_in_the_kernel_with_chains(self):
+        # Reading into fresh pages makes the kernel take the faults.
+        self.record("-g", "-e", "page-faults:k", "-c", 1,
+                    "dd", "if=/dev/zero", "of=/dev/null", "bs=400k", "count=1")
+        stacks = self.stacks()
+        self.assertGreaterEqual(sum("vfs_read" in stack for stack in stacks), 99, stacks[-3:])
+        self.assertEqual(self.perf("buildid-list").split(),
+                         [self.command("perf", "buildid-list", "-k").stdout.strip(),
+                          "[kernel.kallsyms]"])
+
+    def test_of_an_adopted_tree(self):
+        target = self.start(workload("places"), 50, "wait")
+        self.assertEqual(target.stdout.readline(), "ready\n")
+        tool = self.start_measuring("record", *EVERY_FAULT, "-p", target.pid)
+        self.ask(target, "done")
+        tool.send_signal(signal.SIGINT)
+        self.finish(tool)
+        rows = self.samples("comm,ip,sym")
+        self.assert_places(collections.Counter(row[2] for row in rows), 50)
+        self.assertEqual({row[0] for row in rows}, {"places"})
+        self.finish(target)
+
+    def test_of_one_thread(self):
+        target = self.start(workload("places"), 50, "wait")
+        self.assertEqual(target.stdout.readline(), "ready\n")
+        tool = self.start_measuring("record", *EVERY_FAULT, "-t", target.pid)
+        self.finish(target, input="\n")
+        self.finish(tool)
+        symbols = self.symbols()
+        self.assert_places(symbols, 50, ["in_program", "in_opened_library"])
+        self.assertEqual(symbols["in_thread"] + symbols["in_child"], 0)
+
+    def test_of_a_process_that_enters_a_cgroup(self):
+        cgroup = self.new_cgroup()
+        first = self.start("cat")
+        (cgroup / "cgroup.procs").write_text(str(first.pid))
+        tool = self.start_measuring("record", *EVERY_FAULT, "-G", cgroup.name)
+        target = self.start(workload("places"), 50, "wait")
+        self.assertEqual(target.stdout.readline(), "ready\n")
+        (cgroup / "cgroup.procs").write_text(str(target.pid))
+        self.wait_until(lambda: b"libopened" in (self.dir / "perf.data").read_bytes(), "adoption")
+        self.finish(target, input="\n")
+        self.finish(first)
+        self.assertIn("adopted 1 process", self.finish(tool).stderr)
+        self.assert_places(self.symbols(), 50, set(PLACES) - {"in_child"})
+
+    def test_in_a_pid_namespace(self):
+        result = self.command("unshare", "--pid", "--fork", "--mount-proc",
+                              "kinperf", "record", *EVERY_FAULT, workload("places"), 20)
+        self.need_mmap_records(result.stderr)
+        ids = {row[2]: row[0] for row in self.samples("pid,tid,ip,sym")}
+        self.assertEqual([ids["in_program"], ids["in_child"], ids["in_thread"]],
+                         ["2/2", "3/3", "2/4"])
+
+    def test_a_thousand_threads_with_32_fds(self):
+        result = self.record(
+            *EVERY_FAULT, "-m", "1M", workload("crowd"), 1000,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
+        self.need_mmap_records(result.stderr)
+        threads = {row[0] for row in self.samples("tid,ip,sym") if row[2] == "in_crowd"}
+        self.assertEqual(len(threads), 1000)
+
+    def test_events_and_names_keep_their_text(self):
+        self.record("-e", "page-faults:u,minor-faults:u", "-c", 1, workload("lives"), HOSTILE_NAME,
+                    status=7)
+        text = self.perf("script", "-F", "comm,event").encode(errors="surrogateescape")
+        for event in b"page-faults:u", b"minor-faults:u":
+            found = re.findall(re.escape(HOSTILE_NAME) + b" +" + event, text)
+            self.assertIn(len(found), range(10, 20), event)
+
+
+class Shares(RecordingTest):
+    def test_three_to_one_on_the_clock(self):
+        self.start_outsider()
+        result = self.record(workload("split"), 100_000_000)
+        self.need_mmap_records(result.stderr)
+        rows = self.report_rows()
+        # By samples: their weights would include the times that the host held the guest up.
+        three, one = rows["three_parts"].samples, rows["one_part"].samples
+        self.assertAlmostEqual(100 * three / (three + one), 75, delta=5, msg=rows)
+        self.assertEqual(sum(row.samples for row in rows.values()),
+                         self.closing_line(result.stderr)[0])
+
+
+class Stacks(RecordingTest):
+    def assert_whole_stacks(self):
+        stacks = [stack for stack in self.stacks() if stack[0] == "compare"]
+        self.assertGreaterEqual(len(stacks), 7 * 4)
+        for stack in stacks:
+            self.assertRegex(" ".join(stack), r"^compare .*qsort\S* inner outer main .*_start$")
+
+    def test_dwarf_through_qsort(self):
+        result = self.record(*EVERY_FAULT, "--call-graph", "dwarf", workload("sorter"))
+        self.need_mmap_records(result.stderr)
+        self.assert_whole_stacks()
+
+    def test_dwarf_for_an_ordinary_user(self):
+        result = self.record("-e", "page-faults", "-c", 1, "--call-graph", " DWARF,65528",
+                             self.install(workload("sorter")), **self.ordinary_user())
+        self.assertIn("added :u", result.stderr)
+        self.need_mmap_records(result.stderr)
+        self.assert_whole_stacks()
+        self.assertNotIn(b"kernel.kallsyms", (self.dir / "perf.data").read_bytes())
+
+    def test_dwarf_in_an_adopted_process(self):
+        target = self.start(workload("places"), 10, "wait")
+        self.assertEqual(target.stdout.readline(), "ready\n")
+        tool = self.start_measuring("record", *EVERY_FAULT, "--call-graph=dwarf", "-p", target.pid)
+        self.finish(target, input="\n")
+        self.finish(tool)
+        callers = [stack[1:2] for stack in self.stacks() if stack[0] == "in_opened_library"]
+        self.assertGreaterEqual(callers.count(["main"]), 10)
+
+    def test_frame_pointers(self):
+        result = self.record("-g", "-e", "cpu-clock:u", workload("split"), 10_000_000)
+        self.need_mmap_records(result.stderr)
+        callers = [stack[1] for stack in self.stacks() if stack[0] == "three_parts"]
+        self.assertGreater(callers.count("work"), 0.9 * len(callers))
