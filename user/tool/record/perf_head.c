@@ -218,12 +218,12 @@ static const struct {
 	enum perf_feature bit;
 	void (*put)(struct builder *builder);
 } features[PERF_HEAD_NR_FEATURES] = {
-	{ FEATURE_BUILD_ID, put_kernel_build_id },
-	{ FEATURE_HOSTNAME, put_hostname },	   { FEATURE_OSRELEASE, put_release },
-	{ FEATURE_VERSION, put_version },	   { FEATURE_ARCH, put_architecture },
-	{ FEATURE_NRCPUS, put_cpu_counts },	   { FEATURE_CMDLINE, put_command_line },
-	{ FEATURE_EVENT_DESC, put_event_names },   { FEATURE_SAMPLE_TIME, put_sample_times },
-	{ FEATURE_CLOCKID, put_clock_resolution }, { FEATURE_CLOCK_DATA, put_clock_reference },
+	{ FEATURE_BUILD_ID, put_kernel_build_id },   { FEATURE_HOSTNAME, put_hostname },
+	{ FEATURE_OSRELEASE, put_release },	     { FEATURE_VERSION, put_version },
+	{ FEATURE_ARCH, put_architecture },	     { FEATURE_NRCPUS, put_cpu_counts },
+	{ FEATURE_CMDLINE, put_command_line },	     { FEATURE_EVENT_DESC, put_event_names },
+	{ FEATURE_SAMPLE_TIME, put_sample_times },   { FEATURE_CLOCKID, put_clock_resolution },
+	{ FEATURE_CLOCK_DATA, put_clock_reference },
 };
 
 static void put_features(struct builder *builder)

@@ -18,7 +18,7 @@
 #include "member_json.h"
 
 #define FAMILY_PID 1
-#define MAX_TITLE 200
+#define MAX_TITLE 48
 
 static const char head[] = "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n";
 static const char entry_end[] = ",\n";
