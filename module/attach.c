@@ -9,6 +9,7 @@
  */
 #include <linux/delay.h>
 #include <linux/file.h>
+#include <linux/hash.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -22,12 +23,20 @@
 
 #define MAX_PASSES 64
 #define FIRST_ROOM 64
+#define VERDICT_BITS 11
+
+/* Holds for one RCU section, in which no process's address is reused. */
+struct verdict {
+	const struct signal_struct *process;
+	bool is_inside;
+};
 
 struct scan {
 	struct kp_family *family;
 	struct kinperf_attach *request;
 	struct pid *root; /* the target's process */
 	u64 start_time;
+	struct verdict *verdicts; /* a cache, for KINPERF_SCOPE_TREE */
 	bool is_unsure; /* whether some process is in scope */
 
 	/* This pass's tasks, each with a reference. nr_tasks may overshoot the room. */
@@ -96,31 +105,42 @@ static void list_threads(struct scan *scan, struct task_struct *process)
 	}
 }
 
-/*
- * The list is in order of birth, so remembering the last process inside the tree and the last one
- * outside keeps even a deep chain linear.
- */
+static struct verdict *verdict_for(const struct scan *scan, const struct task_struct *task)
+{
+	return &scan->verdicts[hash_ptr(task->signal, VERDICT_BITS)];
+}
+
+/* False also if an ancestor goes away under us, or an exec replaces it: then we must look again. */
+static bool is_in_tree(struct scan *scan, struct task_struct *process)
+{
+	struct task_struct *ancestor = process;
+	bool is_inside;
+
+	for (;; ancestor = rcu_dereference(ancestor->real_parent)) {
+		const struct verdict *known = verdict_for(scan, ancestor);
+
+		is_inside = known->process == ancestor->signal ? known->is_inside :
+								 task_tgid(ancestor) == scan->root;
+		if (is_inside || known->process == ancestor->signal || !ancestor->pid)
+			break;
+		if (!pid_alive(ancestor)) {
+			scan->is_unsure = true;
+			return false;
+		}
+	}
+	*verdict_for(scan, process) = (struct verdict){ process->signal, is_inside };
+	return is_inside;
+}
+
+/* The list is in order of birth, so remembered verdicts keep even deep chains linear. */
 static void list_tree(struct scan *scan)
 {
-	const struct signal_struct *inside = NULL, *outside = NULL;
 	struct task_struct *process;
 
+	memset(scan->verdicts, 0, sizeof(*scan->verdicts) << VERDICT_BITS);
 	for_each_process(process) {
-		struct task_struct *ancestor = process;
-
-		while (ancestor->signal != inside && task_tgid(ancestor) != scan->root &&
-		       ancestor->signal != outside && ancestor->pid && pid_alive(ancestor))
-			ancestor = rcu_dereference(ancestor->real_parent);
-
-		if (ancestor->signal == inside || task_tgid(ancestor) == scan->root) {
-			inside = process->signal;
+		if (is_in_tree(scan, process))
 			list_threads(scan, process);
-		} else if (ancestor->signal == outside || !ancestor->pid) {
-			outside = process->signal;
-		} else {
-			/* An ancestor went away under us, or an exec replaced it: look again. */
-			scan->is_unsure = true;
-		}
 	}
 }
 
@@ -198,11 +218,18 @@ static int adopt_scope(struct kp_family *family, struct kinperf_attach *request,
 	};
 	int result = 1;
 
+	if (request->scope == KINPERF_SCOPE_TREE) {
+		scan.verdicts =
+			kvmalloc(sizeof(*scan.verdicts) << VERDICT_BITS, GFP_KERNEL_ACCOUNT);
+		if (!scan.verdicts)
+			return -ENOMEM;
+	}
 	for (unsigned int pass = 0; pass < MAX_PASSES && result > 0; pass++) {
 		kp_cpus_refresh();
 		result = run_pass(&scan);
 	}
 	kvfree(scan.tasks);
+	kvfree(scan.verdicts);
 	/* A denied task can have children for ever, and the caller knows that some are missing. */
 	if (result > 0)
 		return request->denied ? 0 : -EAGAIN;

@@ -34,9 +34,9 @@ static bool must_rest(const struct kp_counter *counter)
 	       counter->key.type != PERF_TYPE_TRACEPOINT;
 }
 
-static struct perf_event *create_event(struct kp_counter *counter, unsigned int cpu)
+static struct perf_event *create_by_key(struct kp_counter *counter,
+					const struct kp_counter_key *key, unsigned int cpu)
 {
-	const struct kp_counter_key *key = &counter->key;
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = key->type,
@@ -61,6 +61,26 @@ static struct perf_event *create_event(struct kp_counter *counter, unsigned int 
 	/* Some PMUs, such as msr, refuse every filter. */
 	attr.exclude_guest = 0;
 	return perf_event_create_kernel_counter(&attr, cpu, NULL, counter->overflow, counter);
+}
+
+/*
+ * The kprobe and uprobe PMUs would take config1 as a pointer into our worker's address space, and
+ * act with its rights. Their types are not exported, but they alone cannot do without it.
+ */
+static struct perf_event *create_event(struct kp_counter *counter, unsigned int cpu)
+{
+	if (counter->key.type >= PERF_TYPE_MAX && counter->key.config[1]) {
+		struct kp_counter_key bare = counter->key;
+		struct perf_event *trial;
+
+		bare.config[1] = 0;
+		bare.config[2] = 0;
+		trial = create_by_key(counter, &bare, cpu);
+		if (IS_ERR(trial))
+			return trial;
+		perf_event_release_kernel(trial);
+	}
+	return create_by_key(counter, &counter->key, cpu);
 }
 
 /* Drivers differ in how they say no. The ABI has one errno for each meaning. */

@@ -132,6 +132,10 @@ static int set_period(struct kp_event *event, unsigned int max_rate,
 	if (event->trigger == KP_TRIGGER_NONE ||
 	    (by_frequency && !is_clock && event->trigger != KP_TRIGGER_OVERFLOW))
 		return -EOPNOTSUPP;
+	/* Intel turns this, for branches, into a trace of everyone that never calls us. */
+	if (event->trigger == KP_TRIGGER_OVERFLOW && !by_frequency && event->period == 1 &&
+	    event->request.type < PERF_TYPE_MAX)
+		return -EOPNOTSUPP;
 	if (by_frequency ? event->period > max_rate :
 			   is_clock && event->period < NSEC_PER_SEC / max_rate)
 		return kp_refuse(refusal, KINPERF_LIMIT_SAMPLE_RATE);
@@ -180,9 +184,10 @@ static int parse_event(struct kp_family *family, struct kp_event *event,
 		return err;
 	if (event->period && !request->ring_size)
 		return -EINVAL;
+	if (event->period && ++family->nr_sampled > kp_limit(KINPERF_LIMIT_SAMPLED_EVENTS))
+		return kp_refuse(&request->refusal, KINPERF_LIMIT_SAMPLED_EVENTS);
 
 	family->needs |= needs_of(event);
-	family->is_sampled |= !!event->period;
 	return 0;
 }
 

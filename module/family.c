@@ -135,7 +135,7 @@ static int check_sampling(struct kp_family *family, const struct kinperf_create 
 	/* stack_size is still 0, so this leaves the room that the other parts need. */
 	family->stack_size =
 		min_t(size_t, request->stack_size, KP_MAX_RECORD_SIZE - kp_sample_max_size(family));
-	largest_sample = family->is_sampled ? kp_sample_max_size(family) : 0;
+	largest_sample = family->nr_sampled ? kp_sample_max_size(family) : 0;
 	return kp_ring_is_large_enough(request, largest_sample) ? 0 : -EMSGSIZE;
 }
 

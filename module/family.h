@@ -16,6 +16,7 @@ struct kp_family {
 	struct kp_slot __percpu *slots;
 	struct kinperf_status *status;
 	unsigned int nr_events;
+	unsigned int nr_sampled;
 	unsigned int needs; /* KP_NEEDS_* */
 	u64 publish_interval;
 	u32 records;
@@ -24,7 +25,6 @@ struct kp_family {
 	u32 max_sample_rate;
 	enum kinperf_follow follow;
 	bool privileged;
-	bool is_sampled;
 	bool holds_probes;
 	const struct cred *creator;
 	struct pid_namespace *pid_ns;

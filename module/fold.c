@@ -266,6 +266,8 @@ void kp_fold_and_restart(void)
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
 {
 	struct kp_cpu *cpu = container_of(timer, struct kp_cpu, timer);
+	s64 delay;
+	u64 now;
 
 	/* The timer of an offline CPU fires elsewhere. It is reset when that CPU returns. */
 	if (cpu != this_cpu_ptr(&kp_cpus))
@@ -279,8 +281,12 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	if (cpu->needs & KP_NEEDS_TIMER_SAMPLES)
 		kp_sample_clocks(cpu);
 	cpu->timer_due = next_due(cpu);
-	hrtimer_set_expires(timer, ktime_get() + max_t(s64, cpu->timer_due - local_clock(),
-						       MIN_TIMER_DELAY));
+
+	/* However much there is to sample, leave members at least as long as it took. */
+	now = local_clock();
+	delay = max3((s64)(cpu->timer_due - now), (s64)(now - cpu->last_fold),
+		     (s64)MIN_TIMER_DELAY);
+	hrtimer_set_expires(timer, ktime_get() + delay);
 	return HRTIMER_RESTART;
 }
 

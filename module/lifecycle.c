@@ -85,9 +85,10 @@ void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
 			kp_family_count_out(family);
 		}
 		kp_member_remove(member);
-		kp_member_free(member);
 	}
 	raw_spin_unlock(lock);
+	if (member)
+		kp_member_free(member);
 	local_irq_restore(flags);
 }
 
@@ -134,7 +135,9 @@ static bool may_stay(const struct kp_membership *membership)
 	return true;
 }
 
-static void leave_unprivileged(struct kp_member *member, const struct kp_membership *membership)
+/* Returns whether it has left the table too. */
+static bool leave_unprivileged(struct kp_member *member, const struct kp_membership *membership,
+			       struct kp_own_counts **dropped)
 {
 	struct kp_membership *heir = kp_heir(membership, KP_HEIR_PRIVILEGED);
 	struct kp_family *family;
@@ -144,7 +147,7 @@ static void leave_unprivileged(struct kp_member *member, const struct kp_members
 		if (family->privileged)
 			continue;
 		kp_record_exit(family, member, KINPERF_MEMBER_LEFT);
-		kp_member_drop_own_counts(member, family);
+		kp_member_drop_own_counts(member, family, dropped);
 		atomic64_inc(kp_status_field(family, left_tasks));
 		kp_family_count_out(family);
 	}
@@ -153,8 +156,8 @@ static void leave_unprivileged(struct kp_member *member, const struct kp_members
 		kp_fold_and_restart();
 	} else {
 		kp_member_remove(member);
-		kp_member_free(member);
 	}
+	return !heir;
 }
 
 /*
@@ -165,15 +168,21 @@ void kp_leave_if_privileged(void)
 {
 	raw_spinlock_t *lock = kp_bucket_lock(kp_bucket_of(current));
 	const struct kp_membership *membership;
+	struct kp_own_counts *dropped = NULL;
 	struct kp_member *member;
 	unsigned long flags;
+	bool is_gone;
 
 	raw_spin_lock_irqsave(lock, flags);
 	member = kp_member_find(current);
 	membership = kp_membership_of(member);
-	if (membership && !may_stay(membership))
-		leave_unprivileged(member, membership);
-	raw_spin_unlock_irqrestore(lock, flags);
+	is_gone = membership && !may_stay(membership) &&
+		  leave_unprivileged(member, membership, &dropped);
+	raw_spin_unlock(lock);
+	kp_own_counts_free(dropped);
+	if (is_gone)
+		kp_member_free(member);
+	local_irq_restore(flags);
 }
 
 void kp_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *binary)

@@ -27,6 +27,7 @@ static struct limit limits[KINPERF_LIMIT_SLOTS] = {
 	[KINPERF_LIMIT_PUBLISH_US] = { 100, 20, 60 * USEC_PER_SEC },
 	[KINPERF_LIMIT_MEMBERS] = { PID_MAX_LIMIT, 0, INT_MAX },
 	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { 1024, 1, 65536 },
+	[KINPERF_LIMIT_SAMPLED_EVENTS] = { 16, 0, 64 },
 };
 
 static int set_limit(const char *text, const struct kernel_param *parameter)
@@ -55,6 +56,8 @@ LIMIT_PARAMETER(min_publish_us, KINPERF_LIMIT_PUBLISH_US, "Shortest publish inte
 LIMIT_PARAMETER(max_members, KINPERF_LIMIT_MEMBERS, "Members in all");
 LIMIT_PARAMETER(max_family_overlaps, KINPERF_LIMIT_FAMILY_OVERLAPS,
 		"Combinations of families that one family may make");
+LIMIT_PARAMETER(max_sampled_events, KINPERF_LIMIT_SAMPLED_EVENTS,
+		"Sampled events a family (up to 64)");
 
 unsigned int kp_limit(enum kinperf_limit limit)
 {

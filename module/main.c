@@ -139,7 +139,8 @@ static void __exit kinperf_exit(void)
 {
 	misc_deregister(&device);
 	kp_hotplug_exit();
-	/* Every family is closed, and this waits until they are gone, with their probes. */
+	/* Every family is closed. Until they are gone, their probes may still queue work. */
+	flush_workqueue(kp_workqueue);
 	destroy_workqueue(kp_workqueue);
 	kp_vma_exit();
 	kp_members_exit();

@@ -91,21 +91,32 @@ static struct kp_own_counts *unlink_own_counts(struct kp_member *member,
 	return counts;
 }
 
-/* By the member itself, under its bucket's lock. */
-void kp_member_drop_own_counts(struct kp_member *member, struct kp_family *family)
+/* By the member itself, under its bucket's lock. They go on @dropped, to be freed outside it. */
+void kp_member_drop_own_counts(struct kp_member *member, const struct kp_family *family,
+			       struct kp_own_counts **dropped)
 {
 	struct kp_own_counts *counts = unlink_own_counts(member, family);
 
-	if (counts)
-		kp_pool_give(&family->own_counts_pool, counts);
+	if (!counts)
+		return;
+	RCU_INIT_POINTER(counts->next, *dropped);
+	*dropped = counts;
+}
+
+/* A whole list, with interrupts off. */
+void kp_own_counts_free(struct kp_own_counts *counts)
+{
+	while (counts) {
+		struct kp_own_counts *next = rcu_dereference_sched(counts->next);
+
+		kp_pool_give(&counts->family->own_counts_pool, counts);
+		counts = next;
+	}
 }
 
 static noinline void free_member_slowly(struct kp_member *member)
 {
-	struct kp_own_counts *counts;
-
-	while ((counts = rcu_dereference_sched(member->own_counts)))
-		kp_member_drop_own_counts(member, counts->family);
+	kp_own_counts_free(rcu_dereference_sched(member->own_counts));
 	if (kp_pool_give_local(&member_pool, member))
 		return;
 	kp_pool_give_shared(&member_pool, member);
@@ -292,6 +303,8 @@ static void wait_for_readers(void)
 /* Take every member out of @family. On return no probe, timer or CPU refers to it. */
 void kp_members_dismiss(struct kp_family *family)
 {
+	/* Zero lasts, since no ATTACH can come. Once memberships change, the count means nothing. */
+	const bool has_members = atomic64_read(kp_status_field(family, members));
 	struct remains remains = {};
 	void *object;
 
@@ -300,8 +313,7 @@ void kp_members_dismiss(struct kp_family *family)
 		goto unlock;
 	wait_for_readers();
 
-	/* Exits no longer reach the family, so this count can only be too high. */
-	if (atomic64_read(kp_status_field(family, members))) {
+	if (has_members) {
 		for (unsigned int bucket = 0; bucket < kp_members.nr_buckets; bucket++) {
 			if (hlist_nulls_empty(&kp_members.buckets[bucket]))
 				continue;

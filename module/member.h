@@ -53,7 +53,9 @@ void kp_members_stop(void);
 
 struct kp_member *kp_member_new(struct task_struct *task, struct kp_membership *membership);
 void kp_member_free(struct kp_member *member);
-void kp_member_drop_own_counts(struct kp_member *member, struct kp_family *family);
+void kp_member_drop_own_counts(struct kp_member *member, const struct kp_family *family,
+			       struct kp_own_counts **dropped);
+void kp_own_counts_free(struct kp_own_counts *counts);
 int kp_member_adopt(struct kp_family *family, struct task_struct *task,
 		    struct kinperf_refusal *refusal);
 void kp_members_dismiss(struct kp_family *family);

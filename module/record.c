@@ -271,14 +271,15 @@ void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields
 	end_record(family);
 }
 
-void kp_record_throttle(struct kp_family *family, unsigned int event, bool is_throttled)
+void kp_record_throttle(struct kp_family *family, const struct kp_member *member,
+			unsigned int event, bool is_throttled)
 {
 	struct throttle_record *record;
 
 	if (is_throttled)
 		local64_inc((local64_t *)&ring_of(family)->state->throttles);
 	record = begin_record(family, is_throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE,
-			      sizeof(*record), kp_ids_of(family, current));
+			      sizeof(*record), kp_ids_of(family, member->task));
 	if (!record)
 		return;
 	record->time = trailer_of(&record->header)->time;

@@ -40,7 +40,8 @@ void kp_record_rename(struct kp_family *family, const struct kp_member *member, 
 		      bool is_exec);
 bool kp_wants_mmap(const struct kp_family *family, bool is_code);
 void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name);
-void kp_record_throttle(struct kp_family *family, unsigned int event, bool is_throttled);
+void kp_record_throttle(struct kp_family *family, const struct kp_member *member,
+			unsigned int event, bool is_throttled);
 void kp_record_failure(struct kp_family *family, int event, u32 cause);
 
 #endif /* KP_RECORD_H */

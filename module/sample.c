@@ -7,6 +7,7 @@
 #include <linux/sched/clock.h>
 #include <asm/irq_regs.h>
 
+#include "counter.h"
 #include "fold.h"
 #include "member.h"
 #include "record.h"
@@ -172,7 +173,7 @@ static void set_throttled(struct kp_slot *slot, unsigned int event, bool is_thro
 	if (likely(slot->events[event].is_throttled == is_throttled))
 		return;
 	slot->events[event].is_throttled = is_throttled;
-	kp_record_throttle(slot->family, event, is_throttled);
+	kp_record_throttle(slot->family, __this_cpu_read(kp_cpus.member), event, is_throttled);
 }
 
 /* For events whose rate CREATE cannot know. */
@@ -246,14 +247,23 @@ static void count_down(struct kp_slot *slot, unsigned int index, struct occasion
 	take_sample(slot, index, occasion);
 }
 
-static void pass_overflow(struct kp_slot *slot, unsigned int index, const struct occasion *occasion,
-			  const struct perf_event *source)
+/* perf may throttle a sampler at an overflow that is not a member's sample, and tells nobody. */
+void kp_sample_note_throttling(struct kp_slot *slot, unsigned int index)
 {
-	if (!is_within_rate(slot, index))
-		return;
-	take_sample(slot, index, occasion);
-	if (source->hw.interrupts == PERF_THROTTLED)
+	const struct kp_counter *sampler = slot->family->events[index].sampler;
+	const struct perf_event *source = rcu_dereference_sched(this_cpu_ptr(sampler->cpus)->event);
+
+	if (source && source->hw.interrupts == PERF_THROTTLED)
 		set_throttled(slot, index, true);
+}
+
+static void pass_overflow(struct kp_slot *slot, unsigned int index, const struct occasion *occasion)
+{
+	/* The filter also drops what skidded into the kernel, with its address. */
+	if (!kp_event_excludes(&slot->family->events[index], occasion->regs) &&
+	    is_within_rate(slot, index))
+		take_sample(slot, index, occasion);
+	kp_sample_note_throttling(slot, index);
 }
 
 /* Offer what @source saw, or the fault probes for NULL, to each event that is sampled by it. */
@@ -274,13 +284,11 @@ static void offer(const struct perf_event *source, struct occasion occasion)
 			const struct kp_event *event = &slot->family->events[index];
 			struct occasion own = occasion;
 
-			/* The filter also drops what skidded into the kernel, with its address. */
-			if (event->trigger < KP_TRIGGER_FAULT_PROBE || event->sampler != sampler ||
-			    kp_event_excludes(event, occasion.regs))
+			if (event->trigger < KP_TRIGGER_FAULT_PROBE || event->sampler != sampler)
 				continue;
 			if (event->trigger == KP_TRIGGER_OVERFLOW)
-				pass_overflow(slot, index, &own, source);
-			else
+				pass_overflow(slot, index, &own);
+			else if (!kp_event_excludes(event, occasion.regs))
 				count_down(slot, index, &own);
 		}
 	}

@@ -6,6 +6,7 @@
 #include "counter.h"
 #include "fold.h"
 #include "member.h"
+#include "sample.h"
 #include "slot.h"
 #include "status.h"
 
@@ -64,15 +65,17 @@ int kp_slots_alloc(struct kp_family *family, const struct kinperf_create *reques
 }
 
 /* Members start to run here: what the counters counted until now is not theirs. */
-void kp_slot_start_counters(const struct kp_slot *slot, u64 epoch)
+void kp_slot_start_counters(struct kp_slot *slot, u64 epoch)
 {
 	const struct kp_event *event = slot->family->events;
 
 	for (unsigned int i = 0; i < slot->nr_events; i++, event++) {
 		if (event->counter)
 			kp_counter_advance(event->counter, epoch);
-		if (event->sampler)
-			kp_counter_advance(event->sampler, epoch);
+		if (likely(!event->sampler))
+			continue;
+		kp_counter_advance(event->sampler, epoch);
+		kp_sample_note_throttling(slot, i);
 	}
 }
 

@@ -30,7 +30,7 @@ struct kp_slot {
 };
 
 int kp_slots_alloc(struct kp_family *family, const struct kinperf_create *request);
-void kp_slot_start_counters(const struct kp_slot *slot, u64 epoch);
+void kp_slot_start_counters(struct kp_slot *slot, u64 epoch);
 void kp_slot_fold_fully(struct kp_slot *slot, struct kp_member *member, u64 time, u64 epoch);
 void kp_slots_sum(const struct kp_family *family, struct kinperf_totals *sum,
 		  struct kinperf_total *scratch);

@@ -102,6 +102,8 @@ enum kinperf_limit {
 	KINPERF_LIMIT_MEMBERS = 8,
 	/* max_family_overlaps: different combinations of families that a family's ATTACHes make */
 	KINPERF_LIMIT_FAMILY_OVERLAPS = 9,
+	/* max_sampled_events: events with a sample period, a family */
+	KINPERF_LIMIT_SAMPLED_EVENTS = 10,
 };
 
 #define KINPERF_LIMIT_SLOTS 16
@@ -156,8 +158,8 @@ struct kinperf_info {
  * @reserved: 0
  * @sample_period: 0 only counts; otherwise, below 2^62, the event is sampled as well. The clocks
  *        and the three page fault events count down exactly, for each family and CPU. A hardware
- *        event takes a second counter, which runs freely and is filtered. Other events give
- *        EOPNOTSUPP.
+ *        event takes a second counter, which runs freely and is filtered. Other events, and a
+ *        period of 1 on a CPU's own counters, give EOPNOTSUPP.
  */
 struct kinperf_event {
 	__u32 size;

@@ -94,10 +94,10 @@ static void names_the_event_that_was_refused(void)
 static void names_each_limit_with_its_value_and_parameter(void)
 {
 	static const char *const parameters[] = {
-		"parameters/",	       "max_user_families", "max_user_locked_kb",
-		"max_family_events",   "max_task_families", "max_counters",
-		"max_sample_rate",     "min_publish_us",    "max_members",
-		"max_family_overlaps", "parameters/",
+		"parameters/",	       "max_user_families",  "max_user_locked_kb",
+		"max_family_events",   "max_task_families",  "max_counters",
+		"max_sample_rate",     "min_publish_us",     "max_members",
+		"max_family_overlaps", "max_sampled_events", "parameters/",
 	};
 	struct kinperf_family *family;
 

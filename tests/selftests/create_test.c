@@ -40,6 +40,7 @@ CASE(info, limits_follow_the_module_parameters)
 		[KINPERF_LIMIT_PUBLISH_US] = "min_publish_us",
 		[KINPERF_LIMIT_MEMBERS] = "max_members",
 		[KINPERF_LIMIT_FAMILY_OVERLAPS] = "max_family_overlaps",
+		[KINPERF_LIMIT_SAMPLED_EVENTS] = "max_sampled_events",
 	};
 
 	for (size_t limit = 1; limit < ARRAY_SIZE(names); limit++) {
@@ -218,6 +219,7 @@ CASE(create, names_an_event_that_cannot_be_had_in_this_way)
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(sampled_tracepoint));
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(SOFTWARE(CONTEXT_SWITCHES, .sample_period = 1)));
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(EVENT(PERF_TYPE_BREAKPOINT, 0)));
+	EXPECT_EQ(-EOPNOTSUPP, refusal_of(HARDWARE(BRANCH_INSTRUCTIONS, .sample_period = 1)));
 }
 
 CASE(create, has_the_generic_hardware_events_that_native_perf_has)

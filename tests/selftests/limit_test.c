@@ -154,6 +154,14 @@ CASE(limit, events_a_family)
 	EXPECT_PAST(FAMILY_EVENTS, 2, EVENTS(USER_FAULTS, USER_FAULTS, USER_FAULTS));
 }
 
+CASE(limit, sampled_events_a_family)
+{
+	set_parameter("max_sampled_events", 1);
+	FAMILY(EVENTS(SAMPLED_FAULTS(10), USER_FAULTS), .ring_size = 65536);
+	EXPECT_PAST(SAMPLED_EVENTS, 1, EVENTS(SAMPLED_FAULTS(10), SAMPLED_FAULTS(20)),
+		    .ring_size = 65536);
+}
+
 static void fill_task(struct __test_metadata *_metadata, pid_t task, int limit)
 {
 	for (int i = 0; i < limit; i++) {

@@ -35,6 +35,8 @@ static const struct limit_text {
 	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { "max_family_overlaps",
 					    "the family overlaps other families in too many ways",
 					    "close some of them, or raise" },
+	[KINPERF_LIMIT_SAMPLED_EVENTS] = { "max_sampled_events", "too many events are sampled",
+					   "sample fewer, or raise" },
 };
 
 static int explain_limit(struct kinperf_error *error, const struct kinperf_refusal *refusal,

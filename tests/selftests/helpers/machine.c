@@ -26,11 +26,17 @@
 	} while (0)
 
 static const char *const parameter_names[] = {
-	"max_user_families",   "max_user_locked_kb",
-	"max_family_events",   "max_task_families",
-	"max_counters",	       "max_sample_rate",
-	"min_publish_us",      "max_members",
-	"max_family_overlaps", NULL,
+	"max_user_families",
+	"max_user_locked_kb",
+	"max_family_events",
+	"max_task_families",
+	"max_counters",
+	"max_sample_rate",
+	"min_publish_us",
+	"max_members",
+	"max_family_overlaps",
+	"max_sampled_events",
+	NULL,
 };
 
 void give_up(const char *file, int line, const char *condition)
