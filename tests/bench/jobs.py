@@ -43,7 +43,9 @@ class Script:
     argument: str
 
     def command(self, scale: float, only: Optional[str]) -> str:
-        return "" if only else f"/usr/bin/python3 -B tests/bench/{self.file} {self.argument} {scale}"
+        if only:
+            return ""
+        return f"/usr/bin/python3 -B tests/bench/{self.file} {self.argument} {scale}"
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,8 @@ def export() -> None:
                     before = cpu_time(exporter.pid)
                     for _ in range(scrapes):
                         scrape(port)
-                    emit(f"scrape-{members}", "kinperf", (cpu_time(exporter.pid) - before) / scrapes)
+                    spent = cpu_time(exporter.pid) - before
+                    emit(f"scrape-{members}", "kinperf", spent / scrapes)
             finally:
                 exporter.terminate()
                 exporter.communicate()

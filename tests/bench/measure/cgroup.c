@@ -23,7 +23,7 @@ static void move(pid_t pid, const char *procs)
 	close(fd);
 }
 
-static void create(const char *path)
+static void make_cgroup(const char *path)
 {
 	if (mkdir(path, 0755) && errno != EEXIST)
 		err(1, "run as root: cannot create %s", path);
@@ -31,8 +31,8 @@ static void create(const char *path)
 
 void cgroups_enter(void)
 {
-	create(UNCOUNTED);
-	create(COUNTED);
+	make_cgroup(UNCOUNTED);
+	make_cgroup(COUNTED);
 	cgroup_release(getpid());
 }
 

@@ -20,7 +20,8 @@ static void observe(const struct peer *peer, pid_t target, struct expected expec
 }
 
 /* With @target 0 the observer counts itself. */
-static struct observer start(const struct peer *peer, pid_t target, struct expected expected)
+static struct observer fork_observer(const struct peer *peer, pid_t target,
+				     struct expected expected)
 {
 	int sockets[2];
 	char byte;
@@ -39,13 +40,13 @@ static struct observer start(const struct peer *peer, pid_t target, struct expec
 /* The caller and all that it creates from now on are members. */
 struct observer observe_caller(const struct peer *peer, struct expected expected)
 {
-	return start(peer, getpid(), expected);
+	return fork_observer(peer, getpid(), expected);
 }
 
 /* The caller is an outsider, and settings.members other tasks are members. */
 struct observer observe_others(const struct peer *peer)
 {
-	return start(peer, 0, (struct expected){ PERF_COUNT_SW_CONTEXT_SWITCHES, 1 });
+	return fork_observer(peer, 0, (struct expected){ PERF_COUNT_SW_CONTEXT_SWITCHES, 1 });
 }
 
 void observer_finish(struct observer observer)

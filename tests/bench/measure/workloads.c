@@ -60,9 +60,10 @@ static void work_briefly(int signal __attribute__((unused)))
 /* Says when @count threads exist, and keeps them until its input ends. SIGUSR1 makes one run. */
 static void park_until_eof(long count)
 {
+	struct sigaction action = { .sa_handler = work_briefly, .sa_flags = SA_RESTART };
 	char byte;
 
-	signal(SIGUSR1, work_briefly);
+	MUST(sigaction(SIGUSR1, &action, NULL));
 	park_threads(count - 1);
 	MUST(write(STDOUT_FILENO, "ready\n", 6));
 	MUST(read(STDIN_FILENO, &byte, 1));
