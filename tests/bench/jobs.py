@@ -87,6 +87,7 @@ def scaling_job(cpus: int) -> Job:
 
 # The longest come first, so that both guests finish at about the same time.
 JOBS = [
+    scaling_job(SCALING_CPUS[-1]),
     Job("programs-a", "programs", 8, [Script("programs.py", "script")]),
     Job("programs-b", "programs", 8, [Script("programs.py", "build,messaging,server")]),
     Job("adopting", "adopting", 1, [
@@ -114,7 +115,7 @@ JOBS = [
         Row("read", INHERITS, 1, 4, MANY, "read-10000"),
         Row("read", ("cgroup", "kinperf"), 1, 1000, MANY, "read-10000"),
     ]),
-    *(scaling_job(cpus) for cpus in reversed(SCALING_CPUS)),
+    *(scaling_job(cpus) for cpus in SCALING_CPUS[:-1]),
     Job("families", "families", 2, [
         *(Row(name, ("inherit", "kinperf", "kinperf-4", "kinperf-16", "kinperf-own-counts"),
               label=f"families-{name}") for name in SWITCHES),
