@@ -108,6 +108,7 @@ static void send_nmis(void)
 
 		if (cpu == SENDER_CPU || !wants_nmi(pmu))
 			continue;
+		/* The handler must see this when the NMI arrives. */
 		smp_store_mb(pmu->expected, true);
 		apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
 	}
@@ -120,7 +121,7 @@ static int run_sender(void *unused)
 		unsigned int pause = READ_ONCE(interval_us);
 
 		send_nmis();
-		usleep_range(pause, pause);
+		usleep_range(pause, pause + pause / 8);
 	}
 	return 0;
 }

@@ -9,6 +9,8 @@
 #define MOST_ALLOCATIONS 2000
 #define PAGES 20
 #define THREADS 3
+/* Each turn creates a family, which takes seconds on an emulated debug kernel. */
+#define TIMEOUT_S 900
 
 static const struct {
 	const char *path, *value;
@@ -130,7 +132,7 @@ static void report(struct __test_metadata *_metadata, struct outcomes outcomes)
 	for (bool happened = true; happened && ++(outcomes).tried < MOST_ALLOCATIONS;)
 
 /* With no other family open, so that CREATE also has to register the probes. */
-CASE(allocation, create_fails_cleanly_or_counts_right)
+TEST_F_TIMEOUT(allocation, create_fails_cleanly_or_counts_right, TIMEOUT_S)
 {
 	struct child target = start_target();
 	struct outcomes outcomes = {};
@@ -156,7 +158,7 @@ CASE(allocation, create_fails_cleanly_or_counts_right)
 	report(_metadata, outcomes);
 }
 
-CASE(allocation, attach_can_be_repeated_and_harms_no_other_family)
+TEST_F_TIMEOUT(allocation, attach_can_be_repeated_and_harms_no_other_family, TIMEOUT_S)
 {
 	struct family other = demanding_family();
 	struct child target = start_target();
@@ -199,7 +201,7 @@ static int ask_everything(const struct family *family)
 	return wrong;
 }
 
-CASE(allocation, read_members_and_mmap_fail_or_answer_in_full)
+TEST_F_TIMEOUT(allocation, read_members_and_mmap_fail_or_answer_in_full, TIMEOUT_S)
 {
 	struct family family = demanding_family();
 	struct child target = start_target();
@@ -225,7 +227,7 @@ static int touch_and_end(void *unused)
 	return 0;
 }
 
-CASE(allocation, birth_fails_or_is_counted_or_is_reported_lost)
+TEST_F_TIMEOUT(allocation, birth_fails_or_is_counted_or_is_reported_lost, TIMEOUT_S)
 {
 	static char stack[64 * 1024] __attribute__((aligned(16)));
 	struct family keeps_probes = demanding_family();
