@@ -95,7 +95,7 @@ class InTmux(ActorTest):
         paused = self.expect(r"\[paused\]", "Space")
         self.tell(boss, "call 600 spawn 1 { name newcomer }")
         self.expect("group by tree", "?")
-        self.assertEqual(self.expect("NAME", "x"), paused)
+        self.expect(re.escape(paused), "x")
         self.expect(r"^syscalls\S+ +1000 (.*\n)+.*newcomer", "Space")
 
         self.tmux("resize-window", "-x", 60, "-y", 12)
