@@ -31,21 +31,18 @@ class RecordingTest(ToolTest):
         self.assertTrue(found, stderr)
         return int(found[1]), int(found[2])
 
-    def perf(self, reader, *arguments, warning=None):
-        """What perf prints. It must warn of nothing, unless a warning is named."""
+    def perf(self, reader, *arguments):
+        """What perf prints. It must warn of nothing."""
         result = self.command("perf", reader, "-f", "-i", "perf.data", *arguments)
-        if warning:
-            self.assertIn(warning, result.stderr)
-        else:
-            self.assertEqual(result.stderr, "")
+        self.assertEqual(result.stderr, "")
         return result.stdout
 
-    def samples(self, fields, *arguments, **options):
+    def samples(self, fields, *arguments):
         return [line.split() for line in
-                self.perf("script", "-F", fields, *arguments, **options).splitlines()]
+                self.perf("script", "-F", fields, *arguments).splitlines()]
 
-    def symbols(self, **options):
-        return collections.Counter(row[1] for row in self.samples("ip,sym", **options))
+    def symbols(self):
+        return collections.Counter(row[1] for row in self.samples("ip,sym"))
 
     def report_rows(self):
         text = self.perf("report", "--stdio", "--sort", "sym", "-n")

@@ -113,7 +113,7 @@ class Limits(RecordingTest):
         self.assertIn("raise -m", stderr)
         samples, lost = self.closing_line(stderr)
         self.assertIn(samples + lost, range(5000, 5100))
-        rows = self.samples("tid", "--show-lost-events", warning="lost")
+        rows = self.samples("tid", "--show-lost-events")
         self.assertEqual(sum(int(row[-1]) for row in rows if "PERF_RECORD_LOST" in row), lost)
 
     def test_a_lost_task_is_reported(self):
