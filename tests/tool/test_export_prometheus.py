@@ -75,7 +75,9 @@ class Prometheus(ExportTest):
         return self.wait_until(scraped, "a scrape")
 
     def serve_one_life(self):
-        """What kinperf stat -p counts of it: accepts, and seconds of CPU time."""
+        """Accepts and CPU seconds by kinperf stat -p, and the seconds exported before it began."""
+        clock = "clock_seconds_total", "web", "task-clock"
+        earlier_lives = self.scrape()[clock]
         port = free_port()
         (self.dir / "nginx.conf").write_text(NGINX_CONFIG.format(self.dir, port))
         nginx = self.start(NGINX, "-e", "stderr", "-c", self.dir / "nginx.conf")
@@ -83,6 +85,7 @@ class Prometheus(ExportTest):
         stat = self.start("kinperf", "stat", "-x,", "-e", f"{ACCEPTS},task-clock",
                           "-p", nginx.pid, "--", ACTOR)
         self.tell(stat, "")
+        head_start = self.scrape()[clock] - earlier_lives
         for _ in range(REQUESTS):
             self.assertEqual(fetch(port, "/"), b"hello")
         nginx.send_signal(signal.SIGQUIT)
@@ -90,14 +93,14 @@ class Prometheus(ExportTest):
         self.wait_for("target_up", "web", 0)
         accepts, msec = [float(row.split(",")[0]) for row in self.finish(stat).stderr.splitlines()]
         self.next_scrape()
-        return accepts, msec / 1000
+        return accepts, msec / 1000, head_start
 
     def test_rate_agrees_with_stat_through_a_restart(self):
         self.start_outsider()
         self.start_export("web=pidfile:nginx.pid", events=f"{ACCEPTS},task-clock")
         self.start_prometheus()
         start = self.next_scrape()
-        accepts, seconds = map(sum, zip(self.serve_one_life(), self.serve_one_life()))
+        accepts, seconds, head_start = map(sum, zip(self.serve_one_life(), self.serve_one_life()))
         end = self.next_scrape()
         milliseconds = round((end - start) * 1000) + 1
 
@@ -107,6 +110,8 @@ class Prometheus(ExportTest):
 
         exported = [over_the_run("rate", metric) * (end - start)
                     for metric in ("events_total", "clock_seconds_total")]
+        # The exporter finds nginx while it is still starting, before stat can be run.
+        exported[1] -= head_start
         print(f"# accepts and seconds: rate() gives {exported}, stat {[accepts, seconds]}")
         self.assertGreaterEqual(accepts, 2 * REQUESTS)
         self.assertAlmostEqual(exported[0] / accepts, 1, delta=0.01)
