@@ -318,39 +318,39 @@ static const struct node *next_in_preorder(const struct node *node)
 	return node ? node->next_sibling : NULL;
 }
 
-void breakdown_table_sort(struct breakdown_table *public, size_t event)
+void breakdown_table_sort(struct breakdown_table *table, size_t event)
 {
-	struct table *table = (struct table *)public;
-	struct breakdown_row *row = table->rows;
+	struct table *whole = (struct table *)table;
+	struct breakdown_row *row = whole->rows;
 
-	qsort_r(table->sorted, table->nr_nodes, sizeof(struct node *), compare_rows, &event);
-	for (size_t i = 0; i < table->nr_nodes; i++)
-		table->sorted[i]->parent->first_child = NULL;
-	for (size_t i = table->nr_nodes; i--;) {
-		struct node *node = table->sorted[i];
+	qsort_r(whole->sorted, whole->nr_nodes, sizeof(struct node *), compare_rows, &event);
+	for (size_t i = 0; i < whole->nr_nodes; i++)
+		whole->sorted[i]->parent->first_child = NULL;
+	for (size_t i = whole->nr_nodes; i--;) {
+		struct node *node = whole->sorted[i];
 
 		node->next_sibling = node->parent->first_child;
 		node->parent->first_child = node;
 	}
-	for (const struct node *node = table->root->first_child; node;
+	for (const struct node *node = whole->root->first_child; node;
 	     node = next_in_preorder(node))
 		*row++ = node->row;
 }
 
-void breakdown_table_free(struct breakdown_table *public)
+void breakdown_table_free(struct breakdown_table *table)
 {
-	struct table *table = (struct table *)public;
+	struct table *whole = (struct table *)table;
 
-	if (!table)
+	if (!whole)
 		return;
-	while (table->newest) {
-		struct node *node = table->newest;
+	while (whole->newest) {
+		struct node *node = whole->newest;
 
-		table->newest = node->older;
+		whole->newest = node->older;
 		free(node);
 	}
-	free(table->root);
-	free(table->sorted);
-	free(table->rows);
-	free(table);
+	free(whole->root);
+	free(whole->sorted);
+	free(whole->rows);
+	free(whole);
 }

@@ -113,11 +113,11 @@ static enum MHD_Result answer(void *exporter, struct MHD_Connection *connection,
 			      const char *method, const char *version, const char *upload,
 			      size_t *upload_size, void **request)
 {
-	if (strcmp(method, MHD_HTTP_METHOD_GET) && strcmp(method, MHD_HTTP_METHOD_HEAD))
+	if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
 		return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED);
 	if (has_body(connection))
 		return refuse(connection, MHD_HTTP_CONTENT_TOO_LARGE);
-	if (strcmp(url, "/metrics"))
+	if (strcmp(url, "/metrics") != 0)
 		return refuse(connection, MHD_HTTP_NOT_FOUND);
 	/* An answer to the first call for a request would close the connection. */
 	if (!*request) {

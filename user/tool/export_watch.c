@@ -79,7 +79,7 @@ static void renew_family(struct watch *watch, struct adoption *adoption)
 /* Only changes, or a target that stays broken would fill the log. */
 static void report(struct watch *watch, const struct adoption *adoption, bool up)
 {
-	if (adoption->errors && strcmp(adoption->error.message, watch->reported_error.message))
+	if (adoption->errors && strcmp(adoption->error.message, watch->reported_error.message) != 0)
 		print_warning("target '%s': %s", watch->name, adoption->error.message);
 	watch->reported_error = adoption->error;
 	if (!watch->reported || up != watch->reported_up)

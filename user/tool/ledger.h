@@ -8,8 +8,8 @@
 struct ledger_process {
 	uint32_t pid;
 	bool is_member; /* false while it is only known as somebody's parent */
-	uint64_t
-		started_by; /* it is at least this old, which tells it from a later user of its pid */
+	/* It is at least this old, which tells it from a later user of its pid. */
+	uint64_t started_by;
 	uint64_t nr_tasks;
 	uint64_t references; /* its tasks and its children */
 	struct ledger_process *parent;
@@ -24,8 +24,8 @@ struct ledger_counts {
 
 struct ledger_task {
 	uint64_t id;
-	uint64_t
-		last_census; /* the last that listed it, or the one after which it was first seen */
+	/* The last census that listed it, or the one after which it was first seen. */
+	uint64_t last_census;
 	uint32_t tid;
 	bool final; /* its exit record has been read */
 	bool gone; /* it has exited, even if that record was lost */

@@ -165,10 +165,10 @@ static enum run_verdict read_keys(struct run *run)
 	while ((key = getch()) != ERR) {
 		if (key == KEY_RESIZE)
 			continue;
+		if (!top->display.help && (key == 'q' || key == 'Q'))
+			return RUN_STOP;
 		if (top->display.help)
 			top->display.help = false;
-		else if (key == 'q' || key == 'Q')
-			return RUN_STOP;
 		else
 			take_key(&top->display, isascii(key) ? tolower(key) : key);
 	}

@@ -164,6 +164,7 @@ static void draw_history(int y, int x, const double *history, size_t nr_interval
 	static const char *const ascii[] = { "_", ".", ":", "-", "=", "+", "*", "#" };
 	const char *const *levels = strcmp(nl_langinfo(CODESET), "UTF-8") ? ascii : blocks;
 	const int length = MIN((int)MIN(nr_intervals, TOP_HISTORY), COLS - x);
+	const size_t top_level = ARRAY_SIZE(blocks) - 1;
 	double highest = 0;
 
 	for (int i = 0; i < length; i++)
@@ -171,7 +172,7 @@ static void draw_history(int y, int x, const double *history, size_t nr_interval
 	for (int i = 0; i < length; i++) {
 		const double height = highest > 0 ? history[i] / highest : 0;
 
-		put(y, x, "%s", levels[(size_t)ceil(height * (ARRAY_SIZE(blocks) - 1))]);
+		put(y, x, "%s", levels[(size_t)ceil(height * (double)top_level)]);
 	}
 }
 

@@ -29,7 +29,7 @@ bool kernel_addresses(const char *const *symbols, __u64 *addresses, int count)
 			continue;
 		*strchrnul(line, '\n') = '\0';
 		for (int i = 0; i < count; i++) {
-			if (strcmp(line + NAME_COLUMN, symbols[i]))
+			if (strcmp(line + NAME_COLUMN, symbols[i]) != 0)
 				continue;
 			addresses[i] = strtoull(line, NULL, 16);
 			found += !!addresses[i];

@@ -134,7 +134,7 @@ static char **act_step(char **words)
 
 static void *act(void *script)
 {
-	for (char **words = script; *words && strcmp(*words, "}");)
+	for (char **words = script; *words && strcmp(*words, "}") != 0;)
 		words = act_step(words);
 	return NULL;
 }
@@ -147,8 +147,8 @@ int main(int argc, char **argv)
 	while (fgets(line, sizeof(line), stdin)) {
 		size_t count = 0;
 
-		for (char *word = strtok(line, " \n"); word && count < MAX_WORDS - 1;
-		     word = strtok(NULL, " \n"))
+		for (char *word = strtok(line, "\n "); word && count < MAX_WORDS - 1;
+		     word = strtok(NULL, "\n "))
 			words[count++] = word;
 		words[count] = NULL;
 		act(words);
