@@ -13,6 +13,13 @@
 DEFINE_MUTEX(kp_membership_lock);
 static DEFINE_HASHTABLE(memberships, 8);
 
+/* The last answer of kp_membership_with(): the tasks of one ATTACH nearly all ask the same. */
+static struct {
+	const struct kp_membership *base;
+	const struct kp_family *family;
+	struct kp_membership *result;
+} last_answer;
+
 /* The same for any order of the entries. */
 static unsigned long key_of(const struct kp_membership *membership)
 {
@@ -124,15 +131,13 @@ discard:
 	return result;
 }
 
-/* The membership of the families of @base, which may be NULL, and @family. */
-struct kp_membership *kp_membership_with(const struct kp_membership *base, struct kp_family *family,
-					 struct kinperf_refusal *refusal)
+static struct kp_membership *extend(const struct kp_membership *base, struct kp_family *family,
+				    struct kinperf_refusal *refusal)
 {
 	struct kp_membership *result = alloc_draft((base ? base->nr_entries : 0) + 1);
 	unsigned int nr_peers = 0;
 	struct kp_family *other;
 
-	lockdep_assert_held(&kp_membership_lock);
 	if (!result)
 		return ERR_PTR(-ENOMEM);
 	if (base) {
@@ -150,6 +155,24 @@ struct kp_membership *kp_membership_with(const struct kp_membership *base, struc
 	result = intern(result, family);
 	if (result == ERR_PTR(-EDQUOT))
 		kp_refuse(refusal, KINPERF_LIMIT_FAMILY_OVERLAPS);
+	return result;
+}
+
+/* The membership of the families of @base, which may be NULL, and @family. */
+struct kp_membership *kp_membership_with(const struct kp_membership *base, struct kp_family *family,
+					 struct kinperf_refusal *refusal)
+{
+	struct kp_membership *result;
+
+	lockdep_assert_held(&kp_membership_lock);
+	if (last_answer.base == base && last_answer.family == family)
+		return last_answer.result;
+	result = extend(base, family, refusal);
+	if (!IS_ERR(result)) {
+		last_answer.base = base;
+		last_answer.family = family;
+		last_answer.result = result;
+	}
 	return result;
 }
 
@@ -196,6 +219,7 @@ bool kp_memberships_drop(struct kp_family *family, struct hlist_head *retired)
 	unsigned int i;
 
 	lockdep_assert_held(&kp_membership_lock);
+	last_answer.family = NULL;
 	hash_for_each_safe(memberships, i, next, membership, link) {
 		if (kp_membership_has(membership, family)) {
 			drop_from(membership, family, retired);
