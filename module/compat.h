@@ -48,7 +48,12 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 }
 #endif
 
-#ifndef KP_HAVE_FILE_USER_PATH
+/* On overlayfs, perf names the inode that /proc/PID/maps does, and that changed with this helper. */
+#ifdef KP_HAVE_FILE_USER_PATH
+#define kp_mapped_inode(file) d_inode(file_user_path(file)->dentry)
+#else
+#define kp_mapped_inode(file) file_inode(file)
+
 static inline const struct path *file_user_path(struct file *file)
 {
 	return &file->f_path;

@@ -50,7 +50,7 @@ static void describe_vma(struct kp_vma_fields *fields, struct vm_area_struct *vm
 			 (vma->vm_flags & VM_HUGETLB ? MAP_HUGETLB : 0),
 	};
 	if (vma->vm_file) {
-		const struct inode *inode = d_inode(file_user_path(vma->vm_file)->dentry);
+		const struct inode *inode = kp_mapped_inode(vma->vm_file);
 
 		fields->major = MAJOR(inode->i_sb->s_dev);
 		fields->minor = MINOR(inode->i_sb->s_dev);
