@@ -243,8 +243,10 @@ static void expect_same_stack(struct __test_metadata *_metadata, struct pair pai
 	for (__u64 i = 0; i < pair.ours.nr_registers; i++)
 		same += pair.theirs.registers[i] == pair.ours.registers[i];
 	EXPECT_COUNT("equal registers", same, pair.theirs.nr_registers);
-	EXPECT_COUNT("bytes of stack", pair.ours.stack_used, pair.theirs.stack_used);
-	EXPECT_EQ(0, memcmp(pair.theirs.stack, pair.ours.stack, pair.ours.stack_used));
+	/* On arm64, perf's copy drops the 64-byte block in which it meets the stack's end. */
+	EXPECT_BETWEEN("bytes of stack", pair.ours.stack_used, pair.theirs.stack_used,
+		       pair.theirs.stack_used + 64);
+	EXPECT_EQ(0, memcmp(pair.theirs.stack, pair.ours.stack, pair.theirs.stack_used));
 }
 
 CASE(sample_parts, registers_and_stack_equal_native_perfs)
