@@ -3,7 +3,7 @@
 # Builds QEMU's command line, runs it, and passes the guest's streams on.
 
 # Initcalls that take seconds under emulation, for things that no test uses.
-slow_initcalls=init_kprobe_trace,ftrace_check_for_weak_functions,trace_eval_init
+slow_initcalls=init_kprobe_trace,trace_eval_init
 slow_initcalls+=,jent_mod_init,bpf_tcp_ca_kfunc_init,bpf_dummy_struct_ops_init
 
 add_machine() {
@@ -41,6 +41,10 @@ use_qemu_10() {
 }
 
 add_kernel() {
+	# Elsewhere, ftrace warns of what this would have hidden when the module looks a function up.
+	case $lane in
+	6.12 | 6.12-rt | arm64) slow_initcalls+=,ftrace_check_for_weak_functions ;;
+	esac
 	cmdline+=(panic=-1 oops=panic loglevel=5 printk.time=1 printk.devkmsg=on "maxcpus=$cpus"
 		cryptomgr.notests "initcall_blacklist=$slow_initcalls")
 	# KASAN finds all that poisoning would. Allocation traces (slub_debug=U) are too slow.
