@@ -135,22 +135,34 @@ static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member 
 		arm_timer(cpu, due);
 }
 
+/*
+ * Some kernels stop perf's counting before a task lets go of its memory, and call the exit probe
+ * after. That step wakes a joiner, which often preempts the task, so tally nothing but time there.
+ */
+static __always_inline bool is_exiting(const struct task_struct *task)
+{
+	return unlikely(task->flags & PF_EXITING);
+}
+
 /* As perf does, count a migration when the task next runs, and several in a row as one. */
 static __always_inline void count_migration(struct kp_cpu *cpu, struct kp_member *member,
 					    const struct task_struct *task)
 {
 	if (unlikely(member->nr_migrations != (u32)task->se.nr_migrations)) {
 		member->nr_migrations = task->se.nr_migrations;
-		cpu->tallies[KP_TALLY_MIGRATIONS]++;
+		cpu->tallies[KP_TALLY_MIGRATIONS] += !is_exiting(task);
 	}
 }
 
-static __always_inline void count_switch(struct kp_cpu *cpu, struct task_struct *next)
+static __always_inline void count_switch(struct kp_cpu *cpu, struct task_struct *prev,
+					 struct task_struct *next)
 {
+	if (is_exiting(prev))
+		return;
 	cpu->tallies[KP_TALLY_SWITCHES]++;
 #ifdef CONFIG_CGROUP_PERF
 	if (unlikely(cpu->needs & KP_NEEDS_CGROUP_SWITCHES) &&
-	    task_css_check(current, perf_event_cgrp_id, true) !=
+	    task_css_check(prev, perf_event_cgrp_id, true) !=
 		    task_css_check(next, perf_event_cgrp_id, true))
 		cpu->tallies[KP_TALLY_CGROUP_SWITCHES]++;
 #endif
@@ -194,7 +206,7 @@ void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct tas
 			switch_in(cpu, member, next);
 		return;
 	}
-	count_switch(cpu, next);
+	count_switch(cpu, prev, next);
 	if (!member) {
 		kp_fold_and_stop();
 	} else if (has_plan_for(cpu, kp_membership_of(member)) &&
@@ -236,7 +248,7 @@ void kp_on_user_fault(void *data, unsigned long address, struct pt_regs *regs, u
 void kp_on_kernel_fault(void *data, unsigned long address, struct pt_regs *regs, unsigned long code)
 {
 	if (__this_cpu_read(kp_cpus.member) && !pagefault_disabled() && in_task() && current->mm &&
-	    is_user_address(address))
+	    !is_exiting(current) && is_user_address(address))
 		count_fault(KP_TALLY_KERNEL_FAULTS, address, regs);
 }
 
