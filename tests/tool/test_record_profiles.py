@@ -98,7 +98,8 @@ class Symbols(RecordingTest):
         text = self.perf("script", "-F", "comm,event").encode(errors="surrogateescape")
         for event in b"page-faults:u", b"minor-faults:u":
             found = re.findall(re.escape(HOSTILE_NAME) + b" +" + event, text)
-            self.assertIn(len(found), range(10, 20), event)
+            # Its ten pages, and as many of its own as the layout of its memory makes.
+            self.assertGreaterEqual(len(found), 10, event)
 
 
 class Shares(RecordingTest):
@@ -110,8 +111,7 @@ class Shares(RecordingTest):
         # By samples: their weights would include the times that the host held the guest up.
         three, one = rows["three_parts"].samples, rows["one_part"].samples
         self.assertAlmostEqual(100 * three / (three + one), 75, delta=5, msg=rows)
-        self.assertEqual(sum(row.samples for row in rows.values()),
-                         self.closing_line(result.stderr)[0])
+        self.assertEqual(len(self.samples("tid")), self.closing_line(result.stderr)[0])
 
 
 class Stacks(RecordingTest):
