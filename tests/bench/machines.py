@@ -69,9 +69,9 @@ class Guests(Machine):
         return ["tests/bench/quieten", "settle=8"]
 
     def command(self, job: Job) -> list[str]:
-        # Waking a CPU needs no 10 ms pause here, and an emulator takes seconds over each.
+        # An emulator takes seconds over the pause and the delay calibration of each CPU.
         return ["tests/vm/run", "--icount", "--kernel", job.kernel, "--cpus", str(job.cpus),
-                "--memory", str(job.memory), "--append", "cpu_init_udelay=0",
+                "--memory", str(job.memory), "--append", "cpu_init_udelay=0 lpj=4000000",
                 "--timeout", str(round(1200 * max(1, self.scale))), "--"]
 
 
