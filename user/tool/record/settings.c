@@ -17,8 +17,9 @@
 #define DEFAULT_FAULT_PERIOD 10
 #define DEFAULT_STACK_SIZE 8192
 #define DEFAULT_RING_SIZE (512U << 10)
-/* At the default rate, stacks would fill the usual ring in 12 ms. */
-#define DEFAULT_STACK_RING_SIZE (4U << 20)
+/* Stacks are large, so a ring grows to hold this many: a tenth of a second at the default rate. */
+#define STACKS_A_RING 512
+#define MAX_DEFAULT_RING_SIZE (16U << 20)
 #define MAX_PERIOD ((UINT64_C(1) << 62) - 1)
 #define HIGHEST_FREQUENCY UINT64_MAX
 
@@ -198,6 +199,15 @@ static void set_sample_periods(const struct parser *parser)
 	}
 }
 
+static uint32_t default_ring_size(uint32_t stack_size)
+{
+	uint32_t size = DEFAULT_RING_SIZE;
+
+	while (size < STACKS_A_RING * stack_size && size < MAX_DEFAULT_RING_SIZE)
+		size *= 2;
+	return size;
+}
+
 static void shape_family(struct record_settings *settings)
 {
 	const struct kinperf_info *info = module_info();
@@ -209,8 +219,7 @@ static void shape_family(struct record_settings *settings)
 	if (options->sample_parts && info->rights & KINPERF_RIGHT_PRIVILEGED)
 		options->sample_parts |= KINPERF_SAMPLE_KERNEL_CHAIN;
 	if (!options->ring_size)
-		options->ring_size = options->stack_size ? DEFAULT_STACK_RING_SIZE :
-							   DEFAULT_RING_SIZE;
+		options->ring_size = default_ring_size(options->stack_size);
 	target_shape_family(&settings->target, options);
 }
 
