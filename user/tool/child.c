@@ -4,12 +4,15 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "message.h"
+#include "util.h"
 
 pid_t child_spawn(char *const argv[])
 {
@@ -48,6 +51,21 @@ int child_exit_code(int wait_status)
 					  WEXITSTATUS(wait_status);
 }
 
+/* wait() reports a stop before the child has left its CPU. Reading this file waits for that too. */
+static void wait_until_still(pid_t pid)
+{
+	char *path = xasprintf("/proc/%d/syscall", pid);
+	FILE *file;
+
+	waitpid(pid, NULL, WUNTRACED);
+	file = fopen(path, "re");
+	if (file) {
+		fgetc(file);
+		fclose(file);
+	}
+	free(path);
+}
+
 pid_t child_start_placeholder(void)
 {
 	const pid_t parent = getpid();
@@ -56,7 +74,7 @@ pid_t child_start_placeholder(void)
 	if (pid < 0)
 		die("cannot create a process: %m; check 'ulimit -u'");
 	if (pid) {
-		waitpid(pid, NULL, WUNTRACED);
+		wait_until_still(pid);
 		return pid;
 	}
 	prctl(PR_SET_NAME, CHILD_PLACEHOLDER_NAME);
