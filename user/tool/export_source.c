@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <search.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,12 +96,15 @@ static bool adopt_process(struct kinperf_family *family, const struct process_id
 	struct kinperf_error error;
 	int result = 0;
 
-	if (pidfd < 0 && errno == ESRCH)
-		return true;
 	if (pidfd < 0) {
+		const int cause = errno;
+
+		/* Not by ESRCH: one that is reaped during the call gives EINVAL. */
+		if (kill(process->pid, 0) && errno == ESRCH)
+			return true;
 		note_error(adoption,
 			   "cannot open process %d: %s; check that it is not a thread's id",
-			   process->pid, strerror(errno));
+			   process->pid, strerror(cause));
 		return false;
 	}
 	/* The pidfd pins the identity, so the check cannot be overtaken by a reuse of the pid. */
