@@ -2,6 +2,7 @@
 """What the tool's tests share: running kinperf as users do, workloads, and an outsider."""
 import os
 import platform
+import resource
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ DEVICE = "/dev/kinperf"
 # Only a hang may reach this, however slow the host.
 DEADLINE = 180
 ORDINARY_ID = 4242
+TRIALS = 5
 
 
 def workload(name):
@@ -78,6 +80,28 @@ class ToolTest(unittest.TestCase):
             time.sleep(0.02)
         return value
 
+    def assert_times_agree(self, trial):
+        """trial() gives [(value, lowest, highest)], all of which must hold in one of a few trials.
+
+        Two accounts of CPU time do not start and end at quite the same places, and a host that
+        holds the guest up in between can part them by any amount. A wrong account fails each trial.
+        """
+        for _ in range(TRIALS):
+            figures = trial()
+            print(f"# value, lowest and highest: {figures}")
+            if all(low <= value <= high for value, low, high in figures):
+                return
+        self.fail(f"no agreement in {TRIALS} trials; the last gave {figures}")
+
+    def stall(self, tool):
+        tool.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, tool.pid, os.WSTOPPED)
+
+    def wait_until_drained(self, tool):
+        """It sleeps in poll() only while each of its rings is less than a quarter full."""
+        self.wait_until(lambda: "poll" in Path(f"/proc/{tool.pid}/wchan").read_text(),
+                        "the tool to catch up")
+
     def start_outsider(self):
         """A process that faults, switches and calls getppid() until the test ends."""
         outsider = self.start(workload("outsider"))
@@ -94,6 +118,12 @@ class ToolTest(unittest.TestCase):
         self.install(shutil.which("kinperf"))
         return dict(user=ORDINARY_ID, group=ORDINARY_ID, extra_groups=[],
                     env={**os.environ, "PATH": f"{self.dir}:/usr/bin:/bin"})
+
+    def allow_locked_memory(self, size):
+        """For what the test starts from now on, whoever it runs as."""
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_MEMLOCK,
+                        resource.getrlimit(resource.RLIMIT_MEMLOCK))
+        resource.setrlimit(resource.RLIMIT_MEMLOCK, (size, size))
 
     def install(self, program):
         """Copies it to self.dir: the checkout may be closed to an ordinary user."""

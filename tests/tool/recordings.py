@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tests of record and trace share. Debian's perf is the reader of every recording."""
 import collections
-import os
 import re
-import signal
 from pathlib import Path
 
 from harness import ToolTest
 
 # Each touched page is then one sample, so that what a recording must hold is known exactly.
 EVERY_FAULT = "-e", "page-faults:u", "-c", "1"
+# How many samples a clock gives depends on the host. These rings hold them all, read or not.
+ROOMY_RINGS = "-m", "8M"
 PLACES = "in_program", "in_thread", "in_child", "in_linked_library", "in_opened_library"
 HOSTILE_NAME = b'\x1b[2J",=\n\xff\\x'
 NO_MMAP_RECORDS = "does not report new mappings"
@@ -80,10 +80,6 @@ class RecordingTest(ToolTest):
         tool = self.start("kinperf", *arguments)
         self.wait_for_start(tool, name)
         return tool
-
-    def stall(self, tool):
-        tool.send_signal(signal.SIGSTOP)
-        os.waitid(os.P_PID, tool.pid, os.WSTOPPED)
 
     def small_disk(self, size):
         disk = self.dir / "disk"

@@ -49,6 +49,10 @@ def sums(rows, event=CALLS):
     return +totals
 
 
+def children(pid):
+    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+
+
 class BreakdownTest(ActorTest):
     def setUp(self):
         super().setUp()
@@ -108,8 +112,9 @@ class Rows(BreakdownTest):
 
     def test_an_adopted_tree_with_living_and_exited_members(self):
         actor = self.start_actor("name boss call 999 spawn 2 { name worker spawn 1 { name aide } }")
-        self.wait_until(lambda: [path.read_text(errors="replace") for path in
-                                 Path("/proc").glob("[0-9]*/comm")].count("aide\n") == 2, "aides")
+        self.wait_until(lambda: [Path(f"/proc/{aide}/comm").read_text()
+                                 for worker in children(actor.pid)
+                                 for aide in children(worker)] == ["aide\n"] * 2, "aides")
         stat = self.start_stat(actor, "--tree")
         self.tell(actor, "call 3 fork 1 { name worker call 40 }")
         self.assertEqual(outline(self.finish_stat(stat)),
@@ -121,7 +126,10 @@ class Rows(BreakdownTest):
         self.tell(actor, "call 30 fork 1 { name brief call 5 }")
         self.wait_until(lambda: sums(parse(stat.report.read_text().rpartition("\n")[0])).total() == 35,
                         "an interval")
-        self.tell(actor, "name after call 4")
+        # A listing does not read a name and its counts at one instant.
+        self.tell(actor, "name after")
+        self.wait_until(lambda: '"after"' in stat.report.read_text(), "the new name")
+        self.tell(actor, "call 4")
         rows = self.finish_stat(stat)
         self.assertEqual(sums(rows), {"before": 30, "brief": 5, "after": 4})
         self.assertNotIn("before", [name(row) for row in rows
@@ -147,16 +155,19 @@ class Rows(BreakdownTest):
 class Sums(BreakdownTest):
     def test_rows_add_up_in_churn(self):
         """Against a plain count of the same tree, whose family keeps no member's own counts."""
-        tasks = 30 if SCALE == "short" else 2000
+        batches, batch = (1, 30) if SCALE == "short" else (10, 200)
         actor = self.start_actor("name boss")
         events = f"{CALLS},faults:u"
         plain = self.start_stat(actor, events=events)
         stats = [self.start_stat(actor, view, *interval, events=events)
                  for view in VIEWS for interval in ((), ("-I", 100))
                  if SCALE != "short" or interval]
-        self.tell(actor, f"fork {tasks} {{ name job call 3 touch 5 thread 1 {{ call 4 }} }}")
+        for _ in range(batches):
+            self.tell(actor, f"fork {batch} {{ name job call 3 touch 5 thread 1 {{ call 4 }} }}")
+            for stat in stats:
+                self.wait_until_drained(stat)
         calls, faults = map(count, self.finish_stat(plain))
-        self.assertEqual(calls, 7 * tasks)
+        self.assertEqual(calls, 7 * batches * batch)
         for stat in stats:
             rows = self.finish_stat(stat)
             self.assertEqual(sums(rows).total(), calls, stat.args)
@@ -172,7 +183,7 @@ class Sums(BreakdownTest):
         actor = self.start_actor("name boss")
         for options in ["--per-comm"], ["--tree", "-I", 200]:
             stat = self.start_stat(actor, *options, prefix=("setpriv", "--bounding-set", "-ipc_lock"))
-            stat.send_signal(signal.SIGSTOP)
+            self.stall(stat)
             self.tell(actor, f"thread {tasks} {{ call 2 }}")
             stat.send_signal(signal.SIGCONT)
             self.tell(actor, "call 11")
@@ -186,10 +197,15 @@ class Sums(BreakdownTest):
         tasks = 100000
         actor = self.start_actor("name boss")
         stat = self.start_stat(actor, "--per-comm")
-        self.tell(actor, "thread 5000 { }")
+
+        def in_batches(count, script):
+            for _ in range(count // 500):
+                self.tell(actor, script)
+                self.wait_until_drained(stat)
+
+        in_batches(5000, "thread 500 { }")
         before = peak_memory_kib(stat.pid)
-        for _ in range(tasks // 1000):
-            self.tell(actor, "thread 900 { name lane call 1 } fork 100 { name job call 1 }")
+        in_batches(tasks, "thread 450 { name lane call 1 } fork 50 { name job call 1 }")
         after = peak_memory_kib(stat.pid)
         print(f"# peak memory: {before} KiB, and {after} KiB after {tasks} more tasks")
         self.assertEqual(sums(self.finish_stat(stat)), {"lane": tasks * 0.9, "job": tasks * 0.1})
@@ -200,6 +216,9 @@ class Sums(BreakdownTest):
             self.skipTest("gcc is not installed")
         if SCALE == "short":
             self.skipTest("gcc is slow in a guest; set KINPERF_SCALE=full")
+        self.assert_times_agree(self.count_a_build)
+
+    def count_a_build(self):
         sources = [f"{index}.c" for index in range(4)]
         for source in sources:
             (self.dir / source).write_text(f"int f{source[:-2]}(int x) {{ return x * x; }}\n")
@@ -211,11 +230,8 @@ class Sums(BreakdownTest):
             microseconds[program] += int(time)
         rows = parse(build.stderr)
         for program in "cc1", "as":
-            counted = sums(rows, "faults")[program], sums(rows, "task-clock")[program] * 1000
-            print(f"# {program}: faults and microseconds {counted}, "
-                  f"by rusage {faults[program], microseconds[program]}")
             # rusage also has the pages that exec fills without a fault, and a task's teardown.
-            self.assertAlmostEqual(counted[0], faults[program],
+            self.assertAlmostEqual(sums(rows, "faults")[program], faults[program],
                                    delta=faults[program] * 0.01 + 3 * len(sources))
-            self.assertLess(counted[1], microseconds[program] * 1.03)
-            self.assertGreater(counted[1], microseconds[program] * 0.8)
+        return [(sums(rows, "task-clock")[program] * 1000, microseconds[program] * 0.8,
+                 microseconds[program] * 1.03) for program in ("cc1", "as")]

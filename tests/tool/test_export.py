@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """kinperf export: its targets, its metrics and its server."""
+import contextlib
 import os
 import shutil
 import signal
@@ -116,18 +117,24 @@ class Server(ExportTest):
     def test_bad_requests_hold_up_nothing(self):
         self.start_export("a=comm:absent", listen=None)
         self.assertEqual(self.address, ("127.0.0.1", 9747))
-        stalled = [socket.create_connection(self.address) for _ in range(50)]
-        for connection in stalled:
-            self.addCleanup(connection.close)
-            connection.sendall(b"GET /metrics HTTP/1.1\r\nHost: slow")
         self.assertEqual(self.request(headers={"Padding": "x" * 33000})[0], 431)
         self.assertEqual(self.request(headers={"Content-Length": str(1 << 40)})[0], 413)
         self.assertEqual(self.request("POST")[0], 405)
         self.assertEqual(self.request(path="/")[0], 404)
-        self.assertEqual(self.scrape()["target_up", "a"], 0)
-        # Had the scrape waited for these to be dropped, this one could not be finished now.
-        stalled[0].sendall(b"\r\n\r\n")
-        self.assertEqual(stalled[0].recv(12), b"HTTP/1.1 200")
+        self.wait_until(self.scrape_overtakes_stalled_requests, "a scrape that is not held up")
+
+    def scrape_overtakes_stalled_requests(self):
+        """False if they were dropped as idle first: always, had the scrape waited for that."""
+        with contextlib.ExitStack() as stack:
+            stalled = [stack.enter_context(socket.create_connection(self.address))
+                       for _ in range(50)]
+            for connection in stalled:
+                connection.sendall(b"GET /metrics HTTP/1.1\r\nHost: slow")
+            self.assertEqual(self.scrape()["target_up", "a"], 0)
+            with contextlib.suppress(ConnectionError):
+                stalled[0].sendall(b"\r\n\r\n")
+                return stalled[0].recv(12) == b"HTTP/1.1 200"
+        return False
 
     def test_a_scrape_does_the_same_work_for_any_number_of_members(self):
         many = 300 if SCALE == "short" else 10000

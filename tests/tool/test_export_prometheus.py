@@ -75,32 +75,37 @@ class Prometheus(ExportTest):
         return self.wait_until(scraped, "a scrape")
 
     def serve_one_life(self):
-        """Accepts and CPU seconds by kinperf stat -p, and the seconds exported before it began."""
+        """Accepts and CPU seconds by kinperf stat -p, and the seconds exported before it began.
+
+        nginx may still be starting, so those are read on both sides of stat's start.
+        """
         clock = "clock_seconds_total", "web", "task-clock"
         earlier_lives = self.scrape()[clock]
         port = free_port()
         (self.dir / "nginx.conf").write_text(NGINX_CONFIG.format(self.dir, port))
         nginx = self.start(NGINX, "-e", "stderr", "-c", self.dir / "nginx.conf")
         self.wait_for("members", "web", 3)
+        least_head_start = self.scrape()[clock] - earlier_lives
         stat = self.start("kinperf", "stat", "-x,", "-e", f"{ACCEPTS},task-clock",
                           "-p", nginx.pid, "--", ACTOR)
         self.tell(stat, "")
-        head_start = self.scrape()[clock] - earlier_lives
+        most_head_start = self.scrape()[clock] - earlier_lives
         for _ in range(REQUESTS):
             self.assertEqual(fetch(port, "/"), b"hello")
+        self.next_scrape()
         nginx.send_signal(signal.SIGQUIT)
         self.finish(nginx)
         self.wait_for("target_up", "web", 0)
         accepts, msec = [float(row.split(",")[0]) for row in self.finish(stat).stderr.splitlines()]
         self.next_scrape()
-        return accepts, msec / 1000, head_start
+        return accepts, msec / 1000, least_head_start, most_head_start
 
     def test_rate_agrees_with_stat_through_a_restart(self):
         self.start_outsider()
         self.start_export("web=pidfile:nginx.pid", events=f"{ACCEPTS},task-clock")
         self.start_prometheus()
         start = self.next_scrape()
-        accepts, seconds, head_start = map(sum, zip(self.serve_one_life(), self.serve_one_life()))
+        accepts, seconds, *head_starts = map(sum, zip(self.serve_one_life(), self.serve_one_life()))
         end = self.next_scrape()
         milliseconds = round((end - start) * 1000) + 1
 
@@ -110,12 +115,11 @@ class Prometheus(ExportTest):
 
         exported = [over_the_run("rate", metric) * (end - start)
                     for metric in ("events_total", "clock_seconds_total")]
-        # The exporter finds nginx while it is still starting, before stat can be run.
-        exported[1] -= head_start
         print(f"# accepts and seconds: rate() gives {exported}, stat {[accepts, seconds]}")
         self.assertGreaterEqual(accepts, 2 * REQUESTS)
         self.assertAlmostEqual(exported[0] / accepts, 1, delta=0.01)
-        self.assertAlmostEqual(exported[1] / seconds, 1, delta=0.05)
+        self.assertGreater(exported[1], seconds * 0.95 + head_starts[0])
+        self.assertLess(exported[1], seconds * 1.05 + head_starts[1])
         self.assertEqual(over_the_run("resets", "events_total"), 0)
         self.assertEqual(over_the_run("resets", "clock_seconds_total"), 0)
         self.assertGreaterEqual(over_the_run("changes", "target_up"), 2)

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """What perf finds in a recording: symbols, shares and stacks."""
 import collections
+import os
 import re
 import resource
 import signal
 
 from harness import workload
-from recordings import EVERY_FAULT, HOSTILE_NAME, NO_MMAP_RECORDS, PLACES, RecordingTest
+from recordings import (EVERY_FAULT, HOSTILE_NAME, NO_MMAP_RECORDS, PLACES, ROOMY_RINGS,
+                        RecordingTest)
 
 
 class Symbols(RecordingTest):
@@ -105,33 +107,39 @@ class Symbols(RecordingTest):
 class Shares(RecordingTest):
     def test_three_to_one_on_the_clock(self):
         self.start_outsider()
-        result = self.record(workload("split"), 100_000_000)
+        result = self.record(*ROOMY_RINGS, workload("split"), 40_000_000)
         self.need_mmap_records(result.stderr)
         rows = self.report_rows()
         # By samples: their weights would include the times that the host held the guest up.
         three, one = rows["three_parts"].samples, rows["one_part"].samples
-        self.assertAlmostEqual(100 * three / (three + one), 75, delta=5, msg=rows)
+        self.assertGreater(three + one, 100, rows)
+        # Only a machine so fast that it gives few samples needs more than 5 points.
+        six_deviations = 6 * (75 * 25 / (three + one)) ** 0.5
+        self.assertAlmostEqual(100 * three / (three + one), 75, delta=max(5, six_deviations),
+                               msg=rows)
         self.assertEqual(len(self.samples("tid")), self.closing_line(result.stderr)[0])
 
 
 class Stacks(RecordingTest):
-    def assert_whole_stacks(self):
+    def assert_whole_stacks(self, stderr):
+        self.need_mmap_records(stderr)
+        self.assertEqual(self.closing_line(stderr)[1], 0, stderr)
         stacks = [stack for stack in self.stacks() if stack[0] == "compare"]
         self.assertGreaterEqual(len(stacks), 7 * 4)
         for stack in stacks:
             self.assertRegex(" ".join(stack), r"^compare .*qsort\S* inner outer main .*_start$")
 
     def test_dwarf_through_qsort(self):
-        result = self.record(*EVERY_FAULT, "--call-graph", "dwarf", workload("sorter"))
-        self.need_mmap_records(result.stderr)
-        self.assert_whole_stacks()
+        result = self.record(*EVERY_FAULT, "--call-graph", "dwarf", workload("sorter"), "stall")
+        self.assert_whole_stacks(result.stderr)
 
     def test_dwarf_for_an_ordinary_user(self):
+        """The default rings hold a burst of the largest samples while nobody reads them."""
+        self.allow_locked_memory((16 << 20) * os.cpu_count())
         result = self.record("-e", "page-faults", "-c", 1, "--call-graph", " DWARF,65528",
-                             self.install(workload("sorter")), **self.ordinary_user())
+                             self.install(workload("sorter")), "stall", **self.ordinary_user())
         self.assertIn("added :u", result.stderr)
-        self.need_mmap_records(result.stderr)
-        self.assert_whole_stacks()
+        self.assert_whole_stacks(result.stderr)
         self.assertNotIn(b"kernel.kallsyms", (self.dir / "perf.data").read_bytes())
 
     def test_dwarf_in_an_adopted_process(self):
@@ -144,7 +152,7 @@ class Stacks(RecordingTest):
         self.assertGreaterEqual(callers.count(["main"]), 10)
 
     def test_frame_pointers(self):
-        result = self.record("-g", "-e", "cpu-clock:u", workload("split"), 10_000_000)
+        result = self.record(*ROOMY_RINGS, "-g", "-e", "cpu-clock:u", workload("split"), 10_000_000)
         self.need_mmap_records(result.stderr)
         callers = [stack[1] for stack in self.stacks() if stack[0] == "three_parts"]
         self.assertGreater(callers.count("work"), 0.9 * len(callers))

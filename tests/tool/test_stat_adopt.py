@@ -105,13 +105,15 @@ class Cgroups(StatTest):
         late = self.start_ready(shutil.copy(SPEND, self.dir / "late"),
                                 "say", "ready", "hear", "-", "touch", 900, "say", "done", "hear", "-")
         (self.cgroup / "cgroup.procs").write_text(str(late.pid))
-        self.wait_until(lambda: ",late," in tool.stderr.readline(), "the adoption")
+        adoption = next(line for line in tool.stderr if ",late," in line).split(",")[0]
         self.ask(late)
         tool.stdin.close()
         text = tool.stderr.read()
         self.assertIn("adopted 1 process that entered", text)
-        self.assertEqual({row[1] for row in rows_of(text)}, {"late"})
-        self.assert_between(sum(int(row[2]) for row in rows_of(text)), 900, 920)
+        # The interval of the adoption may also be the first server's last.
+        rows = [row for row in rows_of(text) if row[0] != adoption]
+        self.assertEqual({row[1] for row in rows}, {"late"})
+        self.assert_between(sum(int(row[2]) for row in rows), 900, 920)
 
     def fetch(self, port):
         """The pid of the worker that answered, or None."""
@@ -139,7 +141,12 @@ class Cgroups(StatTest):
         (self.dir / "conf").write_text(NGINX_CONFIG.format(self.dir, port))
         nginx = self.start_inside(self.cgroup, NGINX, "-e", "stderr", "-c", self.dir / "conf")
         self.wait_until(lambda: self.fetch(port), "nginx")
-        old_workers = set(map(int, (self.cgroup / "cgroup.procs").read_text().split()))
+        self.assert_times_agree(lambda: self.count_a_reload(nginx, port))
+
+    def count_a_reload(self, nginx, port):
+        procs = self.cgroup / "cgroup.procs"
+        self.wait_until(lambda: len(procs.read_text().split()) == 3, "both workers")
+        old_workers = set(map(int, procs.read_text().split()))
 
         # nginx runs on while the tool starts and ends, so its account is read on both sides.
         outer_start, _ = self.usage()
@@ -153,7 +160,7 @@ class Cgroups(StatTest):
                                         for pid in old_workers - {nginx.pid}), "the old workers' end")
         time, faults = (after - earlier for after, earlier in zip(self.usage(), before))
         counts = counts_of(self.finish(tool).stderr)
-        print(f"# nginx: {counts}; its cgroup: {time:.2f} ms, {faults} faults")
-        self.assert_between(counts["task-clock"], time * 0.95, (self.usage()[0] - outer_start) * 1.05)
         # The kernel adds to memory.stat in batches of 64 a CPU.
-        self.assertAlmostEqual(counts["faults"], faults, delta=64 * os.cpu_count())
+        batch = 64 * os.cpu_count()
+        return [(counts["task-clock"], time * 0.95, (self.usage()[0] - outer_start) * 1.05),
+                (counts["faults"], faults - batch, faults + batch)]

@@ -15,7 +15,7 @@ def shape(text):
     """Its lines, with what differs between any two runs taken out but the decimals kept."""
     text = re.sub(r"\b[KMG]/sec", "/sec", text)
     text = re.sub(r"\d+(\.\d+)?", lambda number: "N" + re.sub(r"\d", "d", number[1] or ""), text)
-    return [line for line in text.splitlines() if line and not line.startswith("kinperf:")]
+    return [line.lstrip() for line in text.splitlines() if line and not line.startswith("kinperf:")]
 
 
 @needs_perf
@@ -51,7 +51,7 @@ class LikePerf(StatTest):
                              [line.split() for line in shape(their_line.strip())])
             self.assertEqual(our_line.find("#"), their_line.find("#"))
 
-    def test_one_run_counts_between_perf_and_getrusage(self):
+    def count_one_run(self):
         work = self.start_ready(SPEND, "say", "ready", "hear", "-", "spread", 15, "burn", 100)
         tools = [self.start_measuring("-e", "task-clock,faults", "-p", work.pid, tool=tool)
                  for tool in ("kinperf", "perf")]
@@ -59,10 +59,12 @@ class LikePerf(StatTest):
         _, work.returncode, usage = os.wait4(work.pid, 0)
         ours, theirs = (counts_of(self.finish(tool).stderr) for tool in tools)
         used = (usage.ru_utime + usage.ru_stime) * 1000
-        print(f"# {ours}; perf: {theirs}; getrusage: {used:.2f} ms")
         self.assertGreater(theirs["faults"], 3000)
         self.assert_near(ours["faults"], theirs["faults"], 0.01)
-        self.assert_between(ours["task-clock"], theirs["task-clock"] * 0.97, used * 1.03)
+        return [(ours["task-clock"], theirs["task-clock"] * 0.97, used * 1.03)]
+
+    def test_one_run_counts_between_perf_and_getrusage(self):
+        self.assert_times_agree(self.count_one_run)
 
 
 class Figures(StatTest):
@@ -81,7 +83,7 @@ class Figures(StatTest):
 
     def test_births_and_peak(self):
         table = self.kinperf("stat", SPEND, "spread", 5).stderr
-        self.assertRegex(table, r" 10 tasks born\n +[23] most alive at once")
+        self.assertRegex(table, r" 10 tasks born\n +2 most alive at once")
         self.assertEqual(table.count("no hardware counters"), 0 if HAS_PMU else 1)
 
     def test_repeats_give_the_mean_and_its_standard_error(self):

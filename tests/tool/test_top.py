@@ -142,8 +142,10 @@ class InTmux(ActorTest):
         actor = self.start_actor()
         self.start_top("-p", actor.pid)
         self.expect(" actor$")
-        self.tell(actor, "thread 2000 { }")
-        before = peak_memory_kib(self.top_pid())
-        self.tell(actor, "thread 20000 { }")
-        self.expect("of 22001 tasks")
-        self.assertLess(peak_memory_kib(self.top_pid()) - before, 1024)
+        peaks = []
+        # A batch to an interval, since top rightly holds those that ended in the current one.
+        for tasks in range(500, 22001, 500):
+            self.tell(actor, "thread 500 { }")
+            self.expect(f"of {tasks + 1} tasks")
+            peaks.append(peak_memory_kib(self.top_pid()))
+        self.assertLess(peaks[-1] - peaks[3], 1024)

@@ -60,7 +60,8 @@ class Lines(RecordingTest):
         self.finish(tool)
 
     def test_every_record_is_printed_or_counted_as_lost(self):
-        shell = self.start("sh", "-c", f"read go; exec {workload('crowd')} 200")
+        shell = self.start("sh", "-c", f"echo ready; read go; exec {workload('crowd')} 200")
+        self.assertEqual(shell.stdout.readline(), "ready\n")
         tool = self.start_measuring("trace", "-j", "-m", 2, "-o", "out", "-p", shell.pid, name="out")
         self.stall(tool)
         self.finish(shell, input="\n")

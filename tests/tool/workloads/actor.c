@@ -13,22 +13,27 @@
  *	spawn N { ... }		in N children at once, which then stay until their parent exits
  *	orphan { ... }		in a child, while this process exits
  *	idle N			start N threads that only stay
- *	nextpid N		make N the next pid
+ *	nextpid N		give the next child this pid
  *	exec PATH NAME		replace this process with an actor of that name, which calls once
  *	exit
  */
+#include <linux/sched.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "pages.h"
 
 #define MAX_WORDS 256
 #define IDLE_STACK_SIZE (128 * 1024)
+
+static pid_t next_pid;
 
 static void *act(void *script);
 
@@ -39,9 +44,23 @@ static void *stay(void *unused)
 	return NULL;
 }
 
+/* Through ns_last_pid, a new kernel thread could take the pid first. */
+static pid_t fork_with_next_pid(void)
+{
+	const pid_t pid = next_pid;
+	const struct clone_args arguments = {
+		.exit_signal = SIGCHLD,
+		.set_tid = (uintptr_t)&pid,
+		.set_tid_size = 1,
+	};
+
+	next_pid = 0;
+	return (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
+}
+
 static pid_t start_child(char **block, void *(*afterwards)(void *))
 {
-	const pid_t child = fork();
+	const pid_t child = next_pid ? fork_with_next_pid() : fork();
 
 	if (child < 0)
 		err(1, "fork");
@@ -65,14 +84,6 @@ static pthread_t start_thread(void *(*body)(void *), char **block)
 	if (pthread_create(&thread, &attributes, body, block))
 		errx(1, "cannot start a thread");
 	return thread;
-}
-
-static void set_next_pid(long pid)
-{
-	FILE *file = fopen("/proc/sys/kernel/ns_last_pid", "w");
-
-	if (!file || fprintf(file, "%ld", pid - 1) < 0 || fclose(file))
-		err(1, "ns_last_pid");
 }
 
 static char **after_block(char **words)
@@ -123,7 +134,7 @@ static char **act_step(char **words)
 		while (number--)
 			start_thread(stay, NULL);
 	} else if (!strcmp(verb, "nextpid")) {
-		set_next_pid(number);
+		next_pid = (pid_t)number;
 	} else {
 		while (number--)
 			act_block(verb, words + 3);

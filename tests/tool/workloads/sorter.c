@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Without frame pointers, make page faults below main, outer, inner, libc's qsort and compare. */
+/*
+ * sorter [stall]: without frame pointers, make page faults below main, outer, inner, libc's qsort
+ * and compare. With "stall", its parent is stopped meanwhile, like a reader on a busy machine.
+ */
+#include <signal.h>
 #include <stdlib.h>
 
 #include "pages.h"
@@ -22,8 +26,22 @@ __attribute__((noinline)) void outer(void)
 	inner();
 }
 
-int main(void)
+/* A fault on a new page of the stack leaves no stack to copy, so compare() must take none. */
+static __attribute__((noinline)) void grow_stack(void)
 {
+	volatile char room[8192];
+
+	for (size_t i = 0; i < sizeof(room); i += 512)
+		room[i] = 0;
+}
+
+int main(int argc, char **argv)
+{
+	grow_stack();
+	if (argc > 1)
+		kill(getppid(), SIGSTOP);
 	outer();
+	if (argc > 1)
+		kill(getppid(), SIGCONT);
 	return 0;
 }

@@ -18,6 +18,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +29,11 @@
 
 #define SPREAD_EVENTS 100
 
+static pid_t last_spender;
+
 static void *spend_share(void *unused)
 {
+	last_spender = gettid();
 	touch_pages(SPREAD_EVENTS);
 	for (int i = 0; i < SPREAD_EVENTS; i++)
 		getppid();
@@ -48,6 +52,9 @@ static void spread(long count)
 		if (wait(NULL) < 0 || pthread_create(&thread, NULL, spend_share, NULL))
 			errx(1, "cannot create a task");
 		pthread_join(thread, NULL);
+		/* A thread can be joined before it has exited. */
+		while (!tgkill(getpid(), last_spender, 0))
+			usleep(100);
 	}
 }
 
