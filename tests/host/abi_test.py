@@ -24,8 +24,8 @@ PREAMBLE = """\
 # their size may grow; nothing else may change. Fields are NAME@OFFSET+SIZE.
 """
 # The one struct with pointers, so the one that differs for 32-bit callers.
-PARTS_32 = ("struct kinperf_sample_parts 48: totals@0+4 chain@4+4 regs@8+4 stack@12+4 "
-            "nr_totals@16+8 chain_length@24+8 regs_abi@32+8 stack_size@40+8")
+PARTS_32 = ("struct kinperf_sample_parts 56: size@0+4 reserved@4+4 totals@8+4 chain@12+4 "
+            "regs@16+4 stack@20+4 nr_totals@24+8 chain_length@32+8 regs_abi@40+8 stack_size@48+8")
 
 
 def output(*command, **options):

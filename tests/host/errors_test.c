@@ -118,12 +118,16 @@ static void names_each_limit_with_its_value_and_parameter(void)
 #define OPTIONS(...) \
 	(&(struct kinperf_options){ .size = sizeof(struct kinperf_options), __VA_ARGS__ })
 
+/* As a later header would have it, with one more field. */
+#define LONGER(tag)               \
+	struct {                  \
+		struct tag known; \
+		uint64_t newer;   \
+	}
+
 static void names_the_option_that_is_wrong(void)
 {
-	struct {
-		struct kinperf_options known;
-		uint64_t newer;
-	} longer = { { .size = sizeof(longer) }, 1 };
+	LONGER(kinperf_options) longer = { { .size = sizeof(longer) }, 1 };
 
 	fake_reset();
 	check_open_fails("cs", &(struct kinperf_options){}, EINVAL, "size is 0", "sizeof");
@@ -138,6 +142,49 @@ static void names_the_option_that_is_wrong(void)
 	check_open_fails("cs", OPTIONS(.flags = 1 << 30), EINVAL, "flags", "kinperf.h");
 	fake.refusal_errno = EMSGSIZE;
 	check_open_fails("cs", NULL, EMSGSIZE, "too small", "larger rings");
+}
+
+static void an_event_from_a_later_header_loses_no_field(void)
+{
+	LONGER(kinperf_event) event = { { .config = 5 }, 1 };
+	struct kinperf_events *events = kinperf_events_new();
+
+	fake_reset();
+	CHECK_EQ(kinperf_events_add(events, &event.known, "e"), -EINVAL);
+	CHECK_EQ(kinperf_event_probe(&event.known, &error), -EINVAL);
+	check_error(EINVAL, "size is 0", "sizeof(struct kinperf_event)");
+	event.known.size = sizeof(event);
+	CHECK_EQ(kinperf_events_add(events, &event.known, "e"), -E2BIG);
+	CHECK_EQ(kinperf_event_probe(&event.known, &error), -E2BIG);
+	event.newer = 0;
+	CHECK_EQ(kinperf_events_add(events, &event.known, "e"), 0);
+	CHECK_EQ(kinperf_events_at(events, 0)->size, sizeof(event.known));
+	CHECK_EQ(kinperf_event_probe(&event.known, &error), 0);
+	CHECK(fake.first_event.size == sizeof(event.known) && fake.first_event.config == 5);
+	kinperf_events_free(events);
+}
+
+static void outputs_need_a_size_and_have_later_fields_zeroed(void)
+{
+	const struct kinperf_sample sample = { .header = { PERF_RECORD_SAMPLE, 0,
+							   sizeof(sample) } };
+	LONGER(kinperf_info) info = { { .size = sizeof(info) }, 1 };
+	LONGER(kinperf_status) status = { .newer = 1 };
+	LONGER(kinperf_sample_parts) parts = { .newer = 1 };
+	struct kinperf_family *family;
+
+	fake_reset();
+	family = fake_family(1, 0, 0);
+	CHECK_EQ(kinperf_get_status(family, &status.known), -EINVAL);
+	CHECK_EQ(kinperf_parse_sample(family, &sample, &parts.known), -EINVAL);
+	status.known.size = sizeof(status);
+	parts.known.size = sizeof(parts);
+	CHECK_EQ(kinperf_query(&info.known, NULL), 0);
+	CHECK_EQ(kinperf_get_status(family, &status.known), 0);
+	CHECK_EQ(kinperf_parse_sample(family, &sample, &parts.known), 0);
+	CHECK(!info.newer && !status.newer && !parts.newer);
+	CHECK_EQ(parts.known.size, sizeof(parts));
+	kinperf_close(family);
 }
 
 static void explains_attach_and_spawn(void)
@@ -193,6 +240,8 @@ int main(void)
 	RUN(names_the_event_that_was_refused);
 	RUN(names_each_limit_with_its_value_and_parameter);
 	RUN(names_the_option_that_is_wrong);
+	RUN(an_event_from_a_later_header_loses_no_field);
+	RUN(outputs_need_a_size_and_have_later_fields_zeroed);
 	RUN(explains_attach_and_spawn);
 	RUN(open_keeps_one_fd_and_restricts_a_caller_without_privilege);
 	return tap_done();

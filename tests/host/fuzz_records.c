@@ -37,7 +37,7 @@ static void check_record(const struct kinperf_family *family,
 {
 	const struct kinperf_mapping *layout = kinperf_layout(family);
 	size_t offset = (uintptr_t)record - (uintptr_t)layout - layout->ring_offset;
-	struct kinperf_sample_parts parts;
+	struct kinperf_sample_parts parts = { .size = sizeof(parts) };
 
 	assert(offset / layout->ring_stride < RINGS);
 	assert(offset % layout->ring_stride + record->size <= 2 * layout->ring_size);

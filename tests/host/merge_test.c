@@ -237,7 +237,7 @@ static void finds_the_parts_of_a_sample(void)
 		.words = { 2, 10, 11, 2, 20, 21, PERF_SAMPLE_REGS_ABI_64, 30, 31, 32, 33, 16, 40, 0,
 			   8 },
 	};
-	struct kinperf_sample_parts parts;
+	struct kinperf_sample_parts parts = { .size = sizeof(parts) };
 	struct kinperf_family *family;
 
 	fake_reset();

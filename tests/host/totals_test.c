@@ -149,18 +149,15 @@ static void a_budget_is_passed_by_the_sum_since_the_reset(void)
 	kinperf_close(family);
 }
 
-static void status_fills_only_what_the_caller_knows(void)
+static void status_and_causes_come_from_the_mapping(void)
 {
-	struct kinperf_status status = { .size = offsetof(struct kinperf_status, born), .born = 7 };
+	struct kinperf_status status = { .size = sizeof(status) };
 	struct kinperf_family *family;
 
 	fake_reset();
 	family = fake_family(2, 0, 0);
 	*fake.status = (struct kinperf_status){ sizeof(status), 1, 2, 3, 4, 5, 6, {}, 8, 9, 10 };
-	kinperf_get_status(family, &status);
-	CHECK(status.peak_members == 9 && status.born == 7);
-	status.size = sizeof(status);
-	kinperf_get_status(family, &status);
+	CHECK_EQ(kinperf_get_status(family, &status), 0);
 	CHECK(!memcmp(&status, fake.status, sizeof(status)));
 
 	fake_gaps(1)[1].causes = KINPERF_CAUSE_HOTPLUG;
@@ -176,6 +173,6 @@ int main(void)
 	RUN(every_read_agrees_through_resets_gaps_and_failure);
 	RUN(mapped_totals_are_never_torn);
 	RUN(a_budget_is_passed_by_the_sum_since_the_reset);
-	RUN(status_fills_only_what_the_caller_knows);
+	RUN(status_and_causes_come_from_the_mapping);
 	return tap_done();
 }

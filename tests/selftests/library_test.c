@@ -230,7 +230,7 @@ CASE(library, records_from_every_cpu_come_in_time_order)
 	child_release(&child);
 	do {
 		const struct perf_event_header *record;
-		struct kinperf_sample_parts parts;
+		struct kinperf_sample_parts parts = { .size = sizeof(parts) };
 
 		ended = kinperf_wait(family, 1);
 		while ((record = kinperf_next_record(family))) {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The calls on /dev/kinperf itself, which is open only while one lasts. */
 #include <fcntl.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "device.h"
 #include "error.h"
 #include "events.h"
+#include "sized.h"
 
 static int explain_open(struct kinperf_error *error, int code)
 {
@@ -73,16 +73,13 @@ static int open_device(struct kinperf_info *info, struct kinperf_error *error)
 int kinperf_query(struct kinperf_info *info, struct kinperf_error *error)
 {
 	struct kinperf_info known;
-	int device;
+	int device, result = lkp_check_size(info, sizeof(known), "kinperf_info", error);
 
-	if (info->size < sizeof(*info))
-		return lkp_fail(error, EINVAL,
-				"info->size is %u; set it to sizeof(struct kinperf_info)",
-				info->size);
+	if (result)
+		return result;
 	device = open_device(&known, error);
 	/* Also on failure: with EPROTO, it says which module is loaded. */
-	memset(info, 0, info->size);
-	*info = known;
+	lkp_copy_out(info, &known, sizeof(known));
 	if (device < 0)
 		return device;
 	close(device);
@@ -144,19 +141,17 @@ int lkp_device_create(const struct kinperf_events *events, const struct kinperf_
 
 int kinperf_event_probe(const struct kinperf_event *event, struct kinperf_error *error)
 {
-	const struct kinperf_options options = {
-		.flags = KINPERF_CREATE_DISABLED,
-		.ring_size = event->sample_period ? getpagesize() : 0,
-	};
-	struct kinperf_event copy = *event;
+	struct kinperf_options options = { .flags = KINPERF_CREATE_DISABLED };
+	struct kinperf_event copy;
 	char name[LKP_NAME_SIZE];
 	struct lkp_label label = { .name = name };
 	const struct kinperf_events events = { .array = &copy, .labels = &label, .count = 1 };
-	int fd;
+	int fd, result = lkp_copy_in(&copy, sizeof(copy), event, "kinperf_event", error);
 
-	if (event->type == KINPERF_TYPE_TOOL)
-		return 0;
-	copy.size = sizeof(copy);
+	if (result || event->type == KINPERF_TYPE_TOOL)
+		return result;
+	if (event->sample_period)
+		options.ring_size = getpagesize();
 	lkp_describe_event(event, name);
 	fd = lkp_device_create(&events, &options, error);
 	if (fd < 0)

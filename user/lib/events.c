@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "events.h"
+#include "sized.h"
 
 struct kinperf_events *kinperf_events_new(void)
 {
@@ -49,9 +50,12 @@ int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event
 		       const char *name)
 {
 	/* @event may be in this list, which is about to move. */
-	struct kinperf_event copy = *event;
+	struct kinperf_event copy;
+	int result = lkp_copy_in(&copy, sizeof(copy), event, "kinperf_event", NULL);
 	char *own_name;
 
+	if (result)
+		return result;
 	if (!name)
 		return -EINVAL;
 	if (events->count == events->capacity && grow(events))
@@ -60,7 +64,6 @@ int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event
 	if (!own_name)
 		return -ENOMEM;
 	strcpy(own_name, name);
-	copy.size = sizeof(copy);
 	events->array[events->count] = copy;
 	events->labels[events->count++] = (struct lkp_label){ .name = own_name };
 	return 0;
@@ -102,7 +105,7 @@ const char *kinperf_events_name(const struct kinperf_events *events, size_t inde
 	return index < events->count ? events->labels[index].name : NULL;
 }
 
-struct kinperf_event *kinperf_events_at(struct kinperf_events *events, size_t index)
+struct kinperf_event *kinperf_events_at(const struct kinperf_events *events, size_t index)
 {
 	return index < events->count ? &events->array[index] : NULL;
 }

@@ -9,24 +9,7 @@
 #include "device.h"
 #include "error.h"
 #include "family.h"
-
-static int copy_options(struct kinperf_options *copy, const struct kinperf_options *options,
-			struct kinperf_error *error)
-{
-	const char *bytes = (const char *)options;
-
-	if (options->size < sizeof(*options))
-		return lkp_fail(error, EINVAL,
-				"options->size is %u; set it to sizeof(struct kinperf_options)",
-				options->size);
-	for (size_t i = sizeof(*options); i < options->size; i++)
-		if (bytes[i])
-			return lkp_fail(error, E2BIG,
-					"an option is newer than libkinperf %s; update the library",
-					KINPERF_VERSION);
-	*copy = *options;
-	return 0;
-}
+#include "sized.h"
 
 static int read_layout(int fd, struct kinperf_mapping *layout)
 {
@@ -86,8 +69,11 @@ static int set_up(struct kinperf_family *family, const struct kinperf_events *ev
 		  const struct kinperf_options *caller_options, struct kinperf_error *error)
 {
 	struct kinperf_options options = {};
-	int result = caller_options ? copy_options(&options, caller_options, error) : 0;
+	int result = 0;
 
+	if (caller_options)
+		result = lkp_copy_in(&options, sizeof(options), caller_options, "kinperf_options",
+				     error);
 	if (result)
 		return result;
 	family->fd = lkp_device_create(events, &options, error);

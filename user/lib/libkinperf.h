@@ -7,6 +7,10 @@
  * NULL, that then holds the cause and the next step. The library prints nothing, starts no thread
  * and installs no signal handler.
  *
+ * The caller sets the size of each struct that begins with one. Those may grow at the end; the
+ * others never change. A size that is too small gives EINVAL. Fields that this library does not know
+ * give E2BIG unless they are zero, or are zeroed where they are output.
+ *
  * Calls marked "signal-safe" are async-signal-safe: they neither allocate nor lock.
  */
 #ifndef LIBKINPERF_H
@@ -32,7 +36,7 @@ struct kinperf_error {
 /* The library's release, such as "1.2.3". */
 const char *kinperf_version(void);
 
-/* Ask the module what it offers. The caller sets info->size. ENODEV: no module or no device. */
+/* Ask the module what it offers. ENODEV: no module or no device. */
 int kinperf_query(struct kinperf_info *info, struct kinperf_error *error);
 
 /* Events */
@@ -78,7 +82,7 @@ size_t kinperf_events_count(const struct kinperf_events *events);
 /* As it was typed, or its name= term. */
 const char *kinperf_events_name(const struct kinperf_events *events, size_t index);
 /* The caller may change it, to set a sample period for instance. Valid until the list changes. */
-struct kinperf_event *kinperf_events_at(struct kinperf_events *events, size_t index);
+struct kinperf_event *kinperf_events_at(const struct kinperf_events *events, size_t index);
 
 /*
  * For a caller without privilege: add :u, to the flags and to the name, wherever the module would
@@ -178,8 +182,8 @@ int kinperf_read_cpu(const struct kinperf_family *family, unsigned int cpu,
 /* Make the three calls above, and budgets, count from now. Not while another thread reads. */
 int kinperf_reset(struct kinperf_family *family);
 
-/* Status, from the mapping. The caller sets status->size. Signal-safe. */
-void kinperf_get_status(const struct kinperf_family *family, struct kinperf_status *status);
+/* Status, from the mapping. Signal-safe. */
+int kinperf_get_status(const struct kinperf_family *family, struct kinperf_status *status);
 /* The KINPERF_CAUSE_* bits of an event's gaps on @cpu, or on any with -1. Signal-safe. */
 uint32_t kinperf_gap_causes(const struct kinperf_family *family, size_t event, int cpu);
 /* For one KINPERF_CAUSE_* bit, a phrase with the cause and the next step. */
@@ -225,6 +229,8 @@ const struct kinperf_record_trailer *kinperf_record_trailer(const struct perf_ev
 
 /* The parts of a sample. Pointers are into the record, and NULL for a part that is absent. */
 struct kinperf_sample_parts {
+	uint32_t size; /* sizeof(struct kinperf_sample_parts) */
+	uint32_t reserved;
 	const uint64_t *totals;
 	const uint64_t *chain;
 	const uint64_t *regs;

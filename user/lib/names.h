@@ -42,7 +42,7 @@ int lkp_term_number(const struct lkp_spec *spec, const struct lkp_term *term, ui
 int lkp_apply_common_term(const struct lkp_spec *spec, const struct lkp_term *term,
 			  struct kinperf_event *event, char name[LKP_NAME_SIZE]);
 /* Append the event under @label, or under @name if that is empty. */
-int lkp_append(const struct lkp_spec *spec, const struct kinperf_event *event, const char *name,
+int lkp_append(const struct lkp_spec *spec, struct kinperf_event event, const char *name,
 	       const char *label);
 /* Likewise, after applying the spec's terms, which must all be common ones. */
 int lkp_append_with_terms(const struct lkp_spec *spec, struct kinperf_event event,

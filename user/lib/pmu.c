@@ -226,7 +226,7 @@ static int add_event(const struct lkp_spec *spec, const char *pmu, const char *a
 		result = apply_terms(&encoding, true);
 	if (result >= 0)
 		result = apply_terms(&encoding, false);
-	return result < 0 ? result : lkp_append(spec, &encoding.event, name, encoding.label);
+	return result < 0 ? result : lkp_append(spec, encoding.event, name, encoding.label);
 }
 
 int lkp_add_pmu_terms(const struct lkp_spec *spec)

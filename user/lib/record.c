@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "family.h"
+#include "sized.h"
 
 const struct kinperf_record_trailer *kinperf_record_trailer(const struct perf_event_header *record)
 {
@@ -68,7 +69,8 @@ int kinperf_parse_sample(const struct kinperf_family *family, const struct kinpe
 	struct kinperf_sample_parts found = {};
 	struct words words = {};
 
-	*parts = found;
+	if (lkp_copy_out(parts, &found, sizeof(found)))
+		return -EINVAL;
 	if (sample->header.type != PERF_RECORD_SAMPLE || sample->header.size < sizeof(*sample))
 		return -EINVAL;
 	words.next = (const uint64_t *)(sample + 1);
@@ -84,8 +86,5 @@ int kinperf_parse_sample(const struct kinperf_family *family, const struct kinpe
 	}
 	if (family->sample_parts & KINPERF_SAMPLE_USER_STACK)
 		take_user_stack(&words, family->layout->user_regs_mask, &found);
-	if (words.overrun)
-		return -EINVAL;
-	*parts = found;
-	return 0;
+	return words.overrun ? -EINVAL : lkp_copy_out(parts, &found, sizeof(found));
 }

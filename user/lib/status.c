@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The status and the gaps, from the mapping. */
-#include <string.h>
-
 #include "family.h"
+#include "sized.h"
 
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
-void kinperf_get_status(const struct kinperf_family *family, struct kinperf_status *status)
+int kinperf_get_status(const struct kinperf_family *family, struct kinperf_status *status)
 {
 	const struct kinperf_status *mapped = family->status;
 	struct kinperf_status copy = {};
 
-	if (status->size < sizeof(status->size))
-		return;
-	copy.size = status->size < sizeof(copy) ? status->size : sizeof(copy);
 	/* First, so that the numbers are final if it says that the family has ended. */
 	copy.flags = lkp_status_flags(family);
 	copy.failures = LOAD(mapped->failures);
@@ -24,8 +20,7 @@ void kinperf_get_status(const struct kinperf_family *family, struct kinperf_stat
 	copy.members = LOAD(mapped->members);
 	copy.peak_members = LOAD(mapped->peak_members);
 	copy.born = LOAD(mapped->born);
-	memset(status, 0, status->size);
-	memcpy(status, &copy, copy.size);
+	return lkp_copy_out(status, &copy, sizeof(copy));
 }
 
 uint32_t kinperf_gap_causes(const struct kinperf_family *family, size_t event, int cpu)

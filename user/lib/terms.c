@@ -98,12 +98,13 @@ int lkp_apply_common_term(const struct lkp_spec *spec, const struct lkp_term *te
 	return 1;
 }
 
-int lkp_append(const struct lkp_spec *spec, const struct kinperf_event *event, const char *name,
+int lkp_append(const struct lkp_spec *spec, struct kinperf_event event, const char *name,
 	       const char *label)
 {
 	struct kinperf_events *events = spec->events;
 
-	if (kinperf_events_add(events, event, *label ? label : name))
+	event.size = sizeof(event);
+	if (kinperf_events_add(events, &event, *label ? label : name))
 		return lkp_fail_system(spec->error, ENOMEM, "add an event");
 	events->labels[events->count - 1].has_modifiers = !*label && *spec->suffix;
 	return 1;
@@ -129,5 +130,5 @@ int lkp_append_with_terms(const struct lkp_spec *spec, struct kinperf_event even
 	if (event.type == KINPERF_TYPE_TOOL && event.config > KINPERF_TOOL_SYSTEM_TIME)
 		return lkp_fail(spec->error, EINVAL,
 				"'%.128s' has no such config; remove that term", spec->text);
-	return lkp_append(spec, &event, name, label);
+	return lkp_append(spec, event, name, label);
 }

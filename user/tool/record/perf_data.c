@@ -94,7 +94,7 @@ static void put_stack_sample(struct perf_data *data, const struct kinperf_sample
 void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *family,
 			  const struct kinperf_sample *sample)
 {
-	struct kinperf_sample_parts parts;
+	struct kinperf_sample_parts parts = { .size = sizeof(parts) };
 
 	if (!data->samples++)
 		data->sample_times[0] = sample->time;
