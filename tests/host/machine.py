@@ -23,6 +23,8 @@ PMUS = {
     "big/cpus": "0",
     "big/format/event": "config:0-15",
     "big/format/core": "config1:0-7",
+    "big/format/flag": "config1:8",
+    "big/events/flag": "event=0x25",
     "big/events/stalls": "event=0x23",
     "little/type": "9",
     "little/cpus": "1",

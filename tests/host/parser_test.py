@@ -95,6 +95,9 @@ class Parser(unittest.TestCase):
             cpu/mem-loads/ cpu/mem-loads,ldlat=31/ cpu/cmask=3,mem-loads/ mem-loads slots:u
             cpu/wide=0xffffffffffffffff/ little/snoops,core=3/ cpu// cpu/umask=256/
             cpu/nothing=1/ little/snoops/""".split())
+        self.assert_as_perf("""cpu/umask=1,config=0x3c/ cpu/edge,r3c/ cpu/event=nothing/ big/flag/
+            cpu/mem-loads,config=0x40000/ mem-loads/config=0x40000/ cpu/event=mem-loads,cmask=1/
+            """.split())
         # perf 6.1 ORs the alias's 3 into these, and so counts with 31.
         self.assert_fields("config1", {"cpu/mem-loads,ldlat=30/,cpu/ldlat=30,mem-loads/": [30, 30]})
 
@@ -174,7 +177,8 @@ class Parser(unittest.TestCase):
             "cs:x": "unknown modifier 'x'", "cs/name='a/": "add a '", "cs/name=/": "name=LABEL",
             "cpu/umask=256/": "at most 255", "cpu/event=-1/": "decimal or 0x",
             "cpu/config=0x10000000000000000/": "64 bits", "cs/inherit/": "takes name, period",
-            "little/snoops/": "add core=VALUE", "cs\033[2J": "control character",
+            "cpu/umask/": "write umask=VALUE", "little/snoops/": "add core=VALUE",
+            "cs\033[2J": "control character",
             "x" * 100000: "longer than 511", "../../x/y/": "unknown"})
         self.assert_errors(errno.EOPNOTSUPP, {"cycles:pp": "modifier 'p'", "mem:0x1000": "use perf"})
 

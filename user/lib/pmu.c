@@ -99,6 +99,10 @@ static int apply_format(struct encoding *encoding, const struct lkp_term *term, 
 			"%.64s in '%.128s' is beyond config2, where kinperf's events end; remove it",
 			term->key, spec->text);
 	mask = format_mask(format);
+	if (!term->value && __builtin_popcountll(mask) > 1)
+		return lkp_fail(spec->error, EINVAL,
+				"%.64s in '%.128s' needs a value; write %.64s=VALUE", term->key,
+				spec->text, term->key);
 	*field &= ~mask;
 	for (uint64_t bits = mask; bits; bits &= bits - 1, value >>= 1)
 		if (value & 1)
@@ -165,12 +169,24 @@ static int apply_term(struct encoding *encoding, const struct lkp_term *term)
 	return fail_unknown_term(encoding, term->key);
 }
 
-static bool has_term(const char *terms, const char *key)
+/* An alias is written NAME or event=NAME. NULL for a term that cannot be one. */
+static const char *alias_name(const struct lkp_term *term)
+{
+	uint64_t number;
+
+	if (!term->value)
+		return term->key;
+	if (strcasecmp(term->key, "event") != 0 || lkp_parse_number(term->value, 10, &number))
+		return NULL;
+	return term->value;
+}
+
+static bool has_value(const char *terms, const char *key)
 {
 	struct lkp_term term;
 
 	while (lkp_next_term(&terms, &term))
-		if (!strcasecmp(term.key, key))
+		if (!alias_name(&term) && !strcasecmp(term.key, key))
 			return true;
 	return false;
 }
@@ -182,7 +198,7 @@ static int apply_alias(struct encoding *encoding, const char *terms)
 	int result = 0;
 
 	while (result >= 0 && lkp_next_term(&terms, &term)) {
-		if (has_term(spec->terms, term.key))
+		if (has_value(spec->terms, term.key))
 			continue;
 		if (term.value && !strcmp(term.value, "?"))
 			return lkp_fail(spec->error, EINVAL,
@@ -193,21 +209,40 @@ static int apply_alias(struct encoding *encoding, const char *terms)
 	return result;
 }
 
-/* Aliases go first, so that the user's own terms refine them wherever they stand. */
-static int apply_terms(struct encoding *encoding, bool aliases)
+/* Terms apply in this order wherever they stand, so that each refines those before it. */
+enum stage {
+	WHOLE_CONFIGS,
+	ALIASES,
+	FIELDS
+};
+
+/* With ALIASES, @alias gets its terms. */
+static enum stage stage_of(const char *pmu, const struct lkp_term *term, char alias[LKP_NAME_SIZE])
+{
+	const char *name = alias_name(term);
+	char format[LKP_NAME_SIZE];
+	uint64_t raw;
+
+	if (!strncasecmp(term->key, "config", strlen("config")))
+		return WHOLE_CONFIGS;
+	if (!name || read_pmu_file(pmu, "format", name, format))
+		return FIELDS;
+	if (read_alias(pmu, name, alias))
+		return ALIASES;
+	return lkp_parse_raw(name, &raw) ? WHOLE_CONFIGS : FIELDS;
+}
+
+static int apply_terms(struct encoding *encoding, enum stage stage)
 {
 	const char *terms = encoding->spec->terms;
 	char alias[LKP_NAME_SIZE];
 	struct lkp_term term;
 	int result = 0;
 
-	while (result >= 0 && lkp_next_term(&terms, &term)) {
-		bool is_alias = !term.value && read_alias(encoding->pmu, term.key, alias);
-
-		if (is_alias == aliases)
-			result = is_alias ? apply_alias(encoding, alias) :
-					    apply_term(encoding, &term);
-	}
+	while (result >= 0 && lkp_next_term(&terms, &term))
+		if (stage_of(encoding->pmu, &term, alias) == stage)
+			result = stage == ALIASES ? apply_alias(encoding, alias) :
+						    apply_term(encoding, &term);
 	return result;
 }
 
@@ -221,11 +256,13 @@ static int add_event(const struct lkp_spec *spec, const char *pmu, const char *a
 	if (result)
 		return lkp_fail_system(spec->error, -result, "read a PMU's type from sysfs");
 	encoding.event.type = strtoul(line, NULL, 10);
-	result = apply_alias(&encoding, alias);
+	result = apply_terms(&encoding, WHOLE_CONFIGS);
 	if (result >= 0)
-		result = apply_terms(&encoding, true);
+		result = apply_alias(&encoding, alias);
 	if (result >= 0)
-		result = apply_terms(&encoding, false);
+		result = apply_terms(&encoding, ALIASES);
+	if (result >= 0)
+		result = apply_terms(&encoding, FIELDS);
 	return result < 0 ? result : lkp_append(spec, encoding.event, name, encoding.label);
 }
 
