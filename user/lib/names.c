@@ -29,7 +29,7 @@ int kinperf_list_names(enum kinperf_event_kind kind, kinperf_name_fn *visit, voi
 	return -EINVAL;
 }
 
-static int fold(char letter)
+static int plain_letter(char letter)
 {
 	return letter == '_' ? '-' : tolower((unsigned char)letter);
 }
@@ -44,10 +44,10 @@ static size_t edit_distance(const char *from, const char *to)
 		row[j] = j;
 	for (size_t i = 0; i < from_length; i++) {
 		size_t diagonal = row[0]++;
-		int letter = fold(from[i]);
+		int letter = plain_letter(from[i]);
 
 		for (size_t j = 0; j < to_length; j++) {
-			size_t replaced = diagonal + (letter != fold(to[j]));
+			size_t replaced = diagonal + (letter != plain_letter(to[j]));
 
 			diagonal = row[j + 1];
 			row[j + 1] = MIN(replaced, MIN(diagonal, row[j]) + 1);

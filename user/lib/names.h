@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The sources of event names. A function that looks one up gives how many events it found, 0 if
- * the name is not its own, or a negative errno with the error filled in. None minds letter case.
+ * The sources of event names. A function that looks one up gives 1 if it added events, 0 if the
+ * name is not its own, or a negative errno with the error filled in. None minds letter case.
  */
 #ifndef LKP_NAMES_H
 #define LKP_NAMES_H
@@ -63,6 +63,7 @@ int lkp_list_pmu_aliases(kinperf_name_fn *visit, void *context);
 
 /* tracepoint.c */
 
+/* The name has a colon. */
 int lkp_add_tracepoints(const struct lkp_spec *spec);
 /* 0 if tracefs can be read. */
 int lkp_check_tracefs(const struct lkp_spec *spec);

@@ -130,8 +130,6 @@ int lkp_add_tracepoints(const struct lkp_spec *spec)
 	int result;
 
 	colon = strchr(strcpy(globs, spec->name), ':');
-	if (!colon)
-		return 0;
 	*colon = '\0';
 	walk.subsystem_glob = globs;
 	walk.name_glob = colon + 1;
