@@ -45,8 +45,9 @@ $(OUT)/%.o: %.c Makefile
 
 $(FUZZERS): DRIVER := -fsanitize=fuzzer
 $(TESTS): $(OUT)/tap.o
+# -no-pie: with vm.mmap_rnd_bits=32, a PIE may be loaded over the heap of clang 14's ASan.
 $(TESTS) $(FUZZERS) $(OUT)/print_events: %: %.o $(OUT)/fake_module.o $(LIBRARY)
-	$(CLANG) $(SANITIZE) $(DRIVER) $(WRAP) -pthread $^ -lpfm -o $@
+	$(CLANG) $(SANITIZE) $(DRIVER) $(WRAP) -no-pie -pthread $^ -lpfm -o $@
 
 clean:
 	rm -rf $(OUT)

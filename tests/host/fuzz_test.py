@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Runs the libFuzzer targets: for seconds, or at scale soak for minutes."""
+"""Runs the libFuzzer targets: for seconds, or at scale soak for two minutes each."""
 import os
+import re
 import struct
 import subprocess
 import tempfile
@@ -10,7 +11,8 @@ from pathlib import Path
 
 import machine
 
-FACTOR = {"short": 1, "full": 10, "soak": 100}[os.environ.get("KINPERF_SCALE", "short")]
+SCALE = os.environ.get("KINPERF_SCALE", "short")
+SOAK_SECONDS = 120
 # The search for a nearest name goes through all of a CPU's events, and this one has few.
 ENVIRONMENT = {**machine.ENVIRONMENT, "LIBPFM_FORCE_PMU": "ix86arch"}
 
@@ -25,20 +27,23 @@ RINGS = [struct.pack("<BB6hH", 15, 0, 0, 4000, -64, 232, 232, 168, 0) + SAMPLE +
 
 class Fuzz(unittest.TestCase):
     def fuzz(self, target, seeds, runs):
+        runs *= 10 if SCALE == "full" else 1
+        length = f"-max_total_time={SOAK_SECONDS}" if SCALE == "soak" else f"-runs={runs}"
         with tempfile.TemporaryDirectory() as root:
             machine.build(root)
             os.mkdir(f"{root}/corpus")
             for number, seed in enumerate(seeds):
                 Path(root, "corpus", str(number)).write_bytes(seed)
             done = subprocess.run(
-                [machine.PROGRAMS / target, f"-runs={runs * FACTOR}", "-max_len=1024", "-timeout=120",
+                [machine.PROGRAMS / target, length, "-max_len=1024", "-timeout=120",
                  f"-seed={os.environ.get('KINPERF_SEED', 0)}", f"-artifact_prefix={machine.PROGRAMS}/",
                  "corpus"], cwd=root, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True,
                 errors="replace")
         lines = done.stderr.splitlines()
         print(*(f"# {line}" for line in lines if "Seed:" in line or "DONE" in line), sep="\n")
         self.assertEqual(done.returncode, 0, "\n".join(lines[-60:]))
-        self.assertIn(f"Done {runs * FACTOR} runs", done.stderr)
+        # A search for a leak repeats an input, and counts as a run.
+        self.assertGreaterEqual(int(re.search(r"Done (\d+) runs", done.stderr)[1]), runs)
 
     def test_parser(self):
         self.fuzz("fuzz_parser", EVENT_LISTS, 3000)

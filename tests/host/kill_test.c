@@ -23,7 +23,7 @@ static void count_signals(const sigset_t *both)
 	int count = 0;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	while (sigwaitinfo(both, NULL) == SIGRTMIN)
+	while (TEMP_FAILURE_RETRY(sigwaitinfo(both, NULL)) == SIGRTMIN)
 		count++;
 	_exit(count);
 }

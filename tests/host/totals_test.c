@@ -110,17 +110,20 @@ static void mapped_totals_are_never_torn(void)
 	for (unsigned int events = 4; events <= MAX_EVENTS; events += MAX_EVENTS - 4) {
 		struct kinperf_family *family;
 		struct account seen;
+		bool is_last;
 
 		fake_reset();
 		family = fake_family(events, 0, 0);
+		ticks = 0;
 		setitimer(ITIMER_REAL, &often, NULL);
-		for (ticks = 0; ticks < 2000 && !tap_failing();) {
+		do {
+			is_last = ticks >= 2000;
 			kinperf_read_mapped(family, seen.totals, &seen.time);
 			CHECK_EQ(seen.totals[0].value, seen.time);
 			CHECK_EQ(seen.totals[events - 1].value, seen.time);
-		}
+		} while (!is_last && !tap_failing());
 		setitimer(ITIMER_REAL, &never, NULL);
-		CHECK(seen.time > 0);
+		CHECK(seen.time >= 1000);
 		kinperf_close(family);
 	}
 }

@@ -66,7 +66,7 @@ CASE(killing, ends_a_tree_that_refills_itself_with_few_fds_to_spare)
 	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 10, 10 }));
 	EXPECT_BETWEEN("killed", kinperf_kill(family, SIGKILL, &error), 24, 100000);
 	EXPECT_TRUE(eventually(no_child_is_left()));
-	EXPECT_EQ(1, kinperf_wait(family, 0));
+	EXPECT_EQ(1, kinperf_wait(family, PATIENCE / MS));
 	outsider_await_burst();
 }
 

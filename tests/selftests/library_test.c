@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* libkinperf's counting, budgets, records and examples, through its public calls alone. */
 #include <dirent.h>
+#include <glob.h>
 #include <libgen.h>
 #include <libkinperf.h>
 #include <limits.h>
@@ -210,14 +211,16 @@ CASE(library, a_failure_stops_a_wait_for_a_budget_but_not_for_the_end)
 
 CASE(library, records_from_every_cpu_come_in_time_order)
 {
-	struct kinperf_family *family = OPEN("faults/period=1/u", .ring_size = 16 * getpagesize(),
-					     .records = KINPERF_RECORDS_TASK,
-					     .sample_parts = KINPERF_SAMPLE_TOTALS);
 	__u64 delivered = 0, last_time = 0;
+	struct kinperf_family *family;
 	struct child child;
 	bool ended;
 	int native;
 
+	/* A fast machine would be throttled at the default. */
+	set_parameter("max_sample_rate", 10000000);
+	family = OPEN("faults/period=1/u", .ring_size = 16 * getpagesize(),
+		      .records = KINPERF_RECORDS_TASK, .sample_parts = KINPERF_SAMPLE_TOTALS);
 	if (child_fork(&child)) {
 		fork_tied();
 		fork_workers(4, 300);
@@ -247,6 +250,57 @@ CASE(library, records_from_every_cpu_come_in_time_order)
 	/* A sample for each fault, 9 births and 10 exits. */
 	EXPECT_COUNT("delivered and lost", delivered + kinperf_lost_records(family),
 		     native_read(native).value + 19);
+}
+
+CASE(library, a_pmus_terms_from_sysfs_count_what_perf_counts)
+{
+	struct kinperf_family *family = OPEN("software/config=2/u");
+	struct child toucher = toucher_start(100);
+	int native = native_open(USER_FAULTS, toucher.pid);
+
+	attach(family, &toucher);
+	child_step(&toucher);
+	outsider_await_burst();
+	EXPECT_GE(read_first(family), 100);
+	EXPECT_COUNT("faults, against perf", read_first(family), native_read(native).value);
+}
+
+/* The codes are those of Arm's manual and of the kernel's arch/x86/events/msr.c. */
+#ifdef __aarch64__
+#define REAL_PMU "armv8_pmuv3*"
+#define REAL_ALIAS "inst_retired"
+#define REAL_CODE 0x08
+#else
+#define REAL_PMU "msr"
+#define REAL_ALIAS "tsc"
+#define REAL_CODE 0x00
+#endif
+
+CASE(library, a_pmus_alias_and_format_from_sysfs_give_its_codes)
+{
+	const struct kinperf_events *events;
+	struct kinperf_family *family;
+	struct kinperf_total totals[3];
+	char text[256], *pmu;
+	glob_t found;
+
+	NEED(!glob("/sys/bus/event_source/devices/" REAL_PMU, 0, NULL, &found),
+	     "needs the PMU " REAL_PMU);
+	pmu = basename(found.gl_pathv[0]);
+	snprintf(text, sizeof(text), "%s/" REAL_ALIAS "/,%s/event=%d/," REAL_ALIAS, pmu, pmu,
+		 REAL_CODE);
+	family = OPEN(text);
+	events = kinperf_family_events(family);
+	ASSERT_EQ(3, kinperf_events_count(events));
+	ASSERT_EQ(0, kinperf_join(family, &error));
+	spin(MS);
+	ASSERT_EQ(0, kinperf_read(family, totals, NULL));
+	for (int i = 0; i < 3; i++) {
+		EXPECT_COUNT("type", kinperf_events_at(events, i)->type,
+			     read_number("", "%s/type", found.gl_pathv[0]));
+		EXPECT_COUNT("config", kinperf_events_at(events, i)->config, REAL_CODE);
+		EXPECT_GT(totals[i].value, 0);
+	}
 }
 
 static int count_open_fds(void)
@@ -324,7 +378,7 @@ CASE(library, the_openmp_example_profiles_every_thread)
 		EXPECT_GE(number_after(output, threads[i]), 150);
 	heavy = number_after(output, "heavy:");
 	light = number_after(output, "light:");
-	ASSERT_GT(heavy + light, 300);
+	ASSERT_GE(heavy + light, 4 * 150);
 	EXPECT_NEAR("heavy's share in percent", 100 * heavy / (heavy + light), 75, 10);
 	EXPECT_GT(number_after(output, "signals:"), 0);
 }

@@ -21,7 +21,8 @@
 static struct kinperf_family *family;
 static volatile pid_t tids[THREADS];
 static volatile unsigned long thread_samples[THREADS];
-static unsigned long heavy_samples, light_samples, signals;
+static volatile unsigned long heavy_samples, light_samples;
+static unsigned long signals;
 
 /* The linker marks where each of these sections starts and stops. */
 #define DECLARE_BOUNDS(section) extern const char __start_##section[], __stop_##section[]
@@ -113,7 +114,8 @@ int main(void)
 		int self = omp_get_thread_num();
 
 		tids[self] = gettid();
-		while (thread_samples[self] < SAMPLES_WANTED) {
+		while (thread_samples[self] < SAMPLES_WANTED ||
+		       heavy_samples + light_samples < THREADS * SAMPLES_WANTED) {
 			heavy();
 			light();
 		}
