@@ -13,13 +13,14 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "adoption.h"
 #include "attach.h"
 #include "compat.h"
 #include "family.h"
-#include "fold.h"
 #include "main.h"
-#include "member.h"
+#include "refresh.h"
 #include "rights.h"
+#include "table.h"
 
 #define MAX_PASSES 64
 #define FIRST_ROOM 64
@@ -68,7 +69,7 @@ static int adopt(struct kp_family *family, struct task_struct *task, struct kinp
 	if (!family->privileged && down_read_killable(exec_lock))
 		return -EINTR;
 	if (kp_family_may_take(family, task))
-		result = kp_member_adopt(family, task, &request->refusal);
+		result = kp_adopt(family, task, &request->refusal);
 	else if (!(READ_ONCE(task->flags) & PF_EXITING))
 		result = -EPERM;
 	if (!family->privileged)
@@ -97,7 +98,7 @@ static void list_threads(struct scan *scan, struct task_struct *process)
 
 	for_each_thread(process, task) {
 		if (READ_ONCE(task->flags) & PF_EXITING || !is_owed(scan, task) ||
-		    kp_membership_has(kp_membership_of(kp_member_find(task)), scan->family))
+		    kp_membership_has(kp_membership_of(kp_table_find(task)), scan->family))
 			continue;
 		if (scan->nr_tasks < scan->room)
 			scan->tasks[scan->nr_tasks] = get_task_struct(task);

@@ -4,6 +4,7 @@
  * headers, so a DKMS build is several times faster this way, and the probes can inline across
  * files. Each file still compiles by itself, which is how it is linted.
  */
+#include "adoption.c"
 #include "attach.c"
 #include "counter.c"
 #include "event.c"
@@ -21,10 +22,12 @@
 #include "pool.c"
 #include "probe.c"
 #include "record.c"
+#include "refresh.c"
 #include "rights.c"
 #include "ring.c"
 #include "sample.c"
 #include "slot.c"
 #include "status.c"
+#include "table.c"
 #include "unwind.c"
 #include "vma.c"

@@ -7,8 +7,8 @@
 #include <linux/slab.h>
 
 #include "counter.h"
-#include "fold.h"
 #include "limit.h"
+#include "refresh.h"
 
 /* Outside the CPU hotplug lock, which perf takes to create and release an event. */
 static DEFINE_MUTEX(counters_lock);

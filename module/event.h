@@ -19,8 +19,8 @@ enum kp_tally {
 	KP_TALLY_CGROUP_SWITCHES,
 	KP_TALLY_USER_FAULTS,
 	KP_TALLY_KERNEL_FAULTS,
-	KP_TALLY_FAULTS, /* this and the next are worked out by the fold */
 	KP_TALLY_TIME,
+	KP_TALLY_FAULTS, /* worked out by the fold */
 	KP_TALLY_NEVER,
 	KP_NR_TALLIES,
 	KP_NOT_TALLIED = KP_NR_TALLIES,
@@ -42,6 +42,8 @@ enum kp_trigger {
 #define KP_NEEDS_TIMER_SAMPLES BIT(3)
 #define KP_NEEDS_FAULT_SAMPLES BIT(4)
 #define KP_NEEDS_FAULT_PROBES BIT(5)
+/* Without these, a fold only adds tallies to slots. */
+#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_COUNTERS | KP_NEEDS_OWN_COUNTS | KP_NEEDS_TIMER_SAMPLES)
 
 struct kp_event {
 	struct kinperf_event request;

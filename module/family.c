@@ -8,12 +8,13 @@
 #include <linux/poll.h>
 #include <linux/slab.h>
 
+#include "adoption.h"
 #include "family.h"
-#include "fold.h"
 #include "hotplug.h"
 #include "main.h"
 #include "member.h"
 #include "probe.h"
+#include "refresh.h"
 #include "sample.h"
 #include "slot.h"
 #include "status.h"
@@ -68,7 +69,7 @@ static void destroy_family(struct kp_family *family)
 {
 	if (family->holds_probes) {
 		kp_hotplug_remove(family);
-		kp_members_dismiss(family);
+		kp_dismiss_all(family);
 		kp_events_put_counters(family);
 		kp_probes_put(family);
 	}
@@ -220,19 +221,34 @@ bool kp_family_enable_at_exec(struct kp_family *family)
 	return enabled;
 }
 
+static bool begin_ending(struct kp_family *family)
+{
+	bool is_ending;
+
+	raw_spin_lock_irq(&family->lock);
+	if (!family->nr_attaching && atomic64_read(kp_status_field(family, adopted)) &&
+	    !atomic64_read_acquire(kp_status_field(family, members)))
+		family->is_ending = true;
+	is_ending = family->is_ending;
+	raw_spin_unlock_irq(&family->lock);
+	return is_ending;
+}
+
+/* Needs interrupts on, and does not sleep. Callers that race each other all return to ENDED. */
 void kp_family_end_if_empty(struct kp_family *family)
 {
-	unsigned long flags;
-	bool ends;
+	bool is_first;
 
-	raw_spin_lock_irqsave(&family->lock, flags);
-	ends = !family->nr_attaching && !kp_family_is(family, KINPERF_STATUS_ENDED) &&
-	       atomic64_read(kp_status_field(family, adopted)) &&
-	       !atomic64_read_acquire(kp_status_field(family, members));
-	if (ends)
-		kp_status_change(family, KINPERF_STATUS_ENDED, true);
-	raw_spin_unlock_irqrestore(&family->lock, flags);
-	if (ends)
+	if (!begin_ending(family))
+		return;
+	/* CPUs that are still paused hold the last of the totals. */
+	kp_cpus_fold(family);
+
+	raw_spin_lock_irq(&family->lock);
+	is_first = !kp_family_is(family, KINPERF_STATUS_ENDED);
+	kp_status_change(family, KINPERF_STATUS_ENDED, true);
+	raw_spin_unlock_irq(&family->lock);
+	if (is_first)
 		kp_status_notify(family, EPOLLHUP);
 }
 
@@ -242,7 +258,7 @@ int kp_family_begin_attach(struct kp_family *family)
 	bool ended;
 
 	raw_spin_lock_irq(&family->lock);
-	ended = kp_family_is(family, KINPERF_STATUS_ENDED);
+	ended = family->is_ending;
 	family->nr_attaching += !ended;
 	raw_spin_unlock_irq(&family->lock);
 	return ended ? -ESRCH : 0;

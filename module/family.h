@@ -32,9 +32,10 @@ struct kp_family {
 	struct kp_charge charge;
 	struct kp_pool own_counts_pool;
 
-	/* Covers these three, and the status other than its counts of tasks. A leaf. */
+	/* Covers these four, and the status other than its counts of tasks. A leaf. */
 	raw_spinlock_t lock;
 	bool enable_on_exec;
+	bool is_ending; /* takes no more members; ENDED follows */
 	unsigned int nr_attaching;
 	u64 acked_failures;
 
@@ -85,11 +86,13 @@ static inline void kp_family_count_in(struct kp_family *family, atomic64_t *arri
 	atomic64_inc(arrivals);
 }
 
-/* A member leaves, after its last fold and its last record. */
-static inline void kp_family_count_out(struct kp_family *family)
+/*
+ * A member leaves, after its CPU has folded or paused, and after its last record. If it was the
+ * last, the result is true and the caller owes kp_family_end_if_empty().
+ */
+static inline bool kp_family_count_out(struct kp_family *family)
 {
-	if (atomic64_dec_and_test(kp_status_field(family, members)))
-		kp_family_end_if_empty(family);
+	return atomic64_dec_and_test(kp_status_field(family, members));
 }
 
 #endif /* KP_FAMILY_H */

@@ -8,9 +8,9 @@
 #include "attach.h"
 #include "family.h"
 #include "file.h"
-#include "fold.h"
 #include "listing.h"
 #include "main.h"
+#include "refresh.h"
 #include "slot.h"
 #include "status.h"
 

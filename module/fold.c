@@ -12,10 +12,9 @@
 
 #include "compat.h"
 #include "fold.h"
-#include "main.h"
-#include "member.h"
 #include "sample.h"
 #include "slot.h"
+#include "table.h"
 
 #define TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
 /* Members get at least this long between two runs of the timer. */
@@ -24,16 +23,22 @@
 DEFINE_PER_CPU_ALIGNED(struct kp_cpu, kp_cpus);
 
 /* Changes whenever a plan may have become wrong, and before anything that one points to is freed. */
-static atomic_long_t generation __read_mostly;
+atomic_long_t kp_plan_generation __read_mostly;
 
-static __always_inline void fold(struct kp_cpu *cpu, u64 now)
+static __always_inline void tally_time(struct kp_cpu *cpu)
 {
-	const u64 time = now - cpu->last_fold;
+	const u64 now = local_clock();
 
-	cpu->tallies[KP_TALLY_TIME] = time;
+	cpu->tallies[KP_TALLY_TIME] += now - cpu->counted_until;
+	cpu->counted_until = now;
+}
+
+static __always_inline void fold(struct kp_cpu *cpu)
+{
+	const u64 time = cpu->tallies[KP_TALLY_TIME];
+
 	cpu->tallies[KP_TALLY_FAULTS] =
 		cpu->tallies[KP_TALLY_USER_FAULTS] + cpu->tallies[KP_TALLY_KERNEL_FAULTS];
-	cpu->last_fold = now;
 	cpu->epoch++;
 	for (unsigned int i = 0; i < cpu->nr_slots; i++)
 		kp_slot_fold(cpu->slots[i], cpu->member, time, cpu->epoch);
@@ -43,6 +48,7 @@ static __always_inline void fold(struct kp_cpu *cpu, u64 now)
 	cpu->tallies[KP_TALLY_CGROUP_SWITCHES] = 0;
 	cpu->tallies[KP_TALLY_USER_FAULTS] = 0;
 	cpu->tallies[KP_TALLY_KERNEL_FAULTS] = 0;
+	cpu->tallies[KP_TALLY_TIME] = 0;
 }
 
 static __always_inline void stop_counting(struct kp_cpu *cpu)
@@ -56,7 +62,7 @@ static __always_inline bool has_plan_for(const struct kp_cpu *cpu,
 					 const struct kp_membership *membership)
 {
 	return cpu->planned_for == membership &&
-	       cpu->plan_generation == atomic_long_read(&generation);
+	       cpu->plan_generation == atomic_long_read(&kp_plan_generation);
 }
 
 static noinline void make_plan(struct kp_cpu *cpu, const struct kp_membership *membership)
@@ -68,7 +74,7 @@ static noinline void make_plan(struct kp_cpu *cpu, const struct kp_membership *m
 	barrier();
 
 	/* Pairs with outdate_plans(). */
-	cpu->plan_generation = atomic_long_read_acquire(&generation);
+	cpu->plan_generation = atomic_long_read_acquire(&kp_plan_generation);
 	cpu->planned_for = membership;
 	cpu->nr_slots = 0;
 	cpu->needs = 0;
@@ -92,7 +98,7 @@ static __always_inline u64 next_due(const struct kp_cpu *cpu)
 
 	if (unlikely(cpu->needs & KP_NEEDS_TIMER_SAMPLES))
 		delay = clamp_t(s64, kp_sample_next_delay(cpu), MIN_TIMER_DELAY, delay);
-	return cpu->last_fold + delay;
+	return cpu->counted_until + delay;
 }
 
 static noinline void arm_timer(struct kp_cpu *cpu, u64 due)
@@ -100,7 +106,7 @@ static noinline void arm_timer(struct kp_cpu *cpu, u64 due)
 	if (!cpu->nr_slots)
 		return;
 	cpu->timer_due = due;
-	hrtimer_start(&cpu->timer, due - cpu->last_fold, TIMER_MODE);
+	hrtimer_start(&cpu->timer, due - cpu->counted_until, TIMER_MODE);
 }
 
 static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
@@ -115,7 +121,7 @@ static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
  * Programming a timer is dear, so it stays armed over switches. Members cannot use more time than
  * passes, so it may then fire early but never late.
  */
-static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member *member, u64 now,
+static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member *member,
 					   bool has_just_folded)
 {
 	const struct kp_membership *membership = kp_membership_of(member);
@@ -123,7 +129,6 @@ static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member 
 
 	if (unlikely(!has_plan_for(cpu, membership)))
 		make_plan(cpu, membership);
-	cpu->last_fold = now;
 	WRITE_ONCE(cpu->member, member);
 	/* Pairs with runs_member(), as in stop_counting(). */
 	smp_store_release(&cpu->membership, membership);
@@ -171,16 +176,37 @@ static __always_inline void count_switch(struct kp_cpu *cpu, struct task_struct 
 static noinline void switch_in(struct kp_cpu *cpu, struct kp_member *member,
 			       struct task_struct *next)
 {
-	start_counting(cpu, member, local_clock(), false);
+	cpu->counted_until = local_clock();
+	start_counting(cpu, member, false);
 	count_migration(cpu, member, next);
 }
 
 static noinline void switch_across(struct kp_cpu *cpu, struct kp_member *member,
 				   struct task_struct *next)
 {
-	fold(cpu, local_clock());
-	start_counting(cpu, member, cpu->last_fold, true);
+	if (likely(cpu->member))
+		tally_time(cpu);
+	else
+		cpu->counted_until = local_clock();
+	fold(cpu);
+	start_counting(cpu, member, true);
 	count_migration(cpu, member, next);
+}
+
+static noinline void resume(void)
+{
+	__this_cpu_write(kp_cpus.counted_until, local_clock());
+}
+
+static __always_inline void switch_inside(struct kp_cpu *cpu, struct kp_member *member,
+					  struct task_struct *next)
+{
+	const bool was_paused = !cpu->member;
+
+	WRITE_ONCE(cpu->member, member);
+	count_migration(cpu, member, next);
+	if (was_paused)
+		resume();
 }
 
 /* Until the next switch, the running task counts as an outsider. */
@@ -189,33 +215,48 @@ noinline void kp_fold_and_stop(void)
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
 	lockdep_assert_irqs_disabled();
-	if (unlikely(!cpu->member))
+	if (likely(cpu->member))
+		tally_time(cpu);
+	else if (!cpu->membership)
 		return;
-	fold(cpu, local_clock());
+	fold(cpu);
 	stop_counting(cpu);
+}
+
+/*
+ * Counts nothing more for the running task, which is exiting. The next one is often a member too,
+ * so plain tallies wait for the next fold. Readers and the timer find them as if it still ran.
+ */
+__always_inline void kp_pause(void)
+{
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	if (unlikely(!cpu->member || cpu->needs & KP_NEEDS_FULL_FOLDS)) {
+		kp_fold_and_stop();
+		return;
+	}
+	tally_time(cpu);
+	WRITE_ONCE(cpu->member, NULL);
 }
 
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		  unsigned int prev_state)
 {
-	struct kp_member *member = kp_member_find(next);
+	struct kp_member *member = kp_table_find(next);
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
-	if (!cpu->member) {
+	if (!cpu->membership) {
 		if (member)
 			switch_in(cpu, member, next);
 		return;
 	}
 	count_switch(cpu, prev, next);
-	if (!member) {
+	if (!member)
 		kp_fold_and_stop();
-	} else if (has_plan_for(cpu, kp_membership_of(member)) &&
-		   !(cpu->needs & KP_NEEDS_OWN_COUNTS)) {
-		WRITE_ONCE(cpu->member, member);
-		count_migration(cpu, member, next);
-	} else {
+	else if (has_plan_for(cpu, kp_membership_of(member)) && !(cpu->needs & KP_NEEDS_OWN_COUNTS))
+		switch_inside(cpu, member, next);
+	else
 		switch_across(cpu, member, next);
-	}
 }
 
 static __always_inline void count_fault(enum kp_tally mode, unsigned long address,
@@ -257,19 +298,23 @@ void kp_fold(void)
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
 	lockdep_assert_irqs_disabled();
-	if (cpu->member)
-		fold(cpu, local_clock());
+	if (!cpu->member) {
+		kp_fold_and_stop();
+		return;
+	}
+	tally_time(cpu);
+	fold(cpu);
 }
 
 /* Close the books by the old plan, and look the running task up again. */
 void kp_fold_and_restart(void)
 {
-	struct kp_member *member = kp_member_find(current);
+	struct kp_member *member = kp_table_find(current);
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
 	if (!member)
 		kp_fold_and_stop();
-	else if (cpu->member)
+	else if (cpu->membership)
 		switch_across(cpu, member, current);
 	else
 		switch_in(cpu, member, current);
@@ -284,100 +329,22 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	/* The timer of an offline CPU fires elsewhere. It is reset when that CPU returns. */
 	if (cpu != this_cpu_ptr(&kp_cpus))
 		return HRTIMER_NORESTART;
+	kp_fold();
 	if (!cpu->member || !cpu->nr_slots) {
 		cpu->timer_due = U64_MAX;
 		return HRTIMER_NORESTART;
 	}
 
-	kp_fold();
 	if (cpu->needs & KP_NEEDS_TIMER_SAMPLES)
 		kp_sample_clocks(cpu);
 	cpu->timer_due = next_due(cpu);
 
 	/* However much there is to sample, leave members at least as long as it took. */
 	now = local_clock();
-	delay = max3((s64)(cpu->timer_due - now), (s64)(now - cpu->last_fold),
+	delay = max3((s64)(cpu->timer_due - now), (s64)(now - cpu->counted_until),
 		     (s64)MIN_TIMER_DELAY);
 	hrtimer_set_expires(timer, ktime_get() + delay);
 	return HRTIMER_RESTART;
-}
-
-static void outdate_plans(void)
-{
-	/* Pairs with make_plan(), which must see what made the old plans wrong. */
-	atomic_long_inc_return_release(&generation);
-}
-
-static void restart_here(void *unused)
-{
-	kp_fold_and_restart();
-}
-
-/* On return @cpu has left whatever it was doing with interrupts off, and has folded. */
-void kp_cpu_refresh(unsigned int cpu)
-{
-	smp_call_function_single(cpu, restart_here, NULL, true);
-}
-
-/* On return every CPU acts on the members, memberships and enabled families of now. */
-void kp_cpus_refresh(void)
-{
-	outdate_plans();
-	on_each_cpu(restart_here, NULL, true);
-}
-
-static void refresh_from_worker(struct work_struct *work)
-{
-	kp_cpus_refresh();
-}
-
-static DECLARE_WORK(refresh_work, refresh_from_worker);
-
-/* For a probe, which cannot wait for other CPUs. Any that switches first notices by itself. */
-void kp_plans_outdate(bool others_may_be_running)
-{
-	outdate_plans();
-	kp_fold_and_restart();
-	if (others_may_be_running)
-		queue_work(kp_workqueue, &refresh_work);
-}
-
-/* With preemption off. */
-static bool runs_member(int cpu, void *family)
-{
-	/* Pairs with stop_counting() and start_counting(). */
-	return kp_membership_has(smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership), family);
-}
-
-static bool runs_elsewhere(const struct kp_family *family)
-{
-	const unsigned int self = smp_processor_id();
-
-	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
-		if (cpu != self && cpu_online(cpu) && runs_member(cpu, (void *)family))
-			return true;
-	}
-	return false;
-}
-
-static void fold_here(void *unused)
-{
-	kp_fold();
-}
-
-/* Bring @family's slots and own counts up to date. */
-void kp_cpus_fold(const struct kp_family *family)
-{
-	preempt_disable();
-	/* Asking costs far less than a cross call that finds nobody to interrupt. */
-	if (runs_elsewhere(family)) {
-		on_each_cpu_cond(runs_member, fold_here, (void *)family, true);
-	} else if (runs_member(smp_processor_id(), (void *)family)) {
-		local_irq_disable();
-		kp_fold();
-		local_irq_enable();
-	}
-	preempt_enable();
 }
 
 /* From process context, while @cpu runs no member. */
@@ -392,7 +359,6 @@ void kp_cpus_stop(void)
 {
 	unsigned int cpu;
 
-	cancel_work_sync(&refresh_work);
 	for_each_possible_cpu(cpu)
 		kp_cpu_cancel_timer(cpu);
 }

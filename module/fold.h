@@ -10,13 +10,16 @@
 
 /* What one CPU is counting. Only that CPU writes it, with interrupts off. */
 struct kp_cpu {
-	/* The running task, or NULL twice for an outsider. The second is as of the last switch. */
+	/*
+	 * The running task, or NULL twice for an outsider. The second is as of the last switch. With
+	 * the second alone the CPU is paused: its member has exited, and left tallies to be folded.
+	 */
 	struct kp_member *member;
 	const struct kp_membership *membership;
 
 	/* Since the last fold. */
 	u64 tallies[KP_NR_TALLIES];
-	u64 last_fold;
+	u64 counted_until; /* by local_clock(): the end of the time in the tallies */
 	u64 epoch; /* numbers the readings of counters */
 
 	/* The plan: the enabled families of a membership. It outlasts the outsiders in between. */
@@ -32,21 +35,17 @@ struct kp_cpu {
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kp_cpu, kp_cpus);
+extern atomic_long_t kp_plan_generation;
 
 void kp_cpus_init(void);
 void kp_cpus_stop(void);
 void kp_cpu_cancel_timer(unsigned int cpu);
 
 /* For this CPU, with interrupts off. */
+void kp_pause(void);
 void kp_fold(void);
 void kp_fold_and_stop(void);
 void kp_fold_and_restart(void);
-void kp_plans_outdate(bool others_may_be_running);
-
-/* From process context, while the probes are held. */
-void kp_cpu_refresh(unsigned int cpu);
-void kp_cpus_refresh(void);
-void kp_cpus_fold(const struct kp_family *family);
 
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		  unsigned int prev_state);

@@ -6,10 +6,11 @@
 #include "family.h"
 #include "fold.h"
 #include "lifecycle.h"
-#include "member.h"
 #include "record.h"
+#include "refresh.h"
 #include "rights.h"
 #include "status.h"
+#include "table.h"
 
 static noinline void lose_task(const struct kp_membership *membership)
 {
@@ -19,27 +20,29 @@ static noinline void lose_task(const struct kp_membership *membership)
 		kp_status_note_lost_task(family);
 }
 
-static void join_at_birth(struct task_struct *task, struct kp_membership *membership,
-			  const struct kp_member *creator)
+static noinline void record_birth(const struct kp_member *member, struct task_struct *task)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, kp_membership_of(member))
+		kp_record_birth(family, member, task, __this_cpu_read(kp_cpus.member));
+}
+
+static void join_at_birth(struct task_struct *task, struct kp_membership *membership)
 {
 	struct kp_member *member = kp_member_new(task, membership);
-	const unsigned long bucket = kp_bucket_of(task);
-	raw_spinlock_t *lock = kp_bucket_lock(bucket);
 	struct kp_family *family;
 
 	if (unlikely(!member)) {
 		lose_task(membership);
 		return;
 	}
-	kp_for_each_family(family, membership) {
+	kp_for_each_family(family, membership)
 		kp_family_count_in(family, kp_status_field(family, born));
-		if (unlikely(family->records))
-			kp_record_birth(family, member, task, creator);
-	}
-	/* ATTACH leaves a task alone until it has been woken, so it is not in the table. */
-	raw_spin_lock(lock);
-	kp_member_insert(member, task, bucket);
-	raw_spin_unlock(lock);
+	if (unlikely(membership->records))
+		record_birth(member, task);
+	/* ATTACH leaves a task alone until it has been woken. */
+	kp_table_insert(member, task);
 }
 
 /* In the creator. @task cannot run yet. */
@@ -47,17 +50,49 @@ void kp_on_birth(void *data, struct task_struct *task, KP_CLONE_FLAGS clone_flag
 {
 	const struct kp_member *creator;
 	struct kp_membership *heir;
-	unsigned long flags;
 
-	local_irq_save(flags);
+	lockdep_assert_irqs_enabled();
+	local_irq_disable();
 	creator = __this_cpu_read(kp_cpus.member);
 	if (creator) {
 		heir = kp_heir(kp_membership_of(creator),
 			       clone_flags & CLONE_THREAD ? KP_HEIR_THREAD : KP_HEIR_PROCESS);
 		if (heir)
-			join_at_birth(task, heir, creator);
+			join_at_birth(task, heir);
 	}
-	local_irq_restore(flags);
+	local_irq_enable();
+}
+
+/* Ending needs interrupts on for a while, so @membership may be gone on return. */
+static noinline void end_empty_families(const struct kp_membership *membership)
+{
+	struct kp_family *family;
+
+	rcu_read_lock();
+	local_irq_enable();
+	kp_for_each_family(family, membership)
+		kp_family_end_if_empty(family);
+	rcu_read_unlock();
+	local_irq_disable();
+}
+
+/* Returns whether any of the families has no member left. */
+static bool count_out(const struct kp_membership *membership)
+{
+	struct kp_family *family;
+	bool is_any_empty = false;
+
+	kp_for_each_family(family, membership)
+		is_any_empty |= kp_family_count_out(family);
+	return is_any_empty;
+}
+
+static noinline void record_exit(const struct kp_member *member)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, kp_membership_of(member))
+		kp_record_exit(family, member, 0);
 }
 
 /*
@@ -66,30 +101,28 @@ void kp_on_birth(void *data, struct task_struct *task, KP_CLONE_FLAGS clone_flag
  */
 void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
 {
-	const unsigned long bucket = kp_bucket_of(task);
+	struct kp_bucket *bucket = kp_bucket_of(task);
 	raw_spinlock_t *lock = kp_bucket_lock(bucket);
-	struct kp_family *family;
+	const struct kp_membership *membership;
 	struct kp_member *member;
-	unsigned long flags;
 
-	local_irq_save(flags);
-	kp_fold_and_stop();
-	raw_spin_lock(lock);
-	member = kp_member_find_in(bucket, task);
-	if (member) {
-		const struct kp_membership *membership = kp_membership_of(member);
-
-		kp_for_each_family(family, membership) {
-			if (unlikely(family->records))
-				kp_record_exit(family, member, 0);
-			kp_family_count_out(family);
-		}
-		kp_member_remove(member);
+	lockdep_assert_irqs_enabled();
+	raw_spin_lock_irq(lock);
+	kp_pause();
+	member = kp_bucket_find(bucket, task);
+	if (!member) {
+		raw_spin_unlock_irq(lock);
+		return;
 	}
+	membership = kp_membership_of(member);
+	if (unlikely(membership->records))
+		record_exit(member);
+	kp_bucket_remove(bucket, member);
 	raw_spin_unlock(lock);
-	if (member)
-		kp_member_free(member);
-	local_irq_restore(flags);
+	kp_member_free(member);
+	if (unlikely(count_out(membership)))
+		end_empty_families(membership);
+	local_irq_enable();
 }
 
 static void enable_at_exec(struct kp_family *family)
@@ -108,7 +141,7 @@ void kp_on_rename(void *data, struct task_struct *task, const char *name)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(lock, flags);
-	member = kp_member_find(task);
+	member = kp_table_find(task);
 	if (member) {
 		const struct kp_membership *membership = kp_membership_of(member);
 
@@ -155,7 +188,7 @@ static bool leave_unprivileged(struct kp_member *member, const struct kp_members
 		rcu_assign_pointer(member->membership, heir);
 		kp_fold_and_restart();
 	} else {
-		kp_member_remove(member);
+		kp_bucket_remove(kp_bucket_of(current), member);
 	}
 	return !heir;
 }
@@ -170,19 +203,23 @@ void kp_leave_if_privileged(void)
 	const struct kp_membership *membership;
 	struct kp_own_counts *dropped = NULL;
 	struct kp_member *member;
-	unsigned long flags;
 	bool is_gone;
 
-	raw_spin_lock_irqsave(lock, flags);
-	member = kp_member_find(current);
+	lockdep_assert_irqs_enabled();
+	raw_spin_lock_irq(lock);
+	member = kp_table_find(current);
 	membership = kp_membership_of(member);
-	is_gone = membership && !may_stay(membership) &&
-		  leave_unprivileged(member, membership, &dropped);
+	if (!membership || may_stay(membership)) {
+		raw_spin_unlock_irq(lock);
+		return;
+	}
+	is_gone = leave_unprivileged(member, membership, &dropped);
 	raw_spin_unlock(lock);
 	kp_own_counts_free(dropped);
 	if (is_gone)
 		kp_member_free(member);
-	local_irq_restore(flags);
+	end_empty_families(membership);
+	local_irq_enable();
 }
 
 void kp_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *binary)

@@ -8,10 +8,10 @@
 #include <linux/uaccess.h>
 
 #include "family.h"
-#include "fold.h"
 #include "listing.h"
-#include "member.h"
 #include "record.h"
+#include "refresh.h"
+#include "table.h"
 
 #define MAX_PAGE_SIZE SZ_128K
 
@@ -20,13 +20,12 @@ enum {
 	LAST_ID
 };
 
-static const struct kp_member *next_in_bucket(const struct kp_family *family, const u64 cursor[2])
+static const struct kp_member *next_in_bucket(const struct kp_bucket *bucket, const struct kp_family *family, u64 last_id)
 {
 	const struct kp_member *member, *next = NULL;
-	const struct hlist_nulls_node *node;
 
-	hlist_nulls_for_each_entry(member, node, &kp_members.buckets[cursor[BUCKET]], link) {
-		if (member->id > cursor[LAST_ID] && (!next || member->id < next->id) &&
+	kp_for_each_member(member, bucket) {
+		if (member->id > last_id && (!next || member->id < next->id) &&
 		    kp_membership_has(kp_membership_of(member), family))
 			next = member;
 	}
@@ -36,18 +35,19 @@ static const struct kp_member *next_in_bucket(const struct kp_family *family, co
 static bool describe_next(struct kinperf_member *entry, const struct kp_family *family,
 			  u64 cursor[2])
 {
+	const struct kp_bucket *bucket = &kp_table.buckets[cursor[BUCKET]];
 	const struct kp_member *member;
 
-	if (hlist_nulls_empty(&kp_members.buckets[cursor[BUCKET]]))
+	if (kp_bucket_is_empty(bucket))
 		return false;
 
-	raw_spin_lock_irq(kp_bucket_lock(cursor[BUCKET]));
-	member = next_in_bucket(family, cursor);
+	raw_spin_lock_irq(kp_bucket_lock(bucket));
+	member = next_in_bucket(bucket, family, cursor[LAST_ID]);
 	if (member) {
 		kp_describe_member(entry, family, member);
 		cursor[LAST_ID] = member->id;
 	}
-	raw_spin_unlock_irq(kp_bucket_lock(cursor[BUCKET]));
+	raw_spin_unlock_irq(kp_bucket_lock(bucket));
 	cond_resched();
 	return member;
 }
@@ -71,7 +71,7 @@ int kp_list_members(struct kp_family *family, struct kinperf_members *request)
 	if (!cursor[BUCKET] && !cursor[LAST_ID] && kp_keeps_own_counts(family))
 		kp_cpus_fold(family);
 
-	while (count < room && cursor[BUCKET] < kp_members.nr_buckets) {
+	while (count < room && cursor[BUCKET] < kp_table.nr_buckets) {
 		if (describe_next(page + count * stride, family, cursor)) {
 			count++;
 		} else {

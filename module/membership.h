@@ -42,11 +42,11 @@ struct kp_membership {
 };
 
 static inline struct kp_family *kp_next_family(const struct kp_membership *membership,
-					       unsigned int *position)
+					       unsigned long *nr_left)
 {
-	while (*position < membership->nr_entries) {
+	while (*nr_left) {
 		struct kp_family *family = rcu_dereference_check(
-			membership->entries[(*position)++],
+			membership->entries[--*nr_left],
 			rcu_read_lock_any_held() || lockdep_is_held(&kp_membership_lock));
 
 		if (likely(family))
@@ -56,7 +56,7 @@ static inline struct kp_family *kp_next_family(const struct kp_membership *membe
 }
 
 #define kp_for_each_family(family, membership) \
-	for (unsigned int position = 0; ((family) = kp_next_family(membership, &position));)
+	for (unsigned long nr_left = (membership)->nr_entries; ((family) = kp_next_family(membership, &nr_left));)
 
 static inline struct kp_membership *kp_heir(const struct kp_membership *membership,
 					    enum kp_heir heir)

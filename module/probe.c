@@ -11,8 +11,9 @@
 #include "family.h"
 #include "fold.h"
 #include "lifecycle.h"
-#include "member.h"
 #include "probe.h"
+#include "refresh.h"
+#include "table.h"
 #include "vma.h"
 
 /* After perf's own probes, so that a counted sched_switch or exit goes to the task that ran. */
@@ -85,17 +86,16 @@ static int register_probes(struct probe *probes)
 static void release_task_state(void)
 {
 	tracepoint_synchronize_unregister();
+	kp_refresh_cancel();
 	kp_cpus_stop();
 	kp_members_stop();
+	kp_table_stop();
 }
 
 static int start_task_probes(void)
 {
-	int err = kp_members_start();
+	const int err = kp_table_start() ?: kp_members_start() ?: register_probes(task_probes);
 
-	if (err)
-		return err;
-	err = register_probes(task_probes);
 	if (err)
 		release_task_state();
 	return err;

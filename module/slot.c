@@ -29,8 +29,7 @@ static void init_slot(struct kp_family *family, unsigned int cpu)
 	slot->totals = totals_of(family, cpu);
 	slot->family = family;
 	slot->nr_events = family->nr_events;
-	slot->is_plain = !(family->needs &
-			   (KP_NEEDS_COUNTERS | KP_NEEDS_OWN_COUNTS | KP_NEEDS_TIMER_SAMPLES));
+	slot->is_plain = !(family->needs & KP_NEEDS_FULL_FOLDS);
 
 	for (unsigned int i = 0; i < family->nr_events; i++) {
 		const struct kp_event *event = &family->events[i];
