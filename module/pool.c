@@ -4,6 +4,8 @@
  * left. Behind them is the slab allocator or, on PREEMPT_RT, where a probe may not call it, a
  * reserve that a worker keeps filled.
  */
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "main.h"
@@ -49,7 +51,7 @@ static unsigned int reserve_count(const struct kp_pool *pool)
 void *kp_pool_take_shared(struct kp_pool *pool)
 {
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		return kp_pool_alloc(pool, GFP_ATOMIC | __GFP_NOWARN);
+		return kp_pool_alloc(pool, GFP_ATOMIC | __GFP_NOWARN | __GFP_ACCOUNT);
 
 	if (reserve_count(pool) < RESERVE_TARGET * 3 / 4)
 		irq_work_queue(&pool->kick);
@@ -67,10 +69,10 @@ void kp_pool_give_shared(struct kp_pool *pool, void *object)
 		irq_work_queue(&pool->kick);
 }
 
-static int fill_reserve(struct kp_pool *pool, gfp_t gfp)
+static int fill_reserve(struct kp_pool *pool)
 {
 	while (reserve_count(pool) < RESERVE_TARGET) {
-		void *object = kp_pool_alloc(pool, gfp);
+		void *object = kp_pool_alloc(pool, GFP_KERNEL_ACCOUNT);
 
 		if (!object)
 			return -ENOMEM;
@@ -90,10 +92,12 @@ static void trim_reserve(struct kp_pool *pool, unsigned int target)
 static void balance_reserve(struct work_struct *work)
 {
 	struct kp_pool *pool = container_of(work, struct kp_pool, balance);
+	struct mem_cgroup *own = set_active_memcg(pool->memcg);
 
 	trim_reserve(pool, RESERVE_TARGET);
 	/* If this fails, births that find it empty are reported as lost, and try again. */
-	fill_reserve(pool, GFP_KERNEL);
+	fill_reserve(pool);
+	set_active_memcg(own);
 }
 
 static void kick_worker(struct irq_work *kick)
@@ -111,7 +115,12 @@ int kp_pool_init(struct kp_pool *pool, struct kmem_cache *cache, size_t size)
 	pool->cpus = alloc_percpu_gfp(struct kp_spares, GFP_KERNEL_ACCOUNT);
 	if (!pool->cpus)
 		return -ENOMEM;
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) && fill_reserve(pool, GFP_KERNEL_ACCOUNT)) {
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		return 0;
+	/* A pool with a cache serves all users, so no one cgroup pays for refilling it. */
+	if (!cache)
+		pool->memcg = get_mem_cgroup_from_mm(current->mm);
+	if (fill_reserve(pool)) {
 		kp_pool_destroy(pool);
 		return -ENOMEM;
 	}
@@ -133,6 +142,7 @@ void kp_pool_destroy(struct kp_pool *pool)
 		while ((object = kp_spares_pop(per_cpu_ptr(pool->cpus, cpu))))
 			kp_pool_free(pool, object);
 	}
+	mem_cgroup_put(pool->memcg);
 	free_percpu(pool->cpus);
 	pool->cpus = NULL;
 }

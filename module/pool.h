@@ -28,6 +28,7 @@ struct kp_pool {
 	/* Only used on PREEMPT_RT. */
 	raw_spinlock_t reserve_lock;
 	struct kp_spares reserve;
+	struct mem_cgroup *memcg; /* pays for refills */
 	struct irq_work kick;
 	struct work_struct balance;
 };
