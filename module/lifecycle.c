@@ -12,14 +12,6 @@
 #include "status.h"
 #include "table.h"
 
-static noinline void lose_task(const struct kp_membership *membership)
-{
-	struct kp_family *family;
-
-	kp_for_each_family(family, membership)
-		kp_status_note_lost_task(family);
-}
-
 static noinline void record_birth(const struct kp_member *member, struct task_struct *task)
 {
 	struct kp_family *family;
@@ -28,14 +20,33 @@ static noinline void record_birth(const struct kp_member *member, struct task_st
 		kp_record_birth(family, member, task, __this_cpu_read(kp_cpus.member));
 }
 
+/* A user's families may have run out of memory, which must not hide the task from root's. */
+static noinline struct kp_member *retry_or_lose(struct task_struct *task,
+						const struct kp_membership *membership)
+{
+	struct kp_membership *privileged = kp_heir(membership, KP_HEIR_PRIVILEGED);
+	struct kp_member *member = NULL;
+	struct kp_family *family;
+
+	if (privileged && privileged != membership)
+		member = kp_member_new(task, privileged);
+	kp_for_each_family(family, membership) {
+		if (!member || !family->privileged)
+			kp_status_note_lost_task(family);
+	}
+	return member;
+}
+
 static void join_at_birth(struct task_struct *task, struct kp_membership *membership)
 {
 	struct kp_member *member = kp_member_new(task, membership);
 	struct kp_family *family;
 
 	if (unlikely(!member)) {
-		lose_task(membership);
-		return;
+		member = retry_or_lose(task, membership);
+		if (!member)
+			return;
+		membership = kp_membership_of(member);
 	}
 	kp_for_each_family(family, membership)
 		kp_family_count_in(family, kp_status_field(family, born));
