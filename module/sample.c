@@ -24,10 +24,13 @@
 /* One for an NMI, and one for what it may interrupt. */
 static DEFINE_PER_CPU(struct kp_chain, chains[2]);
 
+/* One timer run, fault or overflow. However many samples it makes, totals are gathered once. */
 struct occasion {
 	struct pt_regs *regs;
 	u64 address;
 	u64 period;
+	bool has_folded;
+	const struct kp_slot *last_summed;
 };
 
 static size_t size_of(const struct kp_family *family, size_t chain_length, bool has_user_mode)
@@ -148,7 +151,7 @@ static void write_sample(struct kp_slot *slot, unsigned int event, const struct 
 	kp_ring_commit(&slot->ring);
 }
 
-static void take_sample(struct kp_slot *slot, unsigned int event, const struct occasion *occasion)
+static void take_sample(struct kp_slot *slot, unsigned int event, struct occasion *occasion)
 {
 	const bool is_nested = READ_ONCE(slot->is_sampling);
 
@@ -158,8 +161,10 @@ static void take_sample(struct kp_slot *slot, unsigned int event, const struct o
 	 */
 	WRITE_ONCE(slot->is_sampling, true);
 	barrier();
-	if (slot->family->sample_parts & KINPERF_SAMPLE_TOTALS && !is_nested)
+	if (slot->family->sample_parts & KINPERF_SAMPLE_TOTALS && !is_nested &&
+	    occasion->last_summed != slot)
 		sum_family(slot);
+	occasion->last_summed = slot;
 	write_sample(slot, event, occasion);
 	barrier();
 	WRITE_ONCE(slot->is_sampling, is_nested);
@@ -209,26 +214,27 @@ s64 kp_sample_next_delay(const struct kp_cpu *cpu)
 	return delay;
 }
 
-static void sample_clock(struct kp_slot *slot, unsigned int index, struct pt_regs *regs)
+static void sample_clock(struct kp_slot *slot, unsigned int index, struct occasion *occasion)
 {
 	const struct kp_event *event = &slot->family->events[index];
 	s64 *countdown = &slot->events[index].countdown;
-	struct occasion occasion = { .regs = regs };
 
 	if (event->trigger != KP_TRIGGER_TIMER || *countdown > 0)
 		return;
-	occasion.period = (1 + (u64) - *countdown / event->period) * event->period;
-	*countdown += occasion.period;
-	if (regs && !kp_event_excludes(event, regs))
-		take_sample(slot, index, &occasion);
+	occasion->period = (1 + abs(*countdown) / event->period) * event->period;
+	*countdown += occasion->period;
+	if (occasion->regs && !kp_event_excludes(event, occasion->regs))
+		take_sample(slot, index, occasion);
 }
 
 /* From the timer, after a fold. */
 void kp_sample_clocks(const struct kp_cpu *cpu)
 {
+	struct occasion occasion = { .regs = get_irq_regs() };
+
 	for (unsigned int i = 0; i < cpu->nr_slots; i++) {
 		for (unsigned int event = 0; event < cpu->slots[i]->nr_events; event++)
-			sample_clock(cpu->slots[i], event, get_irq_regs());
+			sample_clock(cpu->slots[i], event, &occasion);
 	}
 }
 
@@ -241,8 +247,10 @@ static void count_down(struct kp_slot *slot, unsigned int index, struct occasion
 	slot->events[index].countdown = period;
 	if (!is_within_rate(slot, index))
 		return;
-	if (slot->family->sample_parts & KINPERF_SAMPLE_TOTALS)
+	if (slot->family->sample_parts & KINPERF_SAMPLE_TOTALS && !occasion->has_folded) {
 		kp_fold();
+		occasion->has_folded = true;
+	}
 	occasion->period = period;
 	take_sample(slot, index, occasion);
 }
@@ -257,7 +265,7 @@ void kp_sample_note_throttling(struct kp_slot *slot, unsigned int index)
 		set_throttled(slot, index, true);
 }
 
-static void pass_overflow(struct kp_slot *slot, unsigned int index, const struct occasion *occasion)
+static void pass_overflow(struct kp_slot *slot, unsigned int index, struct occasion *occasion)
 {
 	/* The filter also drops what skidded into the kernel, with its address. */
 	if (!kp_event_excludes(&slot->family->events[index], occasion->regs) &&
@@ -282,14 +290,13 @@ static void offer(const struct perf_event *source, struct occasion occasion)
 
 		for (unsigned int index = 0; index < slot->nr_events; index++) {
 			const struct kp_event *event = &slot->family->events[index];
-			struct occasion own = occasion;
 
 			if (event->trigger < KP_TRIGGER_FAULT_PROBE || event->sampler != sampler)
 				continue;
 			if (event->trigger == KP_TRIGGER_OVERFLOW)
-				pass_overflow(slot, index, &own);
+				pass_overflow(slot, index, &occasion);
 			else if (!kp_event_excludes(event, occasion.regs))
-				count_down(slot, index, &own);
+				count_down(slot, index, &occasion);
 		}
 	}
 }
