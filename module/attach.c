@@ -24,7 +24,7 @@
 
 #define MAX_PASSES 64
 #define FIRST_ROOM 64
-#define VERDICT_BITS 11
+#define FIRST_VERDICTS 2048
 
 /* Holds for one RCU section, in which no process's address is reused. */
 struct verdict {
@@ -37,7 +37,10 @@ struct scan {
 	struct kinperf_attach *request;
 	struct pid *root; /* the target's process */
 	u64 start_time;
-	struct verdict *verdicts; /* a cache, for KINPERF_SCOPE_TREE */
+
+	/* For KINPERF_SCOPE_TREE: a hash table that is kept half empty. nr_processes may overshoot. */
+	struct verdict *verdicts;
+	unsigned int nr_processes, nr_verdicts;
 	bool is_unsure; /* whether some process is in scope */
 
 	/* This pass's tasks, each with a reference. nr_tasks may overshoot the room. */
@@ -106,9 +109,14 @@ static void list_threads(struct scan *scan, struct task_struct *process)
 	}
 }
 
+/* The verdict on @task's process, or the empty place for it. */
 static struct verdict *verdict_for(const struct scan *scan, const struct task_struct *task)
 {
-	return &scan->verdicts[hash_ptr(task->signal, VERDICT_BITS)];
+	unsigned int i = hash_ptr(task->signal, ilog2(scan->nr_verdicts));
+
+	while (scan->verdicts[i].process && scan->verdicts[i].process != task->signal)
+		i = (i + 1) & (scan->nr_verdicts - 1);
+	return &scan->verdicts[i];
 }
 
 /* False also if an ancestor goes away under us, or an exec replaces it: then we must look again. */
@@ -120,9 +128,8 @@ static bool is_in_tree(struct scan *scan, struct task_struct *process)
 	for (;; ancestor = rcu_dereference(ancestor->real_parent)) {
 		const struct verdict *known = verdict_for(scan, ancestor);
 
-		is_inside = known->process == ancestor->signal ? known->is_inside :
-								 task_tgid(ancestor) == scan->root;
-		if (is_inside || known->process == ancestor->signal || !ancestor->pid)
+		is_inside = known->process ? known->is_inside : task_tgid(ancestor) == scan->root;
+		if (is_inside || known->process || !ancestor->pid)
 			break;
 		if (!pid_alive(ancestor)) {
 			scan->is_unsure = true;
@@ -133,14 +140,20 @@ static bool is_in_tree(struct scan *scan, struct task_struct *process)
 	return is_inside;
 }
 
-/* The list is in order of birth, so remembered verdicts keep even deep chains linear. */
+static bool have_verdicts_room(const struct scan *scan)
+{
+	return scan->nr_processes <= scan->nr_verdicts / 2;
+}
+
+/* The list is in order of birth, so a parent's verdict is known, however deep it lies. */
 static void list_tree(struct scan *scan)
 {
 	struct task_struct *process;
 
-	memset(scan->verdicts, 0, sizeof(*scan->verdicts) << VERDICT_BITS);
+	memset(scan->verdicts, 0, scan->nr_verdicts * sizeof(*scan->verdicts));
 	for_each_process(process) {
-		if (is_in_tree(scan, process))
+		scan->nr_processes++;
+		if (have_verdicts_room(scan) && is_in_tree(scan, process))
 			list_threads(scan, process);
 	}
 }
@@ -151,20 +164,37 @@ static void put_tasks(struct scan *scan)
 		put_task_struct(scan->tasks[i]);
 }
 
+/* For what the last listing found, and some more. */
+static int make_room(struct scan *scan)
+{
+	if (!scan->tasks || scan->nr_tasks > scan->room) {
+		kvfree(scan->tasks);
+		scan->room = FIRST_ROOM + scan->nr_tasks + scan->nr_tasks / 4;
+		scan->tasks =
+			kvmalloc_array(scan->room, sizeof(struct task_struct *), GFP_KERNEL_ACCOUNT);
+		if (!scan->tasks)
+			return -ENOMEM;
+	}
+	if (scan->request->scope != KINPERF_SCOPE_TREE ||
+	    (scan->verdicts && have_verdicts_room(scan)))
+		return 0;
+	kvfree(scan->verdicts);
+	scan->nr_verdicts = roundup_pow_of_two(FIRST_VERDICTS + 2 * scan->nr_processes);
+	scan->verdicts =
+		kvmalloc_array(scan->nr_verdicts, sizeof(*scan->verdicts), GFP_KERNEL_ACCOUNT);
+	return scan->verdicts ? 0 : -ENOMEM;
+}
+
 static int list_tasks(struct scan *scan)
 {
-	for (unsigned int wanted = FIRST_ROOM;; wanted = scan->nr_tasks + scan->nr_tasks / 4) {
+	for (;;) {
+		const int err = make_room(scan);
 		struct task_struct *process;
 
-		if (wanted > scan->room) {
-			kvfree(scan->tasks);
-			scan->tasks = kvmalloc_array(wanted, sizeof(struct task_struct *),
-						     GFP_KERNEL_ACCOUNT);
-			if (!scan->tasks)
-				return -ENOMEM;
-			scan->room = wanted;
-		}
+		if (err)
+			return err;
 		scan->nr_tasks = 0;
+		scan->nr_processes = 0;
 		scan->is_unsure = false;
 
 		rcu_read_lock();
@@ -175,7 +205,7 @@ static int list_tasks(struct scan *scan)
 			list_threads(scan, process);
 		rcu_read_unlock();
 
-		if (scan->nr_tasks <= scan->room)
+		if (scan->nr_tasks <= scan->room && have_verdicts_room(scan))
 			return 0;
 		put_tasks(scan);
 	}
@@ -219,12 +249,6 @@ static int adopt_scope(struct kp_family *family, struct kinperf_attach *request,
 	};
 	int result = 1;
 
-	if (request->scope == KINPERF_SCOPE_TREE) {
-		scan.verdicts =
-			kvmalloc(sizeof(*scan.verdicts) << VERDICT_BITS, GFP_KERNEL_ACCOUNT);
-		if (!scan.verdicts)
-			return -ENOMEM;
-	}
 	for (unsigned int pass = 0; pass < MAX_PASSES && result > 0; pass++) {
 		kp_cpus_refresh();
 		result = run_pass(&scan);
