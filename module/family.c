@@ -117,6 +117,7 @@ static struct kp_family *alloc_family(const struct kinperf_create *request)
 	family->privileged = perfmon_capable();
 	family->creator = get_current_cred();
 	family->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	mutex_init(&family->attach_lock);
 	raw_spin_lock_init(&family->lock);
 	init_irq_work(&family->notify, kp_status_announce);
 	init_waitqueue_head(&family->waiters);
@@ -226,7 +227,7 @@ static bool begin_ending(struct kp_family *family)
 	bool is_ending;
 
 	raw_spin_lock_irq(&family->lock);
-	if (!family->nr_attaching && atomic64_read(kp_status_field(family, adopted)) &&
+	if (!family->is_attaching && atomic64_read(kp_status_field(family, adopted)) &&
 	    !atomic64_read_acquire(kp_status_field(family, members)))
 		family->is_ending = true;
 	is_ending = family->is_ending;
@@ -252,22 +253,28 @@ void kp_family_end_if_empty(struct kp_family *family)
 		kp_status_notify(family, EPOLLHUP);
 }
 
-/* Keeps the family from ending when the first tasks that an ATTACH takes exit at once. */
+/*
+ * One ATTACH at a time, or one could take for done a task that another has not yet made its CPU
+ * count. It also keeps the family from ending when the first tasks that it takes exit at once.
+ */
 int kp_family_begin_attach(struct kp_family *family)
 {
-	bool ended;
-
+	if (mutex_lock_killable(&family->attach_lock))
+		return -EINTR;
 	raw_spin_lock_irq(&family->lock);
-	ended = family->is_ending;
-	family->nr_attaching += !ended;
+	family->is_attaching = !family->is_ending;
 	raw_spin_unlock_irq(&family->lock);
-	return ended ? -ESRCH : 0;
+	if (family->is_attaching)
+		return 0;
+	mutex_unlock(&family->attach_lock);
+	return -ESRCH;
 }
 
 void kp_family_end_attach(struct kp_family *family)
 {
 	raw_spin_lock_irq(&family->lock);
-	family->nr_attaching--;
+	family->is_attaching = false;
 	raw_spin_unlock_irq(&family->lock);
 	kp_family_end_if_empty(family);
+	mutex_unlock(&family->attach_lock);
 }

@@ -3,6 +3,7 @@
 #define KP_FAMILY_H
 
 #include <linux/irq_work.h>
+#include <linux/mutex.h>
 #include <linux/wait.h>
 
 #include "event.h"
@@ -32,11 +33,13 @@ struct kp_family {
 	struct kp_charge charge;
 	struct kp_pool own_counts_pool;
 
+	struct mutex attach_lock;
+
 	/* Covers these four, and the status other than its counts of tasks. A leaf. */
 	raw_spinlock_t lock;
 	bool enable_on_exec;
 	bool is_ending; /* takes no more members; ENDED follows */
-	unsigned int nr_attaching;
+	bool is_attaching;
 	u64 acked_failures;
 
 	struct irq_work notify;
