@@ -6,6 +6,7 @@
 #include <linux/cred.h>
 #include <linux/pid_namespace.h>
 #include <linux/poll.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "adoption.h"
@@ -117,6 +118,7 @@ static struct kp_family *alloc_family(const struct kinperf_create *request)
 	family->privileged = perfmon_capable();
 	family->creator = get_current_cred();
 	family->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	family->tag = get_random_u64();
 	mutex_init(&family->attach_lock);
 	raw_spin_lock_init(&family->lock);
 	init_irq_work(&family->notify, kp_status_announce);

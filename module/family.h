@@ -20,6 +20,7 @@ struct kp_family {
 	unsigned int nr_sampled;
 	unsigned int needs; /* KP_NEEDS_* */
 	u64 publish_interval;
+	u64 tag; /* random: what it adds to a membership's key */
 	u32 records;
 	u32 sample_parts;
 	u32 stack_size;

@@ -4,14 +4,14 @@
  * them, and they last until one of their families closes, so that births and exits need no
  * reference count. Process context, under kp_membership_lock.
  */
-#include <linux/hashtable.h>
 #include <linux/slab.h>
 
 #include "family.h"
 #include "membership.h"
 
 DEFINE_MUTEX(kp_membership_lock);
-static DEFINE_HASHTABLE(memberships, 8);
+static HLIST_HEAD(memberships);
+static struct rb_root memberships_by_key = RB_ROOT;
 
 /* The last answer of kp_membership_with(): the tasks of one ATTACH nearly all ask the same. */
 static struct {
@@ -20,15 +20,24 @@ static struct {
 	struct kp_membership *result;
 } last_answer;
 
-/* The same for any order of the entries. */
-static unsigned long key_of(const struct kp_membership *membership)
+static int compare_key(const void *key, const struct rb_node *node)
 {
-	const struct kp_family *family;
-	unsigned long key = 0;
+	const u64 wanted = *(const u64 *)key;
+	const u64 found = rb_entry(node, struct kp_membership, by_key)->key;
 
-	kp_for_each_family(family, membership)
-		key += (unsigned long)family;
-	return key;
+	return (wanted > found) - (wanted < found);
+}
+
+static bool has_lower_key(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_key(&rb_entry(node, struct kp_membership, by_key)->key, other) < 0;
+}
+
+static bool is_empty(const struct kp_membership *membership)
+{
+	unsigned long nr_left = membership->nr_entries;
+
+	return !kp_next_family(membership, &nr_left);
 }
 
 static bool includes(const struct kp_membership *whole, const struct kp_membership *part)
@@ -44,11 +53,12 @@ static bool includes(const struct kp_membership *whole, const struct kp_membersh
 
 static struct kp_membership *find_equal(const struct kp_membership *wanted)
 {
-	const unsigned long key = key_of(wanted);
-	struct kp_membership *known;
+	struct rb_node *node;
 
-	hash_for_each_possible(memberships, known, link, key) {
-		if (key_of(known) == key && includes(known, wanted) && includes(wanted, known))
+	rb_for_each(node, &wanted->key, &memberships_by_key, compare_key) {
+		struct kp_membership *known = rb_entry(node, struct kp_membership, by_key);
+
+		if (includes(known, wanted) && includes(wanted, known))
 			return known;
 	}
 	return NULL;
@@ -64,6 +74,7 @@ static struct kp_membership *alloc_draft(unsigned int room)
 static void append(struct kp_membership *draft, struct kp_family *family)
 {
 	RCU_INIT_POINTER(draft->entries[draft->nr_entries++], family);
+	draft->key += family->tag;
 	draft->records |= family->records;
 	draft->has_own_counts |= kp_keeps_own_counts(family);
 	draft->has_unprivileged |= !family->privileged;
@@ -123,7 +134,8 @@ static struct kp_membership *intern(struct kp_membership *draft, struct kp_famil
 	}
 	draft->maker = maker;
 	maker->nr_overlaps++;
-	hash_add(memberships, &draft->link, key_of(draft));
+	hlist_add_head(&draft->link, &memberships);
+	rb_add(&draft->by_key, &memberships_by_key, has_lower_key);
 	return draft;
 
 discard:
@@ -179,7 +191,8 @@ struct kp_membership *kp_membership_with(const struct kp_membership *base, struc
 static void drop_from(struct kp_membership *membership, const struct kp_family *family,
 		      struct hlist_head *retired)
 {
-	hash_del(&membership->link);
+	rb_erase(&membership->by_key, &memberships_by_key);
+	membership->key -= family->tag;
 	if (membership->maker == family)
 		membership->maker = NULL;
 	for (unsigned int i = 0; i < membership->nr_entries; i++) {
@@ -188,11 +201,13 @@ static void drop_from(struct kp_membership *membership, const struct kp_family *
 	}
 
 	membership->replacement = find_equal(membership);
-	membership->is_retired = membership->replacement || !key_of(membership);
-	if (membership->is_retired)
+	membership->is_retired = membership->replacement || is_empty(membership);
+	if (membership->is_retired) {
+		hlist_del(&membership->link);
 		hlist_add_head(&membership->link, retired);
-	else
-		hash_add(memberships, &membership->link, key_of(membership));
+	} else {
+		rb_add(&membership->by_key, &memberships_by_key, has_lower_key);
+	}
 }
 
 static void replace_retired_heirs(struct kp_membership *membership)
@@ -216,19 +231,20 @@ bool kp_memberships_drop(struct kp_family *family, struct hlist_head *retired)
 	struct kp_membership *membership;
 	struct hlist_node *next;
 	bool found = false;
-	unsigned int i;
 
 	lockdep_assert_held(&kp_membership_lock);
 	last_answer.family = NULL;
-	hash_for_each_safe(memberships, i, next, membership, link) {
+	hlist_for_each_entry_safe(membership, next, &memberships, link) {
 		if (kp_membership_has(membership, family)) {
 			drop_from(membership, family, retired);
 			found = true;
 		}
 		cond_resched();
 	}
-	hash_for_each(memberships, i, membership, link)
+	hlist_for_each_entry(membership, &memberships, link) {
 		replace_retired_heirs(membership);
+		cond_resched();
+	}
 	hlist_for_each_entry(membership, retired, link)
 		replace_retired_heirs(membership);
 	return found;

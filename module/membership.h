@@ -3,6 +3,7 @@
 #define KP_MEMBERSHIP_H
 
 #include <linux/mutex.h>
+#include <linux/rbtree.h>
 #include <linux/rcupdate.h>
 
 #include <kinperf.h>
@@ -35,6 +36,8 @@ struct kp_membership {
 	bool is_retired;
 	struct kp_membership *replacement;
 	struct kp_family *maker;
+	u64 key; /* the sum of its families' tags, so their order does not matter */
+	struct rb_node by_key;
 	struct hlist_node link;
 
 	unsigned int nr_entries;
