@@ -10,6 +10,8 @@
 #include "slot.h"
 #include "status.h"
 
+#define MAX_COPY_TRIES 16
+
 static struct kinperf_gap *gaps_of(struct kinperf_slot *totals, unsigned int nr_events)
 {
 	return (struct kinperf_gap *)(kp_slot_values(totals) + nr_events);
@@ -150,26 +152,43 @@ void kp_slot_fold_fully(struct kp_slot *slot, struct kp_member *member, u64 time
 		count_down_clocks(slot, time);
 }
 
-/* Returns the slot's time enabled. */
-static u64 copy_slot(struct kinperf_slot *totals, unsigned int nr_events,
-		     struct kinperf_total *copy)
+struct slot_copy {
+	struct kinperf_slot *from;
+	unsigned int nr_events;
+	u64 time_enabled;
+	struct kinperf_total *to;
+};
+
+static __always_inline bool try_copy(struct slot_copy *copy)
 {
-	const u64 *values = kp_slot_values(totals);
-	const struct kinperf_gap *gaps = gaps_of(totals, nr_events);
+	/* Pairs with kp_slot_end_write(). */
+	const u32 sequence = smp_load_acquire(&copy->from->sequence);
+	const struct kinperf_gap *gaps = gaps_of(copy->from, copy->nr_events);
+	const u64 *values = kp_slot_values(copy->from);
 
-	for (;; cpu_relax()) {
-		/* Pairs with kp_slot_end_write(). */
-		const u32 sequence = smp_load_acquire(&totals->sequence);
-		const u64 time = READ_ONCE(totals->time_enabled);
+	copy->time_enabled = READ_ONCE(copy->from->time_enabled);
+	for (unsigned int i = 0; i < copy->nr_events; i++) {
+		copy->to[i].value = READ_ONCE(values[i]);
+		copy->to[i].time_running = copy->time_enabled - READ_ONCE(gaps[i].time);
+	}
+	/* Pairs with kp_slot_begin_write(). */
+	smp_rmb();
+	return !(sequence & 1) && READ_ONCE(copy->from->sequence) == sequence;
+}
 
-		for (unsigned int i = 0; i < nr_events; i++) {
-			copy[i].value = READ_ONCE(values[i]);
-			copy[i].time_running = time - READ_ONCE(gaps[i].time);
-		}
-		/* Pairs with kp_slot_begin_write(). */
-		smp_rmb();
-		if (!(sequence & 1) && READ_ONCE(totals->sequence) == sequence)
-			return time;
+/* No fold can be under way on the CPU that runs this. */
+static void copy_here(void *copy)
+{
+	try_copy(copy);
+}
+
+/* Folds may come faster than a copy is made. That CPU then runs members, so it can be asked. */
+static noinline void copy_busy_slot(struct slot_copy *copy, unsigned int cpu)
+{
+	for (unsigned int tries = 1; !try_copy(copy); tries++) {
+		if (tries >= MAX_COPY_TRIES && !smp_call_function_single(cpu, copy_here, copy, true))
+			return;
+		cpu_relax();
 	}
 }
 
@@ -178,16 +197,17 @@ void kp_slots_sum(const struct kp_family *family, struct kinperf_totals *sum,
 		  struct kinperf_total *scratch)
 {
 	struct kinperf_total *elements = (struct kinperf_total *)(sum + 1);
-	const unsigned int nr_events = family->nr_events;
+	struct slot_copy copy = { .nr_events = family->nr_events, .to = scratch };
 
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
-		struct kinperf_slot *totals = totals_of(family, cpu);
-
+		copy.from = totals_of(family, cpu);
 		/* No member has run there. */
-		if (!READ_ONCE(totals->sequence) && !READ_ONCE(totals->time_enabled))
+		if (!READ_ONCE(copy.from->sequence) && !READ_ONCE(copy.from->time_enabled))
 			continue;
-		sum->time_enabled += copy_slot(totals, nr_events, scratch);
-		for (unsigned int i = 0; i < nr_events; i++) {
+		if (unlikely(!try_copy(&copy)))
+			copy_busy_slot(&copy, cpu);
+		sum->time_enabled += copy.time_enabled;
+		for (unsigned int i = 0; i < copy.nr_events; i++) {
 			elements[i].value += scratch[i].value;
 			elements[i].time_running += scratch[i].time_running;
 		}

@@ -44,7 +44,7 @@ static inline u64 *kp_slot_values(struct kinperf_slot *totals)
 static inline void kp_slot_begin_write(struct kinperf_slot *totals)
 {
 	WRITE_ONCE(totals->sequence, totals->sequence + 1);
-	/* Pairs with the smp_rmb() of readers, in copy_slot() and in user space. */
+	/* Pairs with the smp_rmb() of readers, in try_copy() and in user space. */
 	smp_wmb();
 }
 
