@@ -64,12 +64,12 @@ static struct perf_event *create_by_key(struct kp_counter *counter,
 }
 
 /*
- * The kprobe and uprobe PMUs would take config1 as a pointer into our worker's address space, and
- * act with its rights. Their types are not exported, but they alone cannot do without it.
+ * The kprobe and uprobe PMUs would plant a probe at the name in config1 or the address in config2.
+ * Their types are not exported, but they alone cannot do without both of those.
  */
 static struct perf_event *create_event(struct kp_counter *counter, unsigned int cpu)
 {
-	if (counter->key.type >= PERF_TYPE_MAX && counter->key.config[1]) {
+	if (counter->key.type >= PERF_TYPE_MAX && (counter->key.config[1] || counter->key.config[2])) {
 		struct kp_counter_key bare = counter->key;
 		struct perf_event *trial;
 

@@ -133,8 +133,7 @@ static int set_period(struct kp_event *event, unsigned int max_rate,
 	    (by_frequency && !is_clock && event->trigger != KP_TRIGGER_OVERFLOW))
 		return -EOPNOTSUPP;
 	/* Intel turns this, for branches, into a trace of everyone that never calls us. */
-	if (event->trigger == KP_TRIGGER_OVERFLOW && !by_frequency && event->period == 1 &&
-	    event->request.type < PERF_TYPE_MAX)
+	if (event->trigger == KP_TRIGGER_OVERFLOW && !by_frequency && event->period == 1)
 		return -EOPNOTSUPP;
 	if (by_frequency ? event->period > max_rate :
 			   is_clock && event->period < NSEC_PER_SEC / max_rate)

@@ -159,7 +159,7 @@ struct kinperf_info {
  * @sample_period: 0 only counts; otherwise, below 2^62, the event is sampled as well. The clocks
  *        and the three page fault events count down exactly, for each family and CPU. A hardware
  *        event takes a second counter, which runs freely and is filtered. Other events, and a
- *        period of 1 on a CPU's own counters, give EOPNOTSUPP.
+ *        period of 1 on a hardware event, give EOPNOTSUPP.
  */
 struct kinperf_event {
 	__u32 size;
