@@ -160,6 +160,8 @@ void kp_dismiss_all(struct kp_family *family)
 		kp_member_free_sleeping(object);
 	while ((object = kp_spares_pop(&remains.own_counts)))
 		kp_pool_free(&family->own_counts_pool, object);
+	/* A plan made during the wait may still name one, and its address will be reused. */
+	kp_plans_outdate();
 	kp_memberships_free(&remains.memberships);
 unlock:
 	mutex_unlock(&kp_membership_lock);

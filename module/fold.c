@@ -73,7 +73,7 @@ static noinline void make_plan(struct kp_cpu *cpu, const struct kp_membership *m
 	WRITE_ONCE(cpu->member, NULL);
 	barrier();
 
-	/* Pairs with outdate_plans(). */
+	/* Pairs with kp_plans_outdate(). */
 	cpu->plan_generation = atomic_long_read_acquire(&kp_plan_generation);
 	cpu->planned_for = membership;
 	cpu->nr_slots = 0;
@@ -307,7 +307,7 @@ void kp_fold(void)
 }
 
 /* Close the books by the old plan, and look the running task up again. */
-void kp_fold_and_restart(void)
+void kp_refresh(void)
 {
 	struct kp_member *member = kp_table_find(current);
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);

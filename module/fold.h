@@ -45,7 +45,7 @@ void kp_cpu_cancel_timer(unsigned int cpu);
 void kp_pause(void);
 void kp_fold(void);
 void kp_fold_and_stop(void);
-void kp_fold_and_restart(void);
+void kp_refresh(void);
 
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		  unsigned int prev_state);

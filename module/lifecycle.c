@@ -139,7 +139,7 @@ void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
 static void enable_at_exec(struct kp_family *family)
 {
 	if (kp_family_enable_at_exec(family))
-		kp_plans_outdate(atomic64_read(kp_status_field(family, members)) > 1);
+		kp_cpus_refresh_soon(atomic64_read(kp_status_field(family, members)) > 1);
 }
 
 /* One thread can rename another, so the lock keeps the record ahead of that one's exit. */
@@ -197,7 +197,7 @@ static bool leave_unprivileged(struct kp_member *member, const struct kp_members
 	}
 	if (heir) {
 		rcu_assign_pointer(member->membership, heir);
-		kp_fold_and_restart();
+		kp_refresh();
 	} else {
 		kp_bucket_remove(kp_bucket_of(current), member);
 	}

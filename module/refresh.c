@@ -9,28 +9,28 @@
 #include "membership.h"
 #include "refresh.h"
 
-static void outdate_plans(void)
+void kp_plans_outdate(void)
 {
 	/* Pairs with make_plan(), which must see what made the old plans wrong. */
 	atomic_long_inc_return_release(&kp_plan_generation);
 }
 
-static void restart_here(void *unused)
+static void refresh_here(void *unused)
 {
-	kp_fold_and_restart();
+	kp_refresh();
 }
 
 /* On return @cpu has left whatever it was doing with interrupts off, and has folded. */
 void kp_cpu_refresh(unsigned int cpu)
 {
-	smp_call_function_single(cpu, restart_here, NULL, true);
+	smp_call_function_single(cpu, refresh_here, NULL, true);
 }
 
 /* On return every CPU acts on the members, memberships and enabled families of now. */
 void kp_cpus_refresh(void)
 {
-	outdate_plans();
-	on_each_cpu(restart_here, NULL, true);
+	kp_plans_outdate();
+	on_each_cpu(refresh_here, NULL, true);
 }
 
 static void refresh_from_worker(struct work_struct *work)
@@ -41,10 +41,10 @@ static void refresh_from_worker(struct work_struct *work)
 static DECLARE_WORK(refresh_work, refresh_from_worker);
 
 /* For a probe, which cannot wait for other CPUs. Any that switches first notices by itself. */
-void kp_plans_outdate(bool others_may_be_running)
+void kp_cpus_refresh_soon(bool others_may_be_running)
 {
-	outdate_plans();
-	kp_fold_and_restart();
+	kp_plans_outdate();
+	kp_refresh();
 	if (others_may_be_running)
 		queue_work(kp_workqueue, &refresh_work);
 }

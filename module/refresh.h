@@ -11,7 +11,8 @@ void kp_cpu_refresh(unsigned int cpu);
 void kp_cpus_refresh(void);
 void kp_cpus_fold(const struct kp_family *family);
 
-void kp_plans_outdate(bool others_may_be_running);
+void kp_cpus_refresh_soon(bool others_may_be_running);
+void kp_plans_outdate(void);
 void kp_refresh_cancel(void);
 
 #endif /* KP_REFRESH_H */
