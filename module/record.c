@@ -190,6 +190,15 @@ void kp_record_birth(struct kp_family *family, const struct kp_member *member,
 	end_record(family);
 }
 
+/* As wait() would give it now. Only the process's code says that a core was dumped. */
+static u32 exit_status(void)
+{
+	const struct signal_struct *process = current->signal;
+
+	return READ_ONCE(process->flags) & SIGNAL_GROUP_EXIT ? READ_ONCE(process->group_exit_code) :
+							       current->exit_code;
+}
+
 /* By the member itself. */
 void kp_record_exit(struct kp_family *family, const struct kp_member *member, u32 flags)
 {
@@ -205,7 +214,7 @@ void kp_record_exit(struct kp_family *family, const struct kp_member *member, u3
 	record = begin_member(family, KINPERF_RECORD_MEMBER_EXIT, kp_member_size(family), ids);
 	if (!record)
 		return;
-	record->exit_status = flags & KINPERF_MEMBER_LEFT ? 0 : current->exit_code;
+	record->exit_status = flags & KINPERF_MEMBER_LEFT ? 0 : exit_status();
 	record->flags = flags;
 	kp_describe_member(&record->member, family, member);
 	end_record(family);

@@ -637,7 +637,8 @@ struct kinperf_sample {
  * struct kinperf_member_record - KINPERF_RECORD_MEMBER_*
  * @header: its type and size
  * @creator_id: at birth, the id of the member that created it; otherwise 0
- * @exit_status: at exit, as wait() reports it; otherwise 0
+ * @exit_status: at exit, in wait()'s form; otherwise 0. A thread that ends before its process has
+ *        its own, so the process's is in the record of its last thread.
  * @flags: KINPERF_MEMBER_*
  * @member: followed by its counts, then the trailer
  */
