@@ -3,6 +3,7 @@
  * MEMBERS: lists a family's living members in pages. The cursor is a bucket and the last id given
  * from it, which no birth or exit can disturb. Process context only.
  */
+#include <linux/nospec.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -13,7 +14,7 @@
 #include "refresh.h"
 #include "table.h"
 
-#define MAX_PAGE_SIZE SZ_128K
+#define MAX_REPLY_SIZE SZ_128K
 
 enum {
 	BUCKET,
@@ -35,7 +36,7 @@ static const struct kp_member *next_in_bucket(const struct kp_bucket *bucket, co
 static bool describe_next(struct kinperf_member *entry, const struct kp_family *family,
 			  u64 cursor[2])
 {
-	const struct kp_bucket *bucket = &kp_table.buckets[cursor[BUCKET]];
+	const struct kp_bucket *bucket = &kp_table.buckets[array_index_nospec(cursor[BUCKET], kp_table.nr_buckets)];
 	const struct kp_member *member;
 
 	if (kp_bucket_is_empty(bucket))
@@ -55,7 +56,7 @@ static bool describe_next(struct kinperf_member *entry, const struct kp_family *
 int kp_list_members(struct kp_family *family, struct kinperf_members *request)
 {
 	const size_t stride = kp_member_size(family);
-	const size_t room = min_t(size_t, request->buffer_size, MAX_PAGE_SIZE) / stride;
+	const size_t room = min_t(size_t, request->buffer_size, MAX_REPLY_SIZE) / stride;
 	u64 cursor[2] = { request->cursor[BUCKET], request->cursor[LAST_ID] };
 	size_t count = 0;
 	void *page;
