@@ -30,4 +30,5 @@
 #include "status.c"
 #include "table.c"
 #include "unwind.c"
+#include "user.c"
 #include "vma.c"

@@ -10,6 +10,7 @@
 #include "limit.h"
 #include "mapping.h"
 #include "pool.h"
+#include "user.h"
 
 /* Lives from CREATE until a worker has taken it apart, some time after its file's release. */
 struct kp_family {

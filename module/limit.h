@@ -9,18 +9,7 @@
 
 #define KP_NO_REFUSAL ((struct kinperf_refusal){ .event = -1, .cpu = -1 })
 
-/* What one family has been charged. */
-struct kp_charge {
-	struct kp_user *user;
-	u64 locked_bytes;
-};
-
 unsigned int kp_limit(enum kinperf_limit limit);
 int kp_refuse(struct kinperf_refusal *refusal, enum kinperf_limit limit);
-void kp_limits_describe(struct kinperf_info *info);
-
-int kp_charge_caller(struct kp_charge *charge, u64 ring_bytes, bool privileged,
-		     struct kinperf_refusal *refusal);
-void kp_uncharge(struct kp_charge *charge);
 
 #endif /* KP_LIMIT_H */

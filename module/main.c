@@ -10,9 +10,9 @@
 #include "file.h"
 #include "fold.h"
 #include "hotplug.h"
-#include "limit.h"
 #include "main.h"
 #include "member.h"
+#include "user.h"
 #include "vma.h"
 
 struct workqueue_struct *kp_workqueue;
@@ -54,7 +54,7 @@ static int describe_module(void __user *argument)
 		.version = KINPERF_VERSION,
 	};
 	flush_workqueue(kp_workqueue);
-	kp_limits_describe(&info);
+	kp_describe_allowance(&info);
 	return kp_copy_reply(argument, &info, sizeof(info));
 }
 

@@ -13,7 +13,7 @@
 struct kp_table kp_table __read_mostly;
 raw_spinlock_t kp_bucket_locks[KP_NR_BUCKET_LOCKS] __cacheline_aligned_in_smp;
 
-/* Twice as many buckets as the kernel allows tasks by default, so the table need never grow. */
+/* Two for each task that the kernel allows by default, up to 2 MiB: the table never grows. */
 static unsigned int buckets_for_machine(void)
 {
 	const unsigned long wanted = totalram_pages() * PAGE_SIZE / (4 * THREAD_SIZE);

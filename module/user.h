@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_USER_H
+#define KP_USER_H
+
+#include <kinperf.h>
+
+/* What one family has been charged. */
+struct kp_charge {
+	struct kp_user *user;
+	u64 locked_bytes;
+};
+
+void kp_describe_allowance(struct kinperf_info *info);
+
+int kp_charge_caller(struct kp_charge *charge, u64 ring_bytes, bool privileged,
+		     struct kinperf_refusal *refusal);
+void kp_uncharge(struct kp_charge *charge);
+
+#endif /* KP_USER_H */
