@@ -61,11 +61,11 @@ static void count_nmi(struct perf_event *event, struct pt_regs *regs)
 		return;
 
 	local64_inc(&event->count);
-	if (!is_sampling_event(event) || local64_sub_return(1, &hw->period_left) > 0)
+	if (!is_sampling_event(event))
 		return;
 
-	local64_set(&hw->period_left, hw->sample_period);
-	perf_sample_data_init(&data, 0, hw->sample_period);
+	/* Each NMI overflows, whatever the period: kinperf refuses one of 1. */
+	perf_sample_data_init(&data, 0, 1);
 	/* perf_event_overflow() is not exported. */
 	event->overflow_handler(event, &data, regs);
 }

@@ -27,7 +27,7 @@ void nmi_pmu_unload(void)
 struct kinperf_event nmi_samples(void)
 {
 	return EVENT(read_number("", "/sys/bus/event_source/devices/test_nmi/type"), 0,
-		     .sample_period = 1);
+		     .sample_period = 2);
 }
 
 void nmi_watch(pid_t pid)
