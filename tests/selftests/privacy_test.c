@@ -27,7 +27,9 @@ static struct family record_everything(pid_t root)
 	__u32 filter = privileged ? 0 : KINPERF_EVENT_EXCLUDE_KERNEL;
 	struct family family = FAMILY(
 		EVENTS(SOFTWARE(PAGE_FAULTS, .flags = filter, .sample_period = 3),
-		       SOFTWARE(CPU_CLOCK, .flags = filter, .sample_period = MS)),
+		       /* A slow kernel's own time would fill the ring. */
+		       SOFTWARE(CPU_CLOCK, .flags = KINPERF_EVENT_EXCLUDE_KERNEL,
+				.sample_period = MS)),
 		.records = KINPERF_RECORDS_TASK | KINPERF_RECORDS_COMM | KINPERF_RECORDS_MEMBER |
 			   sees_mappings() * KINPERF_RECORDS_MMAP,
 		.sample_parts = USER_PARTS | privileged * KINPERF_SAMPLE_KERNEL_CHAIN,
