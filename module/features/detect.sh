@@ -4,15 +4,17 @@
 source=$1
 shift
 
-# With no section chosen it must compile, or every answer below would be a false "no".
+# Without the sections it must compile, or every answer below would be a false "no".
 if ! errors=$("$@" -fsyntax-only "$source" 2>&1); then
 	reason=$(printf '%s\n' "$errors" | sed -n 's/.*error:.*"\(kinperf needs.*\)"/\1/p' | head -n1)
 	printf '%s\n' "${reason:-$errors}" >&2
 	exit 1
 fi
 
-sed -n 's/^#ifdef TRY_//p' "$source" | while read -r feature; do
-	if "$@" -Werror -fsyntax-only "-DTRY_$feature" "$source" 2>/dev/null; then
-		echo "#define KP_HAVE_$feature 1"
-	fi
+errors=$("$@" -Werror -fsyntax-only -DTRY_FEATURES "$source" 2>&1)
+sed -n 's/^#line 1 "\(.*\)"/\1/p' "$source" | while read -r feature; do
+	case $errors in
+	*"$feature:"*) ;;
+	*) echo "#define $feature 1" ;;
+	esac
 done

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Compile probes for compat.h. detect.sh compiles this once for each TRY_ section, since
- * distributions backport too much for version numbers to tell.
+ * Compile probes for compat.h, since distributions backport too much for version numbers to tell.
+ * The compiler names a section in its errors, so one run answers for all of them.
  */
 #include <linux/version.h>
 
@@ -17,59 +17,57 @@
 
 #include <linux/types.h>
 
-#ifdef TRY_EXIT_GROUP_DEAD
+#ifdef TRY_FEATURES
+#include <linux/fs.h>
+#include <linux/ftrace.h>
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <trace/events/sched.h>
-static inline void try(void (*probe)(void *, struct task_struct *, bool))
+#include <trace/events/task.h>
+
+#line 1 "KP_HAVE_EXIT_GROUP_DEAD"
+static inline void try_exit(void (*probe)(void *, struct task_struct *, bool))
 {
 	check_trace_callback_type_sched_process_exit(probe);
 }
-#endif
 
-#ifdef TRY_U64_CLONE_FLAGS
-#include <linux/sched.h>
-#include <trace/events/task.h>
-static inline void try(void (*probe)(void *, struct task_struct *, u64))
+#line 1 "KP_HAVE_U64_CLONE_FLAGS"
+static inline void try_birth(void (*probe)(void *, struct task_struct *, u64))
 {
 	check_trace_callback_type_task_newtask(probe);
 }
+
+#line 1 "KP_HAVE_GENERIC_FAULT_TRACEPOINTS"
+#if !__has_include(<trace/events/exceptions.h>)
+#error no such header
 #endif
 
-#ifdef TRY_GENERIC_FAULT_TRACEPOINTS
-#include <trace/events/exceptions.h>
+#line 1 "KP_HAVE_EXEC_STATE"
+#if !__has_include(<linux/sched/exec_state.h>)
+#error no such header
 #endif
 
-#ifdef TRY_EXEC_STATE
-#include <linux/sched/exec_state.h>
-#endif
-
-#ifdef TRY_HRTIMER_SETUP
-#include <linux/hrtimer.h>
-static inline void try(struct hrtimer *timer)
+#line 1 "KP_HAVE_HRTIMER_SETUP"
+static inline void try_timer(struct hrtimer *timer)
 {
 	hrtimer_setup(timer, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 }
-#endif
 
-#ifdef TRY_VM_FLAGS_MOD
-#include <linux/mm.h>
-static inline void try(struct vm_area_struct *vma)
+#line 1 "KP_HAVE_VM_FLAGS_MOD"
+static inline void try_vm_flags(struct vm_area_struct *vma)
 {
 	vm_flags_mod(vma, VM_DONTEXPAND, VM_MAYWRITE);
 }
-#endif
 
-#ifdef TRY_FTRACE_REGS_GET_ARGUMENT
-#include <linux/ftrace.h>
-static inline unsigned long try(struct ftrace_regs *fregs)
+#line 1 "KP_HAVE_FTRACE_REGS_GET_ARGUMENT"
+static inline unsigned long try_argument(struct ftrace_regs *fregs)
 {
 	return ftrace_regs_get_argument(fregs, 0);
 }
-#endif
 
-#ifdef TRY_FILE_USER_PATH
-#include <linux/fs.h>
-static inline const struct path *try(struct file *file)
+#line 1 "KP_HAVE_FILE_USER_PATH"
+static inline const struct path *try_path(struct file *file)
 {
 	return file_user_path(file);
 }
