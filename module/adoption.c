@@ -55,8 +55,7 @@ static void commit_adoption(struct adoption *adoption, struct kp_family *family,
  * Make @task a member: 1 if it joined, 0 if it was one or is exiting. Its birth must be past. If it
  * is running, it is counted from its next switch or kp_cpus_refresh().
  */
-int kp_adopt(struct kp_family *family, struct task_struct *task,
-		    struct kinperf_refusal *refusal)
+int kp_adopt(struct kp_family *family, struct task_struct *task, struct kinperf_refusal *refusal)
 {
 	raw_spinlock_t *lock = kp_bucket_lock(kp_bucket_of(task));
 	struct adoption adoption = {};

@@ -170,8 +170,8 @@ static int make_room(struct scan *scan)
 	if (!scan->tasks || scan->nr_tasks > scan->room) {
 		kvfree(scan->tasks);
 		scan->room = FIRST_ROOM + scan->nr_tasks + scan->nr_tasks / 4;
-		scan->tasks =
-			kvmalloc_array(scan->room, sizeof(struct task_struct *), GFP_KERNEL_ACCOUNT);
+		scan->tasks = kvmalloc_array(scan->room, sizeof(struct task_struct *),
+					     GFP_KERNEL_ACCOUNT);
 		if (!scan->tasks)
 			return -ENOMEM;
 	}

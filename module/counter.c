@@ -69,7 +69,8 @@ static struct perf_event *create_by_key(struct kp_counter *counter,
  */
 static struct perf_event *create_event(struct kp_counter *counter, unsigned int cpu)
 {
-	if (counter->key.type >= PERF_TYPE_MAX && (counter->key.config[1] || counter->key.config[2])) {
+	if (counter->key.type >= PERF_TYPE_MAX &&
+	    (counter->key.config[1] || counter->key.config[2])) {
 		struct kp_counter_key bare = counter->key;
 		struct perf_event *trial;
 

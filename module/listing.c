@@ -21,7 +21,8 @@ enum {
 	LAST_ID
 };
 
-static const struct kp_member *next_in_bucket(const struct kp_bucket *bucket, const struct kp_family *family, u64 last_id)
+static const struct kp_member *next_in_bucket(const struct kp_bucket *bucket,
+					      const struct kp_family *family, u64 last_id)
 {
 	const struct kp_member *member, *next = NULL;
 
@@ -36,7 +37,8 @@ static const struct kp_member *next_in_bucket(const struct kp_bucket *bucket, co
 static bool describe_next(struct kinperf_member *entry, const struct kp_family *family,
 			  u64 cursor[2])
 {
-	const struct kp_bucket *bucket = &kp_table.buckets[array_index_nospec(cursor[BUCKET], kp_table.nr_buckets)];
+	const struct kp_bucket *bucket =
+		&kp_table.buckets[array_index_nospec(cursor[BUCKET], kp_table.nr_buckets)];
 	const struct kp_member *member;
 
 	if (kp_bucket_is_empty(bucket))

@@ -66,7 +66,7 @@ void kp_member_free_sleeping(struct kp_member *member)
 }
 
 __always_inline void kp_member_init(struct kp_member *member, const struct task_struct *task,
-			struct kp_membership *membership)
+				    struct kp_membership *membership)
 {
 	RCU_INIT_POINTER(member->membership, membership);
 	RCU_INIT_POINTER(member->own_counts, NULL);
@@ -75,7 +75,7 @@ __always_inline void kp_member_init(struct kp_member *member, const struct task_
 }
 
 void kp_member_add_own_counts(struct kp_member *member, struct kp_family *family,
-			   struct kp_own_counts *counts)
+			      struct kp_own_counts *counts)
 {
 	memset(counts, 0, family->own_counts_pool.size);
 	counts->family = family;
@@ -84,7 +84,7 @@ void kp_member_add_own_counts(struct kp_member *member, struct kp_family *family
 }
 
 struct kp_own_counts *kp_member_unlink_own_counts(struct kp_member *member,
-					       const struct kp_family *family)
+						  const struct kp_family *family)
 {
 	struct kp_own_counts __rcu **link = &member->own_counts;
 	struct kp_own_counts *counts;
@@ -196,7 +196,8 @@ int kp_members_init(void)
 {
 	/* Aligned, since a switch can write to a member. */
 	member_cache = kmem_cache_create("kinperf_member", sizeof(struct kp_member), 0,
-					 SLAB_TYPESAFE_BY_RCU | SLAB_HWCACHE_ALIGN, construct_member);
+					 SLAB_TYPESAFE_BY_RCU | SLAB_HWCACHE_ALIGN,
+					 construct_member);
 	return member_cache ? 0 : -ENOMEM;
 }
 

@@ -58,8 +58,9 @@ static inline struct kp_family *kp_next_family(const struct kp_membership *membe
 	return NULL;
 }
 
-#define kp_for_each_family(family, membership) \
-	for (unsigned long nr_left = (membership)->nr_entries; ((family) = kp_next_family(membership, &nr_left));)
+#define kp_for_each_family(family, membership)                 \
+	for (unsigned long nr_left = (membership)->nr_entries; \
+	     ((family) = kp_next_family(membership, &nr_left));)
 
 static inline struct kp_membership *kp_heir(const struct kp_membership *membership,
 					    enum kp_heir heir)

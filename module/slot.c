@@ -186,7 +186,8 @@ static void copy_here(void *copy)
 static noinline void copy_busy_slot(struct slot_copy *copy, unsigned int cpu)
 {
 	for (unsigned int tries = 1; !try_copy(copy); tries++) {
-		if (tries >= MAX_COPY_TRIES && !smp_call_function_single(cpu, copy_here, copy, true))
+		if (tries >= MAX_COPY_TRIES &&
+		    !smp_call_function_single(cpu, copy_here, copy, true))
 			return;
 		cpu_relax();
 	}

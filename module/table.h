@@ -56,7 +56,7 @@ static inline bool kp_bucket_is_empty(const struct kp_bucket *bucket)
 }
 
 /* Each load depends on the one before, which pairs with kp_table_insert(). */
-#define kp_for_each_member(member, bucket)                                  \
+#define kp_for_each_member(member, bucket)                                   \
 	for ((member) = READ_ONCE((bucket)->first); !kp_is_end_mark(member); \
 	     (member) = READ_ONCE((member)->next))
 
