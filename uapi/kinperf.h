@@ -6,8 +6,9 @@
  * /dev/kinperf returns a family's fd; every other call but INFO is made on that fd.
  *
  * Structs only grow at the end, and begin with their size in bytes. The caller sets it in what
- * it passes, the kernel in what it fills. Unknown flags and non-zero reserved fields are refused.
- * Layouts are the same for 32-bit and 64-bit callers.
+ * it passes, the kernel in what it fills: after a call, failed or not, the size says how much of a
+ * longer struct the kernel knew, and the rest is untouched. Unknown flags and non-zero reserved
+ * fields are refused. Layouts are the same for 32-bit and 64-bit callers.
  *
  * Times are in nanoseconds, and timestamps are the host's CLOCK_MONOTONIC. The pids that a family
  * reports are those of its creator's pid namespace, or 0 for a task that is not visible there.
@@ -17,7 +18,8 @@
  *   E2BIG       a struct is longer than this module knows, and the excess is not zero
  *   EFAULT      a bad pointer
  *   ENOTTY      an unknown ioctl
- *   ENOMEM      the kernel is out of memory
+ *   ENOMEM      the kernel has not that much memory
+ *   EMFILE      the caller has no fd to spare; or ENFILE, the machine
  *   EPERM       the caller may not do this: see "Rights"
  *   ENOENT      the event does not exist on this machine
  *   EOPNOTSUPP  the event or record exists, but cannot be had in this way
@@ -188,7 +190,10 @@ struct kinperf_refusal {
 };
 
 #define KINPERF_CREATE_DISABLED (1U << 0)
-/* Start disabled, and enable at the first exec by any member. */
+/*
+ * Start disabled, and enable at the first exec by any member. One that is running on another CPU
+ * starts at its next switch or when a kernel worker has run, whichever comes first.
+ */
 #define KINPERF_CREATE_ENABLE_ON_EXEC (1U << 1)
 /* Keep each member's own counts, for MEMBERS and KINPERF_RECORD_MEMBER_EXIT. */
 #define KINPERF_CREATE_OWN_COUNTS (1U << 2)
@@ -336,7 +341,7 @@ struct kinperf_member {
  * @size: sizeof(struct kinperf_members)
  * @buffer_size: bytes at @buffer; EMSGSIZE if that is less than one entry
  * @buffer: pointer to room for entries: each a struct kinperf_member and its counts
- * @cursor: zeros for the first page; the call advances it
+ * @cursor: zeros for the first page; the call advances it, and its value means nothing else
  * @nr_members: output: entries written, and 0 after the last page
  * @stride: output: bytes from one entry to the next
  *
@@ -369,8 +374,9 @@ struct kinperf_total {
  * @time_enabled: the CPU time of members while the family was enabled
  *
  * Exact as of the call, and only ever growing. It interrupts only CPUs that are running a member.
- * Once wait() has returned for a member, all that it counted is included. read() never blocks,
- * and gives EMSGSIZE for a buffer that is too short.
+ * Once wait() has returned for a member, all that it counted is included. read() never waits for
+ * members, and gives EMSGSIZE for a buffer that is too short. A gap that is no failure does not
+ * fail it, and shows in time running.
  */
 struct kinperf_totals {
 	__u32 size;
@@ -640,7 +646,7 @@ struct kinperf_sample {
  * @exit_status: at exit, in wait()'s form; otherwise 0. A thread that ends before its process has
  *        its own, so the process's is in the record of its last thread.
  * @flags: KINPERF_MEMBER_*
- * @member: followed by its counts, then the trailer
+ * @member: as long as its own size says; followed by its counts, then the trailer
  */
 struct kinperf_member_record {
 	struct perf_event_header header;

@@ -113,6 +113,8 @@ double row_memory_adopted(const struct peer *peer)
 
 	park_threads(settings.members);
 	attach_caller(family, KINPERF_SCOPE_THREAD, 1);
+	/* The first flush after so many births frees more than the members take. */
+	bytes_in_use();
 	before = bytes_in_use();
 	attach_caller(family, KINPERF_SCOPE_PROCESS, settings.members);
 	added = bytes_in_use() - before;
