@@ -12,6 +12,8 @@
 #include "pool.h"
 
 #define RESERVE_TARGET 2048
+/* For births. A cgroup is charged, but neither throttles the caller nor kills for it. */
+#define BIRTH_GFP (GFP_ATOMIC | __GFP_NOWARN | __GFP_ACCOUNT)
 
 /* These two need a context in which the slab allocator may be called. */
 
@@ -51,7 +53,7 @@ static unsigned int reserve_count(const struct kp_pool *pool)
 void *kp_pool_take_shared(struct kp_pool *pool)
 {
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		return kp_pool_alloc(pool, GFP_ATOMIC | __GFP_NOWARN | __GFP_ACCOUNT);
+		return kp_pool_alloc(pool, BIRTH_GFP);
 
 	if (reserve_count(pool) < RESERVE_TARGET * 3 / 4)
 		irq_work_queue(&pool->kick);
@@ -69,10 +71,10 @@ void kp_pool_give_shared(struct kp_pool *pool, void *object)
 		irq_work_queue(&pool->kick);
 }
 
-static int fill_reserve(struct kp_pool *pool)
+static int fill_reserve(struct kp_pool *pool, gfp_t gfp)
 {
 	while (reserve_count(pool) < RESERVE_TARGET) {
-		void *object = kp_pool_alloc(pool, GFP_KERNEL_ACCOUNT);
+		void *object = kp_pool_alloc(pool, gfp);
 
 		if (!object)
 			return -ENOMEM;
@@ -96,7 +98,7 @@ static void balance_reserve(struct work_struct *work)
 
 	trim_reserve(pool, RESERVE_TARGET);
 	/* If this fails, births that find it empty are reported as lost, and try again. */
-	fill_reserve(pool);
+	fill_reserve(pool, BIRTH_GFP);
 	set_active_memcg(own);
 }
 
@@ -120,7 +122,7 @@ int kp_pool_init(struct kp_pool *pool, struct kmem_cache *cache, size_t size)
 	/* A pool with a cache serves all users, so no one cgroup pays for refilling it. */
 	if (!cache)
 		pool->memcg = get_mem_cgroup_from_mm(current->mm);
-	if (fill_reserve(pool)) {
+	if (fill_reserve(pool, GFP_KERNEL_ACCOUNT)) {
 		kp_pool_destroy(pool);
 		return -ENOMEM;
 	}
