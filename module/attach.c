@@ -247,17 +247,19 @@ static int adopt_scope(struct kp_family *family, struct kinperf_attach *request,
 		.root = root,
 		.start_time = start_time,
 	};
+	u32 joined_before = 0;
 	int result = 1;
 
 	for (unsigned int pass = 0; pass < MAX_PASSES && result > 0; pass++) {
+		joined_before = request->joined;
 		kp_cpus_refresh();
 		result = run_pass(&scan);
 	}
 	kvfree(scan.tasks);
 	kvfree(scan.verdicts);
-	/* A denied task can have children for ever, and the caller knows that some are missing. */
+	/* Denied tasks can come and go for ever, and the caller knows that some are missing. */
 	if (result > 0)
-		return request->denied ? 0 : -EAGAIN;
+		return request->denied && request->joined == joined_before ? 0 : -EAGAIN;
 	return result;
 }
 
