@@ -49,7 +49,6 @@ struct kp_family {
 	wait_queue_head_t waiters;
 	struct fasync_struct *fasync;
 
-	unsigned int nr_overlaps; /* under kp_membership_lock */
 	struct list_head hotplug_link;
 	struct work_struct teardown;
 

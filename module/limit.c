@@ -21,7 +21,7 @@ static struct limit limits[KINPERF_LIMIT_SLOTS] = {
 	[KINPERF_LIMIT_SAMPLE_RATE] = { 100000, 1, 10000000 },
 	[KINPERF_LIMIT_PUBLISH_US] = { 100, 20, 60 * USEC_PER_SEC },
 	[KINPERF_LIMIT_MEMBERS] = { PID_MAX_LIMIT, 0, INT_MAX },
-	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { 1024, 1, 65536 },
+	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { 4096, 1, 65536 },
 	[KINPERF_LIMIT_SAMPLED_EVENTS] = { 16, 0, 64 },
 };
 
@@ -50,7 +50,7 @@ LIMIT_PARAMETER(max_sample_rate, KINPERF_LIMIT_SAMPLE_RATE, "Samples a second, a
 LIMIT_PARAMETER(min_publish_us, KINPERF_LIMIT_PUBLISH_US, "Shortest publish interval (from 20)");
 LIMIT_PARAMETER(max_members, KINPERF_LIMIT_MEMBERS, "Members in all");
 LIMIT_PARAMETER(max_family_overlaps, KINPERF_LIMIT_FAMILY_OVERLAPS,
-		"Combinations of families that one family may make");
+		"Combinations of families a user, or a privileged family");
 LIMIT_PARAMETER(max_sampled_events, KINPERF_LIMIT_SAMPLED_EVENTS,
 		"Sampled events a family (up to 64)");
 

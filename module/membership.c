@@ -123,7 +123,7 @@ static struct kp_membership *intern(struct kp_membership *draft, struct kp_famil
 	if (result)
 		goto discard;
 	result = ERR_PTR(-EDQUOT);
-	if (maker->nr_overlaps >= kp_limit(KINPERF_LIMIT_FAMILY_OVERLAPS))
+	if (*maker->charge.nr_overlaps >= kp_limit(KINPERF_LIMIT_FAMILY_OVERLAPS))
 		goto discard;
 
 	for (enum kp_heir heir = 0; heir < KP_NR_HEIRS; heir++) {
@@ -133,7 +133,7 @@ static struct kp_membership *intern(struct kp_membership *draft, struct kp_famil
 		RCU_INIT_POINTER(draft->heirs[heir], result);
 	}
 	draft->maker = maker;
-	maker->nr_overlaps++;
+	++*maker->charge.nr_overlaps;
 	hlist_add_head(&draft->link, &memberships);
 	rb_add(&draft->by_key, &memberships_by_key, has_lower_key);
 	return draft;
@@ -188,13 +188,20 @@ struct kp_membership *kp_membership_with(const struct kp_membership *base, struc
 	return result;
 }
 
+static void uncharge_maker(struct kp_membership *membership)
+{
+	if (membership->maker)
+		--*membership->maker->charge.nr_overlaps;
+	membership->maker = NULL;
+}
+
 static void drop_from(struct kp_membership *membership, const struct kp_family *family,
 		      struct hlist_head *retired)
 {
 	rb_erase(&membership->by_key, &memberships_by_key);
 	membership->key -= family->tag;
 	if (membership->maker == family)
-		membership->maker = NULL;
+		uncharge_maker(membership);
 	for (unsigned int i = 0; i < membership->nr_entries; i++) {
 		if (rcu_access_pointer(membership->entries[i]) == family)
 			RCU_INIT_POINTER(membership->entries[i], NULL);
@@ -257,8 +264,7 @@ void kp_memberships_free(struct hlist_head *retired)
 
 	lockdep_assert_held(&kp_membership_lock);
 	hlist_for_each_entry_safe(membership, next, retired, link) {
-		if (membership->maker)
-			membership->maker->nr_overlaps--;
+		uncharge_maker(membership);
 		kfree(membership);
 	}
 }

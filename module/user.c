@@ -13,6 +13,7 @@ struct kp_user {
 	struct list_head link;
 	kuid_t uid;
 	unsigned int nr_families;
+	unsigned int nr_overlaps;
 	u64 locked_bytes;
 };
 
@@ -95,6 +96,7 @@ static int charge_locked(struct kp_charge *charge, bool privileged, struct kinpe
 	user->nr_families++;
 	user->locked_bytes += charge->locked_bytes;
 	charge->user = user;
+	charge->nr_overlaps = privileged ? &charge->nr_own_overlaps : &user->nr_overlaps;
 	return 0;
 }
 

@@ -8,6 +8,8 @@
 struct kp_charge {
 	struct kp_user *user;
 	u64 locked_bytes;
+	/* Under kp_membership_lock: the user's count or, for a privileged family, its own. */
+	unsigned int *nr_overlaps, nr_own_overlaps;
 };
 
 void kp_describe_allowance(struct kinperf_info *info);

@@ -102,7 +102,10 @@ enum kinperf_limit {
 	 * each CPU keeps. A birth past it is a lost task.
 	 */
 	KINPERF_LIMIT_MEMBERS = 8,
-	/* max_family_overlaps: different combinations of families that a family's ATTACHes make */
+	/*
+	 * max_family_overlaps: different combinations of families that a user's ATTACHes make. Each
+	 * privileged family is counted by itself.
+	 */
 	KINPERF_LIMIT_FAMILY_OVERLAPS = 9,
 	/* max_sampled_events: events with a sample period, a family */
 	KINPERF_LIMIT_SAMPLED_EVENTS = 10,
