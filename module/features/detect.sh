@@ -12,7 +12,11 @@ if ! errors=$("$@" -fsyntax-only "$source" 2>&1); then
 fi
 
 errors=$("$@" -Werror -fsyntax-only -DTRY_FEATURES "$source" 2>&1)
-sed -n 's/^#line 1 "\(.*\)"/\1/p' "$source" | while read -r feature; do
+case $errors in
+*KP_END:*) ;;
+*) printf '%s\n' "$errors" >&2 && exit 1 ;;
+esac
+sed -n 's/^#line 1 "\(KP_HAVE_.*\)"/\1/p' "$source" | while read -r feature; do
 	case $errors in
 	*"$feature:"*) ;;
 	*) echo "#define $feature 1" ;;

@@ -71,4 +71,7 @@ static inline const struct path *try_path(struct file *file)
 {
 	return file_user_path(file);
 }
+
+#line 1 "KP_END"
+#error this shows that the compiler came so far
 #endif
