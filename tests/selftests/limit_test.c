@@ -250,6 +250,24 @@ CASE(limit, overlaps_a_family)
 	expect_attach_past(_metadata, family, tasks[2], KINPERF_LIMIT_FAMILY_OVERLAPS, 2);
 }
 
+CASE(limit, overlaps_a_user)
+{
+	pid_t tasks[] = { idle_child(), idle_child(), idle_child() };
+	struct family first, second, third;
+
+	await_idle_module();
+	set_parameter("max_family_overlaps", 2);
+	log_in();
+	first = plain_family();
+	second = plain_family();
+	third = plain_family();
+	EXPECT_EQ(1, try_attach(&first, tasks[0], KINPERF_SCOPE_THREAD));
+	EXPECT_EQ(1, try_attach(&second, tasks[1], KINPERF_SCOPE_THREAD));
+	expect_attach_past(_metadata, third, tasks[2], KINPERF_LIMIT_FAMILY_OVERLAPS, 2);
+	family_close(&first);
+	EXPECT_EQ(1, try_attach(&third, tasks[2], KINPERF_SCOPE_THREAD));
+}
+
 static long long charged_kb(void)
 {
 	return read_number("", CGROUP_ROOT "/kinperf-selftest/memory.current") / 1024;

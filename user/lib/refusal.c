@@ -33,7 +33,7 @@ static const struct limit_text {
 	[KINPERF_LIMIT_MEMBERS] = { "max_members", "too many tasks are members of families",
 				    "attach fewer, close other families, or raise" },
 	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { "max_family_overlaps",
-					    "the family overlaps other families in too many ways",
+					    "families overlap in too many ways",
 					    "close some of them, or raise" },
 	[KINPERF_LIMIT_SAMPLED_EVENTS] = { "max_sampled_events", "too many events are sampled",
 					   "sample fewer, or raise" },
