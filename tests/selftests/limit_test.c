@@ -255,7 +255,6 @@ CASE(limit, overlaps_a_user)
 	pid_t tasks[] = { idle_child(), idle_child(), idle_child() };
 	struct family first, second, third;
 
-	await_idle_module();
 	set_parameter("max_family_overlaps", 2);
 	log_in();
 	first = plain_family();
