@@ -4,6 +4,7 @@
 
 #include "helpers/test.h"
 #include "helpers/sample.h"
+#include "helpers/user.h"
 
 #define DEBUGFS "/sys/kernel/debug/"
 #define MOST_ALLOCATIONS 2000
@@ -227,9 +228,16 @@ static int touch_and_end(void *unused)
 	return 0;
 }
 
-TEST_F_TIMEOUT(allocation, birth_fails_or_is_counted_or_is_reported_lost, TIMEOUT_S)
+/* Returns its pid, to be reaped, or -1. */
+static pid_t run_toucher(void)
 {
 	static char stack[64 * 1024] __attribute__((aligned(16)));
+
+	return clone(touch_and_end, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+}
+
+TEST_F_TIMEOUT(allocation, birth_fails_or_is_counted_or_is_reported_lost, TIMEOUT_S)
+{
 	struct family keeps_probes = demanding_family();
 	struct outcomes outcomes = {};
 
@@ -240,8 +248,7 @@ TEST_F_TIMEOUT(allocation, birth_fails_or_is_counted_or_is_reported_lost, TIMEOU
 
 		family_attach(&family, 0, KINPERF_SCOPE_THREAD);
 		fail_nth(outcomes.tried);
-		pid = clone(touch_and_end, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD,
-			    NULL);
+		pid = run_toucher();
 		happened = stop_failing();
 		if (pid > 0)
 			reap(pid);
@@ -256,6 +263,56 @@ TEST_F_TIMEOUT(allocation, birth_fails_or_is_counted_or_is_reported_lost, TIMEOU
 	}
 	report(_metadata, outcomes);
 	family_close(&keeps_probes);
+}
+
+/* Fails each allocation of a birth in turn. Returns how many births the user's families lost. */
+static int sweep_births_as_user(struct __test_metadata *_metadata, const struct family *roots)
+{
+	struct outcomes outcomes = {};
+
+	for_each_failure(outcomes, happened) {
+		/* A new family has no spare own counts, so the birth must allocate them. */
+		struct family users =
+			FAMILY(EVENTS(USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS);
+		__u64 born = load(roots->status->born), faults = family_count(roots, 0);
+		pid_t pid;
+
+		ASSERT_FALSE(users.status->flags & KINPERF_STATUS_PRIVILEGED);
+		family_attach(&users, 0, KINPERF_SCOPE_THREAD);
+		fail_nth(outcomes.tried);
+		pid = run_toucher();
+		happened = stop_failing();
+		if (pid > 0) {
+			reap(pid);
+			ASSERT_EQ(0, load(roots->status->lost_tasks));
+			EXPECT_EQ(born + 1, load(roots->status->born));
+			EXPECT_GE(family_count(roots, 0), faults + PAGES);
+			EXPECT_EQ(1, load(users.status->born) + load(users.status->lost_tasks));
+			outcomes.refused += load(users.status->lost_tasks);
+		}
+		EXPECT_EQ(1, load(roots->status->members));
+		EXPECT_EQ(1, load(users.status->members));
+		family_close(&users);
+	}
+	return outcomes.refused;
+}
+
+TEST_F_TIMEOUT(allocation, birth_that_a_users_family_loses_still_joins_roots, TIMEOUT_S)
+{
+	struct family roots = FAMILY(EVENTS(USER_FAULTS));
+	int lost = 0;
+
+	/* An exit leaves this CPU a spare member, so own counts are all that the module allocates. */
+	must(!move_to_cpu(online_cpu(0)));
+	family_attach(&roots, 0, KINPERF_SCOPE_THREAD);
+	reap(run_toucher());
+	grant_device_to_group();
+	become_user(USER);
+
+	/* The kernel's own allocations vary in number, so a sweep can step over the module's. */
+	for (int sweep = 0; sweep < 10 && !lost; sweep++)
+		lost = sweep_births_as_user(_metadata, &roots);
+	EXPECT_BETWEEN("births that the user's families lost", lost, 1, MOST_ALLOCATIONS);
 }
 
 TEST_HARNESS_MAIN

@@ -2,6 +2,7 @@
 /* ATTACH to trees that stand still: scopes, targets and refusals. */
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "helpers/test.h"
@@ -122,6 +123,80 @@ CASE(attach, several_roots_add_up_and_no_task_joins_twice)
 	tree_work(second);
 	EXPECT_COUNT("calls", family_count(&family, 0), ALL_CALLS + CALLS(GRANDCHILD));
 	EXPECT_EQ(6, family.status->members);
+}
+
+struct race {
+	struct family family;
+	pid_t target;
+	int ready, joined, incomplete;
+};
+
+static void *attach_in_race(void *argument)
+{
+	struct race *race = argument;
+
+	must(!move_to_cpu(online_cpu(increment(race->ready))));
+	while (load(race->ready) < 2)
+		relax();
+	__sync_fetch_and_add(&race->joined,
+			     family_attach(&race->family, race->target, KINPERF_SCOPE_TREE));
+	if (load(race->family.status->members) != NR_TASKS)
+		increment(race->incomplete);
+	return NULL;
+}
+
+CASE(attach, two_calls_at_once_both_succeed_and_no_task_joins_twice)
+{
+	struct tree *tree = tree_start();
+	struct race races[4] = {};
+
+	for (struct race *race = races; race < races + ARRAY_SIZE(races); race++) {
+		pthread_t rival;
+
+		race->family = FAMILY(EVENTS(getppid_calls()));
+		race->target = tree->tids[ROOT];
+		rival = thread_start(attach_in_race, race);
+		thread_join(thread_start(attach_in_race, race));
+		thread_join(rival);
+	}
+	tree_work(tree);
+	for (struct race *race = races; race < races + ARRAY_SIZE(races); race++) {
+		EXPECT_EQ(NR_TASKS, race->joined);
+		EXPECT_EQ(0, race->incomplete);
+		EXPECT_EQ(ALL_CALLS, family_count(&race->family, 0));
+	}
+}
+
+static int stand_by(void *unused)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return pause();
+}
+
+/* The module starts with room for 1,024 processes, and comes to the youngest last. */
+CASE(attach, finds_a_tree_behind_a_thousand_other_processes)
+{
+	static char stacks[1030][4096] __attribute__((aligned(16)));
+	struct family family = FAMILY(EVENTS(getppid_calls()));
+	pid_t crowd[ARRAY_SIZE(stacks)];
+	struct tree *tree;
+
+	/* They share all that they can, even a CPU, which makes them cheap. */
+	must(!move_to_cpu(online_cpu(0)));
+	for (size_t i = 0; i < ARRAY_SIZE(crowd); i++) {
+		crowd[i] = clone(stand_by, stacks[i] + sizeof(stacks[i]),
+				 CLONE_VM | CLONE_FS | CLONE_FILES | SIGCHLD, NULL);
+		ASSERT_GT(crowd[i], 0);
+	}
+	tree = tree_start();
+	EXPECT_EQ(NR_TASKS, try_attach(&family, tree->tids[ROOT], KINPERF_SCOPE_TREE));
+	tree_work(tree);
+	EXPECT_COUNT("calls", family_count(&family, 0), ALL_CALLS);
+
+	for (size_t i = 0; i < ARRAY_SIZE(crowd); i++)
+		must(!kill(crowd[i], SIGKILL));
+	for (size_t i = 0; i < ARRAY_SIZE(crowd); i++)
+		must(waitpid(crowd[i], NULL, 0) == crowd[i]);
 }
 
 static int attach_pidfd(const struct family *family, int pidfd)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ATTACH to a tree that forks, execs and exits as fast as it can, and keeps its own account. */
+/* ATTACH and close on a tree that forks, execs and exits at full speed, and keeps an account. */
 #include "helpers/test.h"
 
 #define PLACES 128
@@ -123,6 +123,13 @@ static pid_t start_churn(bool with_processes)
 	abort();
 }
 
+static void await_lives(__u64 more)
+{
+	__u64 lives = load(account->lives);
+
+	must(eventually(load(account->lives) > lives + more));
+}
+
 struct verdict {
 	__u64 checked, missed, twice, strangers;
 };
@@ -164,10 +171,9 @@ static void attach_repeatedly(struct __test_metadata *_metadata, enum kinperf_sc
 	family_attach(&lasting, root, scope);
 	for (long i = 0; i < attaches; i++) {
 		struct family family = FAMILY(EVENTS(SOFTWARE(TASK_CLOCK)));
-		__u64 lives = load(account->lives);
 		int joined;
 
-		ASSERT_TRUE(eventually(load(account->lives) > lives + 8));
+		await_lives(8);
 		joined = try_attach(&family, root, scope);
 		store(account->hold, true);
 		ASSERT_GT(joined, 0);
@@ -201,6 +207,40 @@ CASE(churn, attach_misses_no_thread_of_a_process)
 CASE(churn, attach_misses_no_task_of_a_tree)
 {
 	attach_repeatedly(_metadata, KINPERF_SCOPE_TREE, scaled(10, 1000));
+}
+
+/* A member left with freed memory shows on a kernel that poisons it, or in the lasting family. */
+CASE(churn, closing_a_family_with_own_counts_harms_no_other)
+{
+	struct kinperf_create *request =
+		REQUEST(EVENTS(SOFTWARE(TASK_CLOCK), SOFTWARE(CONTEXT_SWITCHES)),
+			.flags = KINPERF_CREATE_OWN_COUNTS);
+	pid_t root = start_churn(false);
+	struct family lasting = family_create(request);
+	struct verdict verdict = {};
+
+	ASSERT_TRUE(eventually(load(account->lives) > 10));
+	family_attach(&lasting, root, KINPERF_SCOPE_PROCESS);
+	for (long i = 0; i < scaled(6, 600); i++) {
+		struct family family;
+
+		request->follow = i % (KINPERF_FOLLOW_NONE + 1);
+		family = family_create(request);
+		family_attach(&family, root, KINPERF_SCOPE_PROCESS);
+		await_lives(8);
+		family_close(&family);
+		ASSERT_TRUE(eventually(device_info().nr_families == 1));
+		await_lives(8);
+		check_members(&lasting, root, &verdict);
+	}
+	EXPECT_GT(verdict.checked, 0);
+	EXPECT_COUNT("tasks missed", verdict.missed, 0);
+	EXPECT_COUNT("tasks from outside", verdict.strangers, 0);
+
+	kill(-root, SIGKILL);
+	EXPECT_TRUE(family_await(&lasting, POLLHUP));
+	EXPECT_EQ(0, lasting.status->members);
+	EXPECT_EQ(0, lasting.status->failures);
 }
 
 int main(int argc, char **argv)

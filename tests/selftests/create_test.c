@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* INFO and CREATE: what they give, and what they refuse. */
+#include <glob.h>
 #include <sys/resource.h>
 
+#include "helpers/kcore.h"
 #include "helpers/test.h"
 
 #define BAD_POINTER ((void *)8)
+#define PMUS "/sys/bus/event_source/devices/"
 
 SUITE(info);
 SUITE(create);
@@ -220,6 +223,53 @@ CASE(create, names_an_event_that_cannot_be_had_in_this_way)
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(SOFTWARE(CONTEXT_SWITCHES, .sample_period = 1)));
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(EVENT(PERF_TYPE_BREAKPOINT, 0)));
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(HARDWARE(BRANCH_INSTRUCTIONS, .sample_period = 1)));
+}
+
+/* A hybrid CPU's counters have a type like any other PMU's. */
+CASE(create, refuses_a_period_of_one_by_any_pmus_type)
+{
+	glob_t files;
+
+	EXPECT_EQ(-EOPNOTSUPP, refusal_of(EVENT(PERF_TYPE_RAW, 0xc4, .sample_period = 1)));
+	ASSERT_EQ(0, glob(PMUS "*/type", 0, NULL, &files));
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		long long type = read_number("", "%s", files.gl_pathv[i]);
+
+		if (type < PERF_TYPE_MAX)
+			continue;
+		EXPECT_EQ(-EOPNOTSUPP, refusal_of(EVENT(type, 0, .sample_period = 1)))
+		TH_LOG("%s", files.gl_pathv[i]);
+	}
+	globfree(&files);
+}
+
+CASE(create, refuses_a_kprobe_by_name_or_by_address)
+{
+	long long type = read_number("", PMUS "kprobe/type");
+	const char *function = "kernel_halt";
+	__u64 address;
+
+	NEED(type >= 0, "needs the kprobe PMU");
+	NEED(kernel_addresses(&function, &address, 1), "needs /proc/kcore and /proc/kallsyms");
+	EXPECT_EQ(-ENOENT, refusal_of(EVENT(type, 0, .config1 = (uintptr_t)function)));
+	EXPECT_EQ(-ENOENT, refusal_of(EVENT(type, 0, .config2 = address)));
+}
+
+CASE(create, refuses_a_uprobe)
+{
+	long long type = read_number("", PMUS "uprobe/type");
+	int file = memfd_create("probed", 0);
+	struct kinperf_event at_start;
+	char path[32];
+
+	ASSERT_EQ(0, ftruncate(file, getpagesize()));
+	/* Not /proc/self, which a kernel worker would take for its own. */
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), file);
+	at_start = EVENT(type, 0, .config1 = (uintptr_t)path);
+	NEED(type >= 0 && native_supports(at_start), "needs the uprobe PMU");
+	EXPECT_EQ(-ENOENT, refusal_of(at_start));
+	EXPECT_EQ(-ENOENT, refusal_of(EVENT(type, 0, .config2 = 8)));
+	EXPECT_EQ(-ENOENT, refusal_of(EVENT(type, 0, .config1 = (uintptr_t)path, .config2 = 8)));
 }
 
 CASE(create, has_the_generic_hardware_events_that_native_perf_has)

@@ -2,9 +2,11 @@
 /* What the records of a birth, an exec and an exit say. */
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "helpers/test.h"
 #include "helpers/sample.h"
+#include "helpers/user.h"
 
 #define LIFECYCLE (KINPERF_RECORDS_TASK | KINPERF_RECORDS_MEMBER)
 
@@ -176,6 +178,59 @@ CASE(lifecycle, member_records_tell_ids_start_status_name_and_counts)
 	own_counts = (const void *)&own_death->member + own_death->member.size;
 	EXPECT_BETWEEN("the worker's faults", counts[0], 500, 600);
 	EXPECT_COUNT("both members' faults", counts[0] + own_counts[0], native_read(native).value);
+}
+
+static void *end_process(void *signal)
+{
+	if (signal)
+		raise((long)signal);
+	_exit(7);
+}
+
+/* A third thread ends the process, by that signal or else by exit_group(). Returns the status. */
+static int expect_status_in_every_exit(struct __test_metadata *_metadata, long signal)
+{
+	struct family family = FAMILY(EVENTS(USER_FAULTS), .ring_size = SMALL_RING,
+				      .records = KINPERF_RECORDS_MEMBER);
+	struct rings rings = rings_of(&family);
+	struct child child;
+	int status;
+
+	if (child_fork(&child)) {
+		start_idle_threads(1);
+		thread_join(thread_start(end_process, (void *)signal));
+	}
+	family_attach(&family, child.pid, KINPERF_SCOPE_PROCESS);
+	child_release(&child);
+	must(waitpid(child.pid, &status, 0) == child.pid);
+
+	rings_drain(&rings);
+	EXPECT_COUNT("exits", rings_count(&rings, KINPERF_RECORD_MEMBER_EXIT), 3);
+	for_each_record_of(KINPERF_RECORD_MEMBER_EXIT, record, &rings)
+		EXPECT_EQ(status, record_as(kinperf_member_record, record)->exit_status);
+	return status;
+}
+
+CASE(lifecycle, threads_that_end_with_their_process_have_its_status)
+{
+	EXPECT_EQ(W_EXITCODE(7, 0), expect_status_in_every_exit(_metadata, 0));
+	EXPECT_EQ(SIGTERM, expect_status_in_every_exit(_metadata, SIGTERM));
+}
+
+/* Only the thread that dumps the core has that in its own code. */
+CASE(lifecycle, every_threads_status_tells_of_a_core_dump)
+{
+	const rlim_t size = getpagesize();
+	char pattern[256];
+
+	NEED(read_text(pattern, sizeof(pattern), "/proc/sys/kernel/core_pattern") > 1 &&
+		     !strpbrk(pattern, "|@/"),
+	     "needs cores to be dumped in the working directory");
+	/* For a directory that goes away with the test. */
+	grant_device_to_group();
+	ASSERT_EQ(0, chdir("/dev/shm"));
+	ASSERT_EQ(0, setrlimit(RLIMIT_CORE, &(struct rlimit){ size, size }));
+	EXPECT_EQ(SIGABRT | WCOREFLAG, expect_status_in_every_exit(_metadata, SIGABRT));
 }
 
 static void *run_true(void *tid)

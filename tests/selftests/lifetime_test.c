@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The end of a family, of its members' memory, and of the module. */
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include "helpers/kcore.h"
 #include "helpers/test.h"
 
+#define LINGERER_PAGES 100
+#define LINGERER_FILE_SIZE (24 << 20)
+
 SUITE(hup);
+SUITE(linger);
 SUITE(module);
 
 CASE(hup, comes_with_the_last_exit_and_is_for_good)
@@ -59,6 +64,109 @@ CASE(hup, members_run_on_when_their_family_is_closed)
 	outsider_await_burst();
 	child_step(&child);
 	EXPECT_COUNT("faults", family_count(&kept, 0), 75);
+}
+
+/* Two members, of which one has a long way to go after its exit, on a CPU of its own. */
+struct lingering {
+	struct family family;
+	struct child lingerer, last;
+	int native_faults[2];
+	__u64 released, left;
+};
+
+/* It is real-time, so that no switch publishes its counts while the kernel frees its file. */
+static void prepare_and_linger(void)
+{
+	must(!move_to_cpu(online_cpu(1)));
+	must(!fallocate(memfd_create("ballast", 0), 0, 0, LINGERER_FILE_SIZE));
+	must(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 99 }));
+	child_pause();
+	touch_pages(LINGERER_PAGES);
+	_exit(0);
+}
+
+/* Returns as soon as the lingerer is a member no more. */
+static struct lingering start_lingering(void)
+{
+	struct lingering run;
+
+	must(!move_to_cpu(online_cpu(0)));
+	if (child_fork(&run.lingerer))
+		prepare_and_linger();
+	if (child_fork(&run.last))
+		_exit(0);
+	child_step(&run.lingerer);
+	run.native_faults[0] = native_open(USER_FAULTS, run.lingerer.pid);
+	run.native_faults[1] = native_open(USER_FAULTS, run.last.pid);
+	run.family = FAMILY(EVENTS(USER_FAULTS, SOFTWARE(TASK_CLOCK)),
+			    .publish_interval = KINPERF_MAX_PUBLISH_INTERVAL);
+	family_attach(&run.family, run.lingerer.pid, KINPERF_SCOPE_THREAD);
+	family_attach(&run.family, run.last.pid, KINPERF_SCOPE_THREAD);
+
+	run.released = now();
+	child_release(&run.lingerer);
+	while (load(run.family.status->members) > 1) {
+		must(now() < run.released + PATIENCE);
+		relax();
+	}
+	run.left = now();
+	return run;
+}
+
+/* Returns native perf's count of both members' faults. Looking too late fails no test. */
+static __u64 finish_lingering(const struct lingering *run)
+{
+	bool was_late = waitpid(run->lingerer.pid, NULL, WNOHANG);
+
+	printf("# looked %s the lingerer's end\n", was_late ? "after" : "before");
+	if (!was_late)
+		reap(run->lingerer.pid);
+	return native_read(run->native_faults[0]).value + native_read(run->native_faults[1]).value;
+}
+
+CASE(linger, mapped_totals_are_final_at_hup)
+{
+	struct totals mapped, read;
+	struct lingering run;
+
+	NEED(nr_online_cpus() > 1, "needs two CPUs");
+	run = start_lingering();
+	child_release(&run.last);
+	ASSERT_TRUE(family_await(&run.family, POLLHUP));
+	mapped = family_mapped(&run.family);
+
+	EXPECT_COUNT("mapped faults", mapped.event[0].value, finish_lingering(&run));
+	EXPECT_GE(mapped.event[0].value, LINGERER_PAGES);
+	read = family_read(&run.family);
+	EXPECT_EQ(0, memcmp(&mapped, &read, sizeof(read)));
+}
+
+CASE(linger, read_has_all_of_a_member_once_it_has_left)
+{
+	struct lingering run;
+	struct totals early;
+
+	NEED(nr_online_cpus() > 1, "needs two CPUs");
+	run = start_lingering();
+	early = family_read(&run.family);
+
+	EXPECT_COUNT("faults", early.event[0].value, finish_lingering(&run));
+	EXPECT_GE(early.event[0].value, LINGERER_PAGES);
+	EXPECT_COUNT("task-clock afterwards", family_count(&run.family, 1), early.event[1].value);
+}
+
+CASE(linger, time_after_the_exit_is_not_counted)
+{
+	struct lingering run;
+	__u64 slack;
+
+	NEED(nr_online_cpus() > 1, "needs two CPUs");
+	run = start_lingering();
+	finish_lingering(&run);
+	/* The two clocks differ a little, and the lingering would add twice this. */
+	slack = (now() - run.left) / 2;
+	EXPECT_BETWEEN("task-clock", family_count(&run.family, 1), 1,
+		       run.left - run.released + slack);
 }
 
 static bool module_is_unused(void)

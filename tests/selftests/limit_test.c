@@ -2,6 +2,7 @@
 /* Each limit allows its value, refuses one more with EDQUOT, and names itself. */
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include "helpers/test.h"
 #include "helpers/cgroup.h"
@@ -267,6 +268,24 @@ CASE(limit, overlaps_a_user)
 	EXPECT_EQ(1, try_attach(&third, tasks[2], KINPERF_SCOPE_THREAD));
 }
 
+static bool had_memory_controller;
+
+static bool memory_cgroup_create(void)
+{
+	char controllers[256] = "";
+
+	read_text(controllers, sizeof(controllers), CGROUP_ROOT "/cgroup.subtree_control");
+	had_memory_controller = strstr(controllers, "memory");
+	return !write_text("+memory", CGROUP_ROOT "/cgroup.subtree_control") && cgroup_create();
+}
+
+static void memory_cgroup_remove(void)
+{
+	cgroup_remove();
+	if (!had_memory_controller)
+		write_text("-memory", CGROUP_ROOT "/cgroup.subtree_control");
+}
+
 static long long charged_kb(void)
 {
 	return read_number("", CGROUP_ROOT "/kinperf-selftest/memory.current") / 1024;
@@ -277,13 +296,10 @@ CASE(limit, rings_are_charged_to_the_creators_cgroup)
 	const long long ring_kb = 4096, total_kb = device_info().nr_cpus * ring_kb;
 	/* Each CPU charges in batches of 64 pages. */
 	const long long slack_kb = nr_online_cpus() * 64LL * getpagesize() / 1024 + 512;
-	char controllers[256] = "";
 	struct child creator;
 	long long before;
 
-	read_text(controllers, sizeof(controllers), CGROUP_ROOT "/cgroup.subtree_control");
-	NEED(!write_text("+memory", CGROUP_ROOT "/cgroup.subtree_control") && cgroup_create(),
-	     "needs cgroup2 with the memory controller");
+	NEED(memory_cgroup_create(), "needs cgroup2 with the memory controller");
 	if (child_fork(&creator)) {
 		int fd = try_create(REQUEST(EVENTS(USER_FAULTS), .ring_size = ring_kb * 1024));
 
@@ -300,9 +316,64 @@ CASE(limit, rings_are_charged_to_the_creators_cgroup)
 	EXPECT_TRUE(eventually(charged_kb() - before < slack_kb));
 
 	child_finish(&creator);
-	cgroup_remove();
-	if (!strstr(controllers, "memory"))
-		write_text("-memory", CGROUP_ROOT "/cgroup.subtree_control");
+	memory_cgroup_remove();
+}
+
+static long long charged_slab(void)
+{
+	return read_number("slab_unreclaimable ", CGROUP_ROOT "/kinperf-selftest/memory.stat");
+}
+
+static bool is_preempt_rt(void)
+{
+	struct utsname kernel;
+
+	must(!uname(&kernel));
+	return strstr(kernel.version, "PREEMPT_RT");
+}
+
+CASE(limit, own_counts_of_births_are_charged_to_the_cgroup)
+{
+	/* PREEMPT_RT takes 512 from a reserve that CREATE paid for, before a worker refills it. */
+	const bool has_reserve = is_preempt_rt();
+	const int threads = has_reserve ? 530 : 64, families = has_reserve ? 1 : 4;
+	struct kinperf_event events[512];
+	const long long own_counts = threads * families * ARRAY_SIZE(events) * sizeof(__u64);
+	long long before, bare_threads;
+	struct child member;
+
+	NEED(memory_cgroup_create(), "needs cgroup2 with the memory controller");
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		events[i] = SOFTWARE(TASK_CLOCK);
+	if (child_fork(&member)) {
+		must(!move_to_cpu(online_cpu(0)));
+		start_idle_threads(threads);
+		child_pause();
+		for (int i = 0; i < families; i++) {
+			struct family family = FAMILY(EVENT_ARRAY(events, ARRAY_SIZE(events)),
+						      .flags = KINPERF_CREATE_OWN_COUNTS);
+
+			family_attach(&family, 0, KINPERF_SCOPE_THREAD);
+		}
+		child_pause();
+		start_idle_threads(threads);
+		child_pause();
+		_exit(0);
+	}
+	cgroup_enter(member.pid);
+	before = charged_slab();
+	child_step(&member);
+	bare_threads = charged_slab() - before;
+	child_step(&member);
+	before = charged_slab();
+	child_step(&member);
+
+	/* memory.stat lags. */
+	EXPECT_TRUE(eventually(charged_slab() - before >= bare_threads + own_counts));
+	TH_LOG("%lld bytes for bare threads, %lld for members", bare_threads,
+	       charged_slab() - before);
+	child_finish(&member);
+	memory_cgroup_remove();
 }
 
 TEST_HARNESS_MAIN

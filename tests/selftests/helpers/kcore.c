@@ -24,9 +24,6 @@ bool kernel_addresses(const char *const *symbols, __u64 *addresses, int count)
 	if (kcore < 0)
 		kcore = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
 	while (found < count && fgets(line, sizeof(line), file)) {
-		/* All that is asked for is data. */
-		if (line[NAME_COLUMN - 2] == 't' || line[NAME_COLUMN - 2] == 'T')
-			continue;
 		*strchrnul(line, '\n') = '\0';
 		for (int i = 0; i < count; i++) {
 			if (strcmp(line + NAME_COLUMN, symbols[i]) != 0)
