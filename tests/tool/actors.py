@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Tests that direct workloads/actor.c, whose getppid() calls give counts that are known exactly."""
 import subprocess
-from pathlib import Path
 
 from harness import ToolTest, workload
 
@@ -23,13 +22,3 @@ class ActorTest(ToolTest):
         actor = self.start(ACTOR, *script.split(), *words, **options)
         self.tell(actor, "")
         return actor
-
-    def tell(self, actor, script):
-        actor.stdin.write(script + "\n")
-        actor.stdin.flush()
-        self.assertEqual(actor.stdout.readline(), "done\n")
-
-
-def peak_memory_kib(pid):
-    status = Path(f"/proc/{pid}/status").read_text(errors="replace")
-    return int(status.split("VmHWM:")[1].split()[0])

@@ -3,14 +3,12 @@
 import csv
 import shutil
 import unittest
-from pathlib import Path
 
 from harness import ToolTest, workload
 
 SPEND = workload("spend")
 # The faults of starting a dynamically linked program.
 START_UP = 150
-HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*/events/cpu[-_]cycles"))
 needs_perf = unittest.skipUnless(shutil.which("perf"), "the oracle is in package linux-perf")
 
 
@@ -38,18 +36,6 @@ class StatTest(ToolTest):
 
     def assert_near(self, value, expected, share):
         self.assert_between(value, expected * (1 - share), expected * (1 + share))
-
-    def expect(self, process, word):
-        self.assertEqual(process.stdout.readline(), word + "\n")
-
-    def ask(self, process, answer="done"):
-        print(answer, file=process.stdin, flush=True)
-        self.expect(process, answer)
-
-    def start_ready(self, *argv, **options):
-        process = self.start(*argv, **options)
-        self.expect(process, "ready")
-        return process
 
     def start_measuring(self, *arguments, tool="kinperf", **options):
         """Returns once it is counting. It goes on until finish() closes its stdin."""

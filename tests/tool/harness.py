@@ -19,6 +19,11 @@ DEVICE = "/dev/kinperf"
 DEADLINE = 180
 ORDINARY_ID = 4242
 TRIALS = 5
+HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*/events/cpu[-_]cycles"))
+needs_pmu = unittest.skipUnless(HAS_PMU, "needs a PMU, as on the arm64 lane")
+CGROUPS = Path("/sys/fs/cgroup")
+# Where sanitizer.c has reports written.
+SANITIZER_REPORTS = Path("/run/lock")
 
 
 def workload(name):
@@ -36,13 +41,27 @@ def end_group(process):
             pipe.close()
 
 
+def peak_memory_kib(pid):
+    status = Path(f"/proc/{pid}/status").read_text(errors="replace")
+    return int(status.split("VmHWM:")[1].split()[0])
+
+
 class ToolTest(unittest.TestCase):
     """Each test has a directory of its own, self.dir, in which commands run."""
 
     def setUp(self):
+        self.addCleanup(self.assert_no_sanitizer_report)
         self.dir = Path(tempfile.mkdtemp(prefix="kinperf-", dir="/dev/shm"))
         self.dir.chmod(0o777)
         self.addCleanup(shutil.rmtree, self.dir)
+
+    def assert_no_sanitizer_report(self):
+        text = ""
+        for report in SANITIZER_REPORTS.glob("kinperf-report.*"):
+            text += report.read_text(errors="replace")
+            report.unlink()
+        if text:
+            self.fail(text)
 
     def start(self, *argv, **options):
         """Starts a process group that ends with the test. Options are Popen's."""
@@ -60,6 +79,16 @@ class ToolTest(unittest.TestCase):
         if status is not None:
             self.assertEqual(process.returncode, status, f"{process.args}\n{stderr}")
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def start_ready(self, *argv, **options):
+        process = self.start(*argv, **options)
+        self.assertEqual(process.stdout.readline(), "ready\n")
+        return process
+
+    def tell(self, process, line=""):
+        """Sends the line, and waits for the answer "done"."""
+        print(line, file=process.stdin, flush=True)
+        self.assertEqual(process.stdout.readline(), "done\n")
 
     def command(self, *argv, status=0, input=None, **options):
         return self.finish(self.start(*argv, **options), status, input)
@@ -104,9 +133,19 @@ class ToolTest(unittest.TestCase):
 
     def start_outsider(self):
         """A process that faults, switches and calls getppid() until the test ends."""
-        outsider = self.start(workload("outsider"))
-        self.assertEqual(outsider.stdout.readline(), "ready\n")
-        return outsider
+        return self.start_ready(workload("outsider"))
+
+    def new_cgroup(self, name=None, parent=CGROUPS):
+        """Call it before starting what goes in there."""
+        cgroup = parent / (name or self.dir.name)
+        cgroup.mkdir()
+        self.addCleanup(cgroup.rmdir)
+        self.addCleanup(self.wait_until_empty, cgroup)
+        return cgroup
+
+    def wait_until_empty(self, cgroup):
+        self.wait_until(lambda: "populated 0" in (cgroup / "cgroup.events").read_text(),
+                        "the cgroup to empty")
 
     def ordinary_user(self):
         """Options for start() that run it as a user who has only the device's group."""

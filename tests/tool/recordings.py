@@ -2,7 +2,6 @@
 """What the tests of record and trace share. Debian's perf is the reader of every recording."""
 import collections
 import re
-from pathlib import Path
 
 from harness import ToolTest
 
@@ -64,12 +63,6 @@ class RecordingTest(ToolTest):
         if NO_MMAP_RECORDS in stderr:
             self.skipTest("this kernel gives no MMAP records, which short-lived processes need")
 
-    def ask(self, process, answer):
-        """Sends a line, and expects one."""
-        process.stdin.write("\n")
-        process.stdin.flush()
-        self.assertEqual(process.stdout.readline(), answer + "\n")
-
     def wait_for_start(self, tool, name="perf.data"):
         """The file gets its name once the tool is measuring, if one was there before."""
         self.wait_until(lambda: (self.dir / f"{name}.old").exists() or tool.poll() is not None,
@@ -87,16 +80,3 @@ class RecordingTest(ToolTest):
         self.command("mount", "-t", "tmpfs", "-o", f"size={size}", "none", disk)
         self.addCleanup(self.command, "umount", disk)
         return disk
-
-    def peak_memory_kb(self, tool):
-        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{tool.pid}/status").read_text())[1])
-
-    def new_cgroup(self):
-        """Call it before starting what goes in there."""
-        cgroup = Path("/sys/fs/cgroup", self.dir.name)
-        cgroup.mkdir()
-        self.addCleanup(cgroup.rmdir)
-        self.addCleanup(self.wait_until,
-                        lambda: "populated 0" in (cgroup / "cgroup.events").read_text(),
-                        "the cgroup to empty")
-        return cgroup

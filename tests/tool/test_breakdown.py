@@ -9,8 +9,8 @@ import signal
 from collections import Counter
 from pathlib import Path
 
-from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest, peak_memory_kib
-from harness import SCALE, workload
+from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest
+from harness import SCALE, peak_memory_kib, workload
 
 VIEWS = "--per-comm", "--per-process", "--per-thread", "--tree"
 CAST = """
@@ -68,7 +68,7 @@ class BreakdownTest(ActorTest):
         stat = self.start(*prefix, "kinperf", "stat", "-j", "-o", report, "-e", events, *options,
                           "-p", actor.pid, "--", ACTOR)
         stat.report = report
-        self.tell(stat, "")
+        self.tell(stat)
         return stat
 
     def finish_stat(self, stat):

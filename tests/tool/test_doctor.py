@@ -6,8 +6,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from counting import HAS_PMU, StatTest
-from harness import DEVICE, ORDINARY_ID, ToolTest, workload
+from harness import DEVICE, HAS_PMU, ORDINARY_ID, ToolTest, needs_pmu, workload
 
 RELEASE = os.uname().release
 SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -144,9 +143,9 @@ class NotLoaded(DoctorTest):
         self.assert_fails("module", "modules_disabled.*reboot")
 
 
-@unittest.skipUnless(HAS_PMU, "needs a PMU, as on the arm64 lane")
-class Hardware(DoctorTest, StatTest):
+@needs_pmu
+class Hardware(DoctorTest):
     def test_counters_that_others_hold(self):
         self.assertEqual(self.doctor()["hardware"][0], "ok")
-        self.ask(self.start_ready(workload("hog"), 1))
+        self.tell(self.start_ready(workload("hog"), 1))
         self.assert_warns("hardware", r"others hold counters, so only 1 of \d")

@@ -2,6 +2,7 @@
 """kinperf export: its targets, its metrics and its server."""
 import contextlib
 import os
+import re
 import shutil
 import signal
 import socket
@@ -10,20 +11,35 @@ from pathlib import Path
 
 from actors import ACTOR, CALLS, HOSTILE_NAMES
 from exporters import ExportTest
-from harness import ROOT, SCALE
+from harness import ROOT, SCALE, needs_pmu, workload
+
+# Users' dashboards and alerts rely on these: add to them, and change none.
+METRICS = {
+    "target_up": ("gauge", "target"),
+    "members": ("gauge", "target"),
+    "births_total": ("counter", "target"),
+    "adopted_tasks_total": ("counter", "target"),
+    "lost_tasks_total": ("counter", "target"),
+    "left_tasks_total": ("counter", "target"),
+    "adoption_errors_total": ("counter", "target"),
+    "enabled_seconds_total": ("counter", "target"),
+    "clock_seconds_total": ("counter", "target", "event"),
+    "events_total": ("counter", "target", "event"),
+    "gap_seconds_total": ("counter", "target", "event"),
+    "event_failed": ("gauge", "target", "event"),
+    "event_supported": ("gauge", "event"),
+}
 
 
 class Targets(ExportTest):
     def test_each_kind_counts_its_own_tree_through_a_restart(self):
         self.start_outsider()
-        cgroup = Path("/sys/fs/cgroup", self.dir.name)
         pidfile = self.dir / "service.pid"
         self.start_export(f"file=pidfile:{pidfile}", "name=comm:service",
-                          f"group=cgroup:{cgroup.name}")
+                          f"group=cgroup:{self.dir.name}")
         targets = "file", "name", "group"
         self.assertEqual([self.scrape()["target_up", target] for target in targets], [0, 0, 0])
-        cgroup.mkdir()
-        self.addCleanup(cgroup.rmdir)
+        cgroup = self.new_cgroup()
 
         for life in 1, 2:
             service = self.start_actor("call 999")
@@ -84,16 +100,49 @@ class Targets(ExportTest):
         own = self.start_actor(executable=self.install(ACTOR), **user)
         self.start_export(f"own=pid:{own.pid}", f"root=pid:{os.getpid()}",
                           events="faults,cycles", **user)
+        setuid = shutil.copy(ACTOR, self.dir / "setuid")
+        os.chmod(setuid, 0o4755)
+        self.tell(own, f"fork 2 {{ exec {setuid} root }}")
         self.set_limit("max_members", 1)
         self.tell(own, "touch 500 idle 100")
         samples = self.scrape()
         self.assertGreater(samples["lost_tasks_total", "own"], 0)
-        self.assertEqual(samples["lost_tasks_total", "own"] + samples["births_total", "own"], 100)
+        self.assertEqual(samples["lost_tasks_total", "own"] + samples["births_total", "own"], 102)
+        self.assertEqual(samples["left_tasks_total", "own"], 2)
         self.assertGreaterEqual(samples["events_total", "own", "faults:u"], 500)
         self.assertEqual(samples["target_up", "root"], 0)
         self.assertGreater(samples["adoption_errors_total", "root"], 0)
         self.assertEqual(samples["event_supported", "cycles:u"],
                          ("events_total", "own", "cycles:u") in samples)
+
+
+@needs_pmu
+class Hardware(ExportTest):
+    def test_a_lost_counter_shows_until_the_target_restarts(self):
+        hog = self.start_ready(workload("hog"), 0)
+        service = self.start_actor("name service")
+        self.start_export("a=comm:service", events="task-clock,cycles")
+        self.tell(service, "touch 100")
+        before = self.scrape()
+        self.assertGreater(before["events_total", "a", "cycles"], 0)
+        self.tell(hog)
+        self.tell(service, "touch 100")
+        after = self.scrape()
+        for metric in "event_failed", "gap_seconds_total":
+            self.assertEqual((before[metric, "a", "cycles"], after[metric, "a", "task-clock"]), (0, 0))
+        self.assertEqual(after["event_failed", "a", "cycles"], 1)
+        self.assertAlmostEqual(after["gap_seconds_total", "a", "cycles"] /
+                               (after["enabled_seconds_total", "a"] -
+                                before["enabled_seconds_total", "a"]), 1, delta=0.05)
+        self.finish(hog)
+        self.finish(service)
+        self.wait_for("target_up", "a", 0)
+        self.start_actor("name service")
+        self.wait_for("target_up", "a", 1)
+        renewed = self.scrape()
+        self.assertEqual(renewed["event_failed", "a", "cycles"], 0)
+        self.assertGreaterEqual(renewed["gap_seconds_total", "a", "cycles"],
+                                after["gap_seconds_total", "a", "cycles"])
 
 
 class Server(ExportTest):
@@ -104,6 +153,17 @@ class Server(ExportTest):
         self.tell(actor, "call 3")
         for name in names:
             self.assertEqual(self.calls(name.decode(errors="backslashreplace")), 3)
+        log = self.log.read_text()
+        self.assertIn(r"target 'two\nlines' is up", log)
+        self.assertIn(r"target '\x1b[2J\x1b]0;x\x07' is up", log)
+
+    def test_metrics_keep_their_names_types_and_labels(self):
+        self.start_export("a=comm:absent", events="task-clock,cs")
+        text = self.request()[1]
+        found = {name: (kind, *re.findall(r'(\w+)="', labels)) for name, kind, labels in
+                 re.findall(r"(?m)^# TYPE (\w+) (\w+)\n\1(.*)", text)}
+        self.assertEqual(found, {f"kinperf_{name}": rest for name, rest in METRICS.items()})
+        self.assertEqual(text.count("# TYPE"), len(METRICS))
 
     def test_promtool_finds_nothing(self):
         if not shutil.which("promtool"):
@@ -148,7 +208,7 @@ class Server(ExportTest):
             self.scrape()
             stat = self.start("kinperf", "stat", "-x,", "-e", events, "-t", server, "--",
                               ACTOR)
-            self.tell(stat, "")
+            self.tell(stat)
             self.scrape()
             return [int(row.split(",")[0]) for row in self.finish(stat).stderr.splitlines()
                     if "syscalls:" in row]

@@ -88,7 +88,7 @@ class Prometheus(ExportTest):
         least_head_start = self.scrape()[clock] - earlier_lives
         stat = self.start("kinperf", "stat", "-x,", "-e", f"{ACCEPTS},task-clock",
                           "-p", nginx.pid, "--", ACTOR)
-        self.tell(stat, "")
+        self.tell(stat)
         most_head_start = self.scrape()[clock] - earlier_lives
         for _ in range(REQUESTS):
             self.assertEqual(fetch(port, "/"), b"hello")

@@ -5,7 +5,7 @@ import resource
 import shutil
 import signal
 
-from harness import workload
+from harness import peak_memory_kib, workload
 from recordings import EVERY_FAULT, PLACES, RecordingTest
 
 
@@ -27,9 +27,8 @@ class Files(RecordingTest):
         self.assertIn("event : name = page-faults:u", header)
 
     def test_interrupt_leaves_a_valid_file(self):
-        tool = self.start("kinperf", "record", *EVERY_FAULT, workload("places"), 20, "wait")
-        self.assertEqual(tool.stdout.readline(), "ready\n")
-        self.ask(tool, "done")
+        tool = self.start_ready("kinperf", "record", *EVERY_FAULT, workload("places"), 20, "wait")
+        self.tell(tool)
         os.killpg(tool.pid, signal.SIGINT)
         samples, _ = self.closing_line(self.finish(tool, 128 + signal.SIGINT).stderr)
         self.assertGreater(samples, 100)
@@ -55,9 +54,8 @@ class Files(RecordingTest):
 
         def peak_after(size):
             while (self.dir / "perf.data").stat().st_size < size:
-                tool.stdin.write("400")
-                self.ask(tool, "done")
-            return self.peak_memory_kb(tool)
+                self.tell(tool, 400)
+            return peak_memory_kib(tool.pid)
 
         self.wait_until((self.dir / "perf.data").exists, "the file")
         early = peak_after(2 << 20)
@@ -102,11 +100,10 @@ class Limits(RecordingTest):
         self.assertEqual(len(self.samples("ip")), samples)
 
     def test_losses_at_the_very_end_reach_the_file(self):
-        target = self.start(workload("places"), 1000, "wait")
-        self.assertEqual(target.stdout.readline(), "ready\n")
+        target = self.start_ready(workload("places"), 1000, "wait")
         tool = self.start_measuring("record", *EVERY_FAULT, "-m", 4, "-p", target.pid)
         self.stall(tool)
-        self.ask(target, "done")
+        self.tell(target)
         tool.send_signal(signal.SIGINT)
         tool.send_signal(signal.SIGCONT)
         stderr = self.finish(tool).stderr

@@ -2,16 +2,12 @@
 """record and trace with hardware events, wherever there is a PMU."""
 import json
 
-from harness import workload
+from harness import needs_pmu, workload
 from recordings import RecordingTest
 
 
+@needs_pmu
 class Hardware(RecordingTest):
-    def setUp(self):
-        super().setUp()
-        if "not supported" in self.kinperf("stat", "-e", "cycles", "true").stderr:
-            self.skipTest("no PMU here; the arm64 lane has one")
-
     def test_three_to_one_on_cycles(self):
         self.start_outsider()
         result = self.record("-e", "cycles", "-c", 100_003, workload("split"), 20_000_000)
@@ -23,12 +19,10 @@ class Hardware(RecordingTest):
 
     def evict(self, *arguments):
         """Runs the tool, takes its counters while it measures, and gives its stderr."""
-        evictor = self.start(workload("evictor"))
-        self.assertEqual(evictor.stdout.readline(), "ready\n")
-        tool = self.start("kinperf", *arguments, "-e", "cycles", workload("places"), 500, "wait")
-        self.assertEqual(tool.stdout.readline(), "ready\n")
-        self.ask(evictor, "taken")
-        self.ask(tool, "done")
+        hog = self.start_ready(workload("hog"), 0)
+        tool = self.start_ready("kinperf", *arguments, "-e", "cycles", workload("places"), 500, "wait")
+        self.tell(hog)
+        self.tell(tool)
         stderr = self.finish(tool).stderr
         self.assertRegex(stderr, r"'cycles' has just failed on CPU \d+: .*pinned")
         return stderr

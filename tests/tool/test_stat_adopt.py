@@ -5,17 +5,15 @@ import os
 import shutil
 import signal
 import socket
-import tempfile
 import unittest
 from pathlib import Path
 
 from counting import SPEND, StatTest, counts_of, needs_perf, rows_of
-from harness import DEADLINE, workload
+from harness import CGROUPS, DEADLINE, workload
 
 SERVER = workload("server")
 UNIT = 100  # faults in each of the server's shares
 ROUND = 31 * UNIT
-CGROUPS = Path("/sys/fs/cgroup")
 NGINX = shutil.which("nginx", path=os.defpath + ":/usr/sbin")
 NGINX_CONFIG = """
 daemon off; worker_processes 2; pid {0}/pid; error_log {0}/log;
@@ -36,8 +34,8 @@ class Processes(StatTest):
                  (["-p", server.pid], 31),
                  (["-p", f"{server.pid}, {other.pid}\n"], 62)]
         tools = [self.start_measuring("-e", "faults", *options) for options, _ in cases]
-        self.ask(server)
-        self.ask(other)
+        self.tell(server)
+        self.tell(other)
         for tool, (options, units) in zip(tools, cases):
             # What is over is the start of threads and the copies after a fork.
             self.assert_between(counts_of(self.finish(tool).stderr)["faults"],
@@ -53,7 +51,7 @@ class Processes(StatTest):
         interrupted.send_signal(signal.SIGINT)
         killed.kill()
         self.finish(interrupted)
-        self.ask(server)
+        self.tell(server)
         self.finish(server)
         faults = sum(int(row[1]) for row in rows_of(patient.stderr.read()))
         self.assert_between(faults, ROUND, ROUND + 200)
@@ -63,23 +61,14 @@ class Processes(StatTest):
 class Cgroups(StatTest):
     def setUp(self):
         super().setUp()
-        self.cgroup = self.make_cgroup(CGROUPS)
-
-    def make_cgroup(self, parent):
-        cgroup = Path(tempfile.mkdtemp(dir=parent))
-        self.addCleanup(cgroup.rmdir)
-        self.addCleanup(self.wait_until, lambda: self.is_empty(cgroup), "an empty cgroup")
-        return cgroup
-
-    def is_empty(self, cgroup):
-        return "populated 0" in (cgroup / "cgroup.events").read_text()
+        self.cgroup = self.new_cgroup()
 
     def start_inside(self, cgroup, *argv):
         return self.start("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', cgroup, *argv)
 
     def start_server(self, cgroup):
         server = self.start_inside(cgroup, SERVER)
-        self.expect(server, "ready")
+        self.assertEqual(server.stdout.readline(), "ready\n")
         return server
 
     @needs_perf
@@ -87,11 +76,12 @@ class Cgroups(StatTest):
         # Until a controller has been switched once, perf finds no cgroup.
         for change in "+pids", "-pids":
             (CGROUPS / "cgroup.subtree_control").write_text(change)
-        servers = [self.start_server(self.cgroup), self.start_server(self.make_cgroup(self.cgroup))]
+        servers = [self.start_server(self.cgroup),
+                   self.start_server(self.new_cgroup("inner", self.cgroup))]
         options = ["-a", "-e", "faults", "-G", self.cgroup.name]
         tools = [self.start_measuring(*options, tool=tool) for tool in ("kinperf", "perf")]
         for server in servers:
-            self.ask(server)
+            self.tell(server)
         (ours,), (theirs,) = (rows_of(self.finish(tool).stderr) for tool in tools)
         self.assertGreaterEqual(int(theirs[0]), 2 * ROUND)
         self.assert_near(int(ours[0]), int(theirs[0]), 0.01)
@@ -101,12 +91,12 @@ class Cgroups(StatTest):
         first = self.start_server(self.cgroup)
         tool = self.start_measuring("-I", 50, "--per-comm", "-e", "faults", "-G", self.cgroup)
         self.finish(first)
-        self.wait_until(lambda: self.is_empty(self.cgroup), "the first server's end")
+        self.wait_until_empty(self.cgroup)
         late = self.start_ready(shutil.copy(SPEND, self.dir / "late"),
                                 "say", "ready", "hear", "-", "touch", 900, "say", "done", "hear", "-")
         (self.cgroup / "cgroup.procs").write_text(str(late.pid))
         adoption = next(line for line in tool.stderr if ",late," in line).split(",")[0]
-        self.ask(late)
+        self.tell(late)
         tool.stdin.close()
         text = tool.stderr.read()
         self.assertIn("adopted 1 process that entered", text)

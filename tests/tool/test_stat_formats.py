@@ -5,7 +5,8 @@ import os
 import re
 import unittest
 
-from counting import HAS_PMU, SPEND, START_UP, StatTest, counts_of, needs_perf, rows_of
+from counting import SPEND, START_UP, StatTest, counts_of, needs_perf, rows_of
+from harness import HAS_PMU
 
 EVENTS = "task-clock,faults,cs,cycles,duration_time"
 NASTY = 'a,"b\x1b[31m\udcff'
@@ -99,9 +100,8 @@ class Figures(StatTest):
         self.assertEqual((self.dir / "runs").read_text(), "\n\n")
 
     def test_intervals_add_up_and_an_idle_one_is_zero(self):
-        tool = self.start("kinperf", "stat", "-j", "-I", 20, "-e", "faults",
-                          SPEND, "touch", 500, "say", "ready", "hear", "-", "touch", 500)
-        self.expect(tool, "ready")
+        tool = self.start_ready("kinperf", "stat", "-j", "-I", 20, "-e", "faults",
+                                SPEND, "touch", 500, "say", "ready", "hear", "-", "touch", 500)
         rows = []
         while not rows or rows[-1]["event-runtime"] or len(rows) < 2:
             rows.append(json.loads(tool.stderr.readline()))

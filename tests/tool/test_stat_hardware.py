@@ -1,15 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """stat with a PMU, and with its counters really taken by native pinned events."""
 import json
-import unittest
 
-from counting import HAS_PMU, SPEND, StatTest, counts_of, needs_perf, rows_of
-from harness import workload
+from counting import SPEND, StatTest, counts_of, needs_perf, rows_of
+from harness import needs_pmu, workload
 
 TURNS = 20_000_000
 
 
-@unittest.skipUnless(HAS_PMU, "needs a PMU, as on the arm64 lane")
+@needs_pmu
 class Hardware(StatTest):
     def start_hog(self, leave_free):
         return self.start_ready(workload("hog"), leave_free)
@@ -34,14 +33,14 @@ class Hardware(StatTest):
         self.assert_near(ours, theirs, 0.001)
 
     def test_defaults_are_those_that_fit(self):
-        self.ask(self.start_hog(leave_free=1))
+        self.tell(self.start_hog(leave_free=1))
         text = self.stat(SPEND)
         self.assertGreater(counts_of(text)["cycles"], 0)
         self.assertNotIn("instructions", counts_of(text))
         self.assertIn("no counter is free for instructions", text)
 
     def test_a_named_event_that_does_not_fit_is_refused(self):
-        self.ask(self.start_hog(leave_free=1))
+        self.tell(self.start_hog(leave_free=1))
         self.assert_refused(["stat", "-e", "cycles,instructions", SPEND],
                             "'instructions'", "does not fit")
 
@@ -51,7 +50,7 @@ class Hardware(StatTest):
                      "hear", "-", "burn", 30]
         tools = [self.start_ready("kinperf", "stat", *options, *arguments)
                  for options in ([], ["-x,"], ["-j", "-I", 5])]
-        self.ask(hog)
+        self.tell(hog)
         table, fields, objects = (self.finish(tool).stderr for tool in tools)
 
         for text in table, fields, objects:

@@ -7,8 +7,8 @@ import shutil
 import signal
 import unittest
 
-from actors import CALLS, HOSTILE_NAMES, ActorTest, peak_memory_kib
-from harness import SCALE
+from actors import CALLS, HOSTILE_NAMES, ActorTest
+from harness import SCALE, peak_memory_kib
 
 # The shell's own lines show what top left of the terminal.
 SCRIPT = """
@@ -116,6 +116,15 @@ class InTmux(ActorTest):
             self.expect(re.escape(shown))
         os.kill(self.top_pid(), signal.SIGTERM)
         self.assert_restored(r"\d+")
+
+    def test_a_cgroup_for_a_set_time_shows_its_own_tasks_alone(self):
+        cgroup = self.new_cgroup("odd\x1b[2J")
+        (cgroup / "cgroup.procs").write_text(str(self.start_actor().pid))
+        self.start_top("-G", cgroup.name, "--timeout", "1h")
+        screen = self.expect(r"^1 members.* of 1 tasks(.*\n)+.* actor$(.*\n)+1-\d of \d ")
+        self.assertIn("\n1-1 of 1 ", screen)
+        self.assertIn(r"cgroup 'odd\x1b[2J'", screen)
+        self.assert_restored(0, "q")
 
     def test_a_commands_output_waits_and_its_status_is_passed_on(self):
         os.mkfifo(self.dir / "go")

@@ -22,9 +22,9 @@ class Lines(RecordingTest):
         lines = objects(result.stderr)
         self.assertEqual([line["time_ns"] for line in lines],
                          sorted(line["time_ns"] for line in lines))
-        self.assertEqual(collections.Counter(line["event"] for line in lines),
+        self.assertEqual(collections.Counter(line["type"] for line in lines),
                          {"birth": 6, "exec": 2, "exit": 7})
-        exits = {line["name"]: line for line in lines if line["event"] == "exit"}
+        exits = {line["name"]: line for line in lines if line["type"] == "exit"}
         self.assertEqual(
             {name: (line.get("status"), line.get("signal")) for name, line in exits.items()},
             {"worker": (0, None), "toucher": (3, None), "sleeper": (0, None), "victim": (None, 9),
@@ -60,8 +60,7 @@ class Lines(RecordingTest):
         self.finish(tool)
 
     def test_every_record_is_printed_or_counted_as_lost(self):
-        shell = self.start("sh", "-c", f"echo ready; read go; exec {workload('crowd')} 200")
-        self.assertEqual(shell.stdout.readline(), "ready\n")
+        shell = self.start_ready("sh", "-c", f"echo ready; read go; exec {workload('crowd')} 200")
         tool = self.start_measuring("trace", "-j", "-m", 2, "-o", "out", "-p", shell.pid, name="out")
         self.stall(tool)
         self.finish(shell, input="\n")
@@ -91,13 +90,13 @@ class Timeline(RecordingTest):
     def test_slices_agree_with_the_lines(self):
         result = self.kinperf("trace", "-j", "-o", "out", workload("lives"), HOSTILE_NAME, status=7)
         slices = {entry["name"]: entry for entry in self.slices()}
-        exits = [line for line in objects(result.stderr) if line["event"] == "exit"]
+        exits = [line for line in objects(result.stderr) if line["type"] == "exit"]
         self.assertEqual(len(slices), 7)
         self.assertIn(HOSTILE_IN_JSON, slices)
         for line in exits:
             entry = slices[line.pop("name")]
             self.assertEqual(entry["ts"] + entry["dur"], line.pop("time_ns") // 1000)
-            self.assertEqual({"event": "exit", **entry["args"]}, line)
+            self.assertEqual({"type": "exit", **entry["args"]}, line)
         self.assertGreater(slices["sleeper"]["dur"], 100_000)
 
     def test_lanes_are_reused_and_orphans_move_out(self):
@@ -118,7 +117,7 @@ class Timeline(RecordingTest):
         shell = self.start("sh", "-c", "read go; env true; echo done; read end")
         (cgroup / "cgroup.procs").write_text(str(shell.pid))
         tool = self.start_measuring("trace", "-o", "out", "-G", cgroup.name, "cat", name="out")
-        self.ask(shell, "done")
+        self.tell(shell)
         self.finish(tool)
         self.assertEqual([(entry["name"], "running" in entry["args"]) for entry in self.slices()],
                          [("sh", True), ("true", False)])

@@ -33,7 +33,6 @@ static void adopt_cgroup(struct run *run)
 	}
 	if (cgroup_adopt(run->family, target->cgroup_directory, &scan, &error) < 0)
 		die("%s", error.message);
-	/* Not by scan.processes, since the placeholder may be one of those. */
 	if (!scan.adopted && !scan.denied)
 		print_note("cgroup '%s' is empty; processes will be adopted as they enter",
 			   target->cgroup);

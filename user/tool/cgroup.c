@@ -11,9 +11,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "family.h"
 #include "message.h"
-#include "util.h"
 
 static char *find_mount(void)
 {
@@ -66,20 +66,15 @@ static int adopt_process(struct kinperf_family *family, pid_t pid, struct cgroup
 			 struct kinperf_error *error)
 {
 	struct kinperf_attached attached = {};
-	struct kinperf_status status = { .size = sizeof(status) };
 
 	/* A process of another pid namespace is listed as 0. */
 	int result = pid ? family_attach(family, pid, KINPERF_SCOPE_PROCESS, &attached, error) :
 			   -EPERM;
 
-	if (result == -ESRCH) {
-		kinperf_get_status(family, &status);
-		scan->family_ended |= !!(status.flags & KINPERF_STATUS_ENDED);
+	if (result == -ESRCH)
 		return 0;
-	}
 	if (result < 0 && result != -EPERM)
 		return result;
-	scan->processes++;
 	scan->adopted += attached.joined > 0;
 	scan->denied += result == -EPERM || attached.denied;
 	return 0;

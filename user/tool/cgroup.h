@@ -9,10 +9,8 @@
 #define CGROUP_SCAN_INTERVAL_NS UINT64_C(250000000)
 
 struct cgroup_scan {
-	uint64_t processes; /* found there */
-	uint64_t adopted; /* those of them that were not yet wholly members */
+	uint64_t adopted; /* processes that were not yet wholly members */
 	uint64_t denied; /* those that the caller may not take */
-	bool family_ended; /* it has had its last member, so it can take no more */
 };
 
 /*

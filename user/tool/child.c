@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "message.h"
-#include "util.h"
 
 pid_t child_spawn(char *const argv[])
 {
@@ -77,7 +77,7 @@ pid_t child_start_placeholder(void)
 		wait_until_still(pid);
 		return pid;
 	}
-	prctl(PR_SET_NAME, CHILD_PLACEHOLDER_NAME);
+	prctl(PR_SET_NAME, "kinperf-idle");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* Out of reach of the terminal's job control. */
 	setsid();

@@ -12,8 +12,6 @@ int child_report_exec_failure(const char *program, int error);
 /* The shell's status for what wait() gave. */
 int child_exit_code(int wait_status);
 
-#define CHILD_PLACEHOLDER_NAME "kinperf-idle"
-
 /* A stopped process that never runs again, and dies with this one. */
 pid_t child_start_placeholder(void);
 void child_end_placeholder(pid_t pid);

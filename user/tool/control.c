@@ -10,10 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "alloc.h"
+#include "array.h"
 #include "message.h"
 #include "options.h"
 #include "text.h"
-#include "util.h"
 
 struct control {
 	int command_fd;

@@ -3,9 +3,9 @@
 
 #include <errno.h>
 
+#include "alloc.h"
 #include "family.h"
 #include "message.h"
-#include "util.h"
 
 #define FILTER_FLAGS (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL)
 
@@ -17,6 +17,14 @@ void events_append(struct kinperf_events **events, const char *text)
 		*events = must_have(kinperf_events_new());
 	if (kinperf_events_parse(*events, text, &error) < 0)
 		die("%s", error.message);
+}
+
+void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index)
+{
+	const char *name = kinperf_events_name(from, index);
+
+	if (kinperf_events_add(to, kinperf_events_at(from, index), name) < 0)
+		die("cannot add the event '%s'; name fewer", name);
 }
 
 void events_apply_rights(struct kinperf_events *events)
@@ -60,7 +68,7 @@ bool events_check_supported(struct kinperf_events *events, size_t index)
 	return result != -ENOENT && result != -EOPNOTSUPP;
 }
 
-void events_prepare(struct kinperf_events *events)
+void events_prepare(struct kinperf_events *events, struct kinperf_events *unsupported)
 {
 	for (size_t i = 0; i < kinperf_events_count(events); i++)
 		if (kinperf_events_at(events, i)->type == KINPERF_TYPE_TOOL)
@@ -68,10 +76,13 @@ void events_prepare(struct kinperf_events *events)
 			    kinperf_events_name(events, i));
 	events_apply_rights(events);
 	for (size_t i = 0; i < kinperf_events_count(events);) {
-		if (events_check_supported(events, i))
+		if (events_check_supported(events, i)) {
 			i++;
-		else
-			kinperf_events_remove(events, i);
+			continue;
+		}
+		if (unsupported)
+			events_copy(unsupported, events, i);
+		kinperf_events_remove(events, i);
 	}
 	if (!kinperf_events_count(events))
 		die("none of the events is supported here; 'kinperf list' shows those that are");

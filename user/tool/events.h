@@ -5,8 +5,13 @@
 
 #include <libkinperf.h>
 
+#define SOFTWARE_DEFAULTS "task-clock,context-switches,cpu-migrations,page-faults"
+
 /* Append one -e option, or a subcommand's defaults. *@events starts as NULL. Dies on a bad name. */
 void events_append(struct kinperf_events **events, const char *text);
+
+/* Append the event at @index of @from, under its name. */
+void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index);
 
 /*
  * Add :u for a caller without privilege, and say so; also note typed filters that counting ignores.
@@ -19,8 +24,9 @@ bool events_check_supported(struct kinperf_events *events, size_t index);
 
 /*
  * All that a subcommand other than stat needs before family_create(): refuse the tool events,
- * apply rights, and drop unsupported events with a warning. Dies if none is left.
+ * apply rights, and drop unsupported events with a warning, into @unsupported unless that is NULL.
+ * Dies if none is left.
  */
-void events_prepare(struct kinperf_events *events);
+void events_prepare(struct kinperf_events *events, struct kinperf_events *unsupported);
 
 #endif

@@ -2,12 +2,13 @@
 #include "family.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "doctor/diagnosis.h"
 #include "message.h"
 
-void cannot_start(const struct kinperf_error *error)
+static _Noreturn void cannot_start(const struct kinperf_error *error)
 {
 	die("%s", diagnose(error));
 }
@@ -74,4 +75,21 @@ int family_attach(struct kinperf_family *family, pid_t pid, enum kinperf_scope s
 		attached->denied = pass.denied;
 	}
 	return result;
+}
+
+struct kinperf_status family_status(const struct kinperf_family *family)
+{
+	struct kinperf_status status = { .size = sizeof(status) };
+
+	kinperf_get_status(family, &status);
+	return status;
+}
+
+void family_visit_members(struct kinperf_family *family, kinperf_member_fn *visit, void *context)
+{
+	const int result = kinperf_list_members(family, visit, context);
+
+	if (result < 0)
+		die("cannot list the members: %s; free some memory, and try again",
+		    strerror(-result));
 }

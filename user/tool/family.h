@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reaching the module, and creating families. */
+/* Reaching the module, and the library's calls on a family as the whole tool makes them. */
 #ifndef KINPERF_TOOL_FAMILY_H
 #define KINPERF_TOOL_FAMILY_H
 
 #include <libkinperf.h>
-
-/* Say why the module refused or cannot be reached, and exit. Every such failure ends here. */
-_Noreturn void cannot_start(const struct kinperf_error *error);
 
 /* What the module offered at the first call. Does not return if it cannot be reached. */
 const struct kinperf_info *module_info(void);
@@ -21,5 +18,9 @@ struct kinperf_family *family_create(const struct kinperf_events *events,
 /* kinperf_attach(), called again while the tree outgrows it. Adds to @attached->joined. */
 int family_attach(struct kinperf_family *family, pid_t pid, enum kinperf_scope scope,
 		  struct kinperf_attached *attached, struct kinperf_error *error);
+
+struct kinperf_status family_status(const struct kinperf_family *family);
+/* kinperf_list_members() to the end, or die. */
+void family_visit_members(struct kinperf_family *family, kinperf_member_fn *visit, void *context);
 
 #endif

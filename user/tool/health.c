@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alloc.h"
+#include "family.h"
 #include "message.h"
-#include "util.h"
 
 void health_read_totals(struct kinperf_family *family, struct kinperf_total *totals,
 			uint64_t *time_enabled)
@@ -58,7 +59,7 @@ static char *list_cpus(const struct kinperf_family *family, size_t event, uint32
 	return must_have(list);
 }
 
-static bool report_event(const struct kinperf_family *family, size_t event, double share)
+static void report_event(const struct kinperf_family *family, size_t event, double share)
 {
 	const uint32_t causes = kinperf_gap_causes(family, event, -1);
 
@@ -74,24 +75,20 @@ static bool report_event(const struct kinperf_family *family, size_t event, doub
 			      kinperf_cause_text(cause));
 		free(cpus);
 	}
-	return !causes;
 }
 
-bool health_report(struct kinperf_family *family)
+void health_report(struct kinperf_family *family)
 {
 	const size_t nr_events = kinperf_layout(family)->nr_events;
 	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
-	struct kinperf_status status = { .size = sizeof(status) };
+	const struct kinperf_status status = family_status(family);
 	uint64_t time_enabled;
-	bool whole = true;
 
 	health_read_totals(family, totals, &time_enabled);
 	for (size_t i = 0; i < nr_events; i++)
-		whole &=
-			report_event(family, i, health_share(totals[i].time_running, time_enabled));
+		report_event(family, i, health_share(totals[i].time_running, time_enabled));
 	free(totals);
 
-	kinperf_get_status(family, &status);
 	if (status.lost_tasks)
 		print_warning("lost %llu task%s, so every count is too low: %s", status.lost_tasks,
 			      plural(status.lost_tasks),
@@ -101,5 +98,4 @@ bool health_report(struct kinperf_family *family)
 			"%llu member%s left the family by running a privileged program, such as "
 			"a setuid one; to count those too, run kinperf as root",
 			status.left_tasks, plural(status.left_tasks));
-	return whole && !status.lost_tasks && !status.left_tasks;
 }

@@ -7,10 +7,9 @@
 
 /*
  * Warn on stderr of each event's gaps and failures, with CPUs, cause, next step and the share of
- * time that was covered; of lost tasks; and of members that left. Call it once, at the end.
- * Returns whether the counts are whole.
+ * time that was covered; of lost tasks; and of members that left.
  */
-bool health_report(struct kinperf_family *family);
+void health_report(struct kinperf_family *family);
 
 /* The percentage of time that was counted. With any gap at all, it never prints as 100.00. */
 double health_share(uint64_t time_running, uint64_t time_enabled);

@@ -2,19 +2,20 @@
 /* kinperf list: the events that this caller can count on this machine. */
 #include <errno.h>
 #include <fnmatch.h>
-#include <json.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "alloc.h"
+#include "array.h"
 #include "commands.h"
 #include "family.h"
+#include "json_output.h"
 #include "message.h"
 #include "options.h"
 #include "output.h"
 #include "text.h"
-#include "util.h"
 
 #define NAME_WIDTH 50
 
@@ -119,13 +120,13 @@ static void print_event(const struct listing *listing, const char *name, const c
 	FILE *file = listing->output.file;
 
 	if (listing->json) {
-		struct json_object *object = must_have(json_object_new_object());
+		struct json_object *object = json_new();
 
-		json_object_object_add(object, "EventName", text_to_json(name));
+		json_set_text(object, "EventName", name);
 		if (alias)
-			json_object_object_add(object, "EventAlias", text_to_json(alias));
-		json_object_object_add(object, "EventType", text_to_json(listing->kind->label));
-		text_put_json(file, object);
+			json_set_text(object, "EventAlias", alias);
+		json_set_text(object, "EventType", listing->kind->label);
+		json_print(file, object);
 	} else if (listing->names_only) {
 		fprintf(file, "%s%s%s", name, alias ? "\n" : "", alias ?: "");
 	} else {

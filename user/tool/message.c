@@ -5,18 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "alloc.h"
 #include "text.h"
-#include "util.h"
 
 __attribute__((format(printf, 2, 0))) static void print_line(const char *kind, const char *format,
 							     va_list arguments)
 {
-	char *text;
-
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
-
-	char *safe = text_for_terminal(must_have(text));
+	char *text = xvasprintf(format, arguments);
+	char *safe = text_for_terminal(text);
 
 	fprintf(stderr, "kinperf: %s%s\n", kind, safe);
 	free(safe);

@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alloc.h"
+#include "clock.h"
 #include "message.h"
 #include "options.h"
 #include "text.h"
-#include "util.h"
 
 #define DIGITS "0123456789"
 

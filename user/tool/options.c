@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alloc.h"
 #include "message.h"
 #include "text.h"
-#include "util.h"
 
 #define HELP_COLUMN 28
 
@@ -114,7 +114,7 @@ static _Noreturn void refuse_unknown(const struct parser *parser, const char *wo
 		die("%s has no option -%c; 'kinperf %s --help' lists those it has",
 		    parser->subcommand, optopt, parser->subcommand);
 
-	const char *name = must_have(strndup(word + 2, strcspn(word + 2, "=")));
+	const char *name = xstrndup(word + 2, strcspn(word + 2, "="));
 	const char *nearest = "help";
 
 	for (size_t i = 0; i < parser->nr_known; i++) {

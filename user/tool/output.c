@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "alloc.h"
 #include "message.h"
-#include "util.h"
 
 void output_open_path(struct output *output, const char *path, bool append)
 {

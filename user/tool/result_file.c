@@ -13,8 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "alloc.h"
+#include "clock.h"
 #include "message.h"
-#include "util.h"
 
 struct result_file {
 	char *path;

@@ -7,6 +7,7 @@
 
 #include "options.h"
 
+#define DEFAULT_RING_SIZE (512U << 10)
 #define RING_OPTION_HELP "each CPU's ring, in pages or as a size such as 1M"
 
 /* The bytes that -m asks for, rounded up to a power of two with a note. */

@@ -13,8 +13,8 @@
 #include "adopt.h"
 #include "cgroup.h"
 #include "child.h"
+#include "clock.h"
 #include "message.h"
-#include "util.h"
 
 #define NEVER UINT64_MAX
 /* How long a COMMAND gets to obey SIGTERM before the report goes ahead without it. */
@@ -270,9 +270,7 @@ static void wait_for_sources(const struct loop *loop, struct pollfd sources[NR_S
 	const uint64_t timers = MIN(loop->enable_at, MIN(loop->tick_at, loop->scan_at));
 	const uint64_t deadline = MIN(timers, MIN(loop->timeout_at, loop->give_up_at));
 	const uint64_t now = now_ns();
-	const uint64_t left = deadline > now ? deadline - now : 0;
-	const struct timespec timeout = { (time_t)(left / NSEC_PER_SEC),
-					  (long)(left % NSEC_PER_SEC) };
+	const struct timespec timeout = timespec_of(deadline > now ? deadline - now : 0);
 
 	sources[SOURCE_SIGNALS].fd = loop->signal_fd;
 	sources[SOURCE_FAMILY].fd = loop->family_ended ? -1 : kinperf_fd(run->family);

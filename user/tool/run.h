@@ -77,9 +77,11 @@ int run_target(struct run *run);
 
 /* The wall time so far during which the family was enabled. */
 uint64_t run_elapsed(const struct run *run);
-/* kinperf_get_status(), with the placeholder left out. */
-void run_status(const struct run *run, struct kinperf_status *status);
+/* No output shows that member. */
+bool run_is_placeholder(const struct run *run, const struct kinperf_member *member);
+/* The family's, with the placeholder left out. */
+struct kinperf_status run_status(const struct run *run);
 /* Say on stderr how many entered the cgroup and how many members live on; then health_report(). */
-bool run_report(const struct run *run);
+void run_report(const struct run *run);
 
 #endif

@@ -2,34 +2,39 @@
 /* What a run has come to, so far or at its end. */
 #include <inttypes.h>
 
+#include "clock.h"
+#include "family.h"
 #include "health.h"
 #include "message.h"
 #include "run.h"
-#include "util.h"
 
 uint64_t run_elapsed(const struct run *run)
 {
 	return run->enabled_ns + (run->enabled_since_ns ? now_ns() - run->enabled_since_ns : 0);
 }
 
-void run_status(const struct run *run, struct kinperf_status *status)
+bool run_is_placeholder(const struct run *run, const struct kinperf_member *member)
 {
-	*status = (struct kinperf_status){ .size = sizeof(*status) };
-	kinperf_get_status(run->family, status);
-	if (!run->placeholder)
-		return;
-	status->adopted--;
-	status->peak_members--;
-	if (!run->end_ns && status->members)
-		status->members--;
+	return run->placeholder && (pid_t)member->pid == run->placeholder;
 }
 
-bool run_report(const struct run *run)
+struct kinperf_status run_status(const struct run *run)
+{
+	struct kinperf_status status = family_status(run->family);
+
+	if (run->placeholder) {
+		status.adopted--;
+		status.peak_members--;
+		status.members -= !run->end_ns && status.members;
+	}
+	return status;
+}
+
+void run_report(const struct run *run)
 {
 	const struct target *target = run->target;
-	struct kinperf_status status;
+	const struct kinperf_status status = run_status(run);
 
-	run_status(run, &status);
 	if (run->late_processes)
 		print_note("adopted %" PRIu64 " process%s that entered the cgroup later; "
 			   "each is counted from its adoption",
@@ -48,5 +53,5 @@ bool run_report(const struct run *run)
 	if (!run->enabled_ns)
 		print_warning("measuring was never switched on; shorten -D, or send 'enable' to "
 			      "--control");
-	return health_report(run->family) && !run->denied_processes && !run->scan_failed;
+	health_report(run->family);
 }

@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alloc.h"
 #include "cgroup.h"
+#include "clock.h"
 #include "message.h"
 #include "text.h"
-#include "util.h"
 
 enum {
 	OPTION_SCOPE = OPTION_LONG_ONLY,
@@ -119,7 +120,7 @@ static void check_combination(const struct target *target)
 {
 	if (target->all_cpus && !target->cgroup)
 		die("perf's -a (--all-cpus) is not in kinperf, which follows tasks; "
-		    "use -G / for every process, or -A for a command's counts by CPU");
+		    "use -G / for every process, or 'kinperf stat -A' for counts by CPU");
 	if (!target->command && !target_adopts(target))
 		die("there is nothing to measure; give a COMMAND, -p PID, -t TID or -G CGROUP");
 	if (target->cgroup && (target->nr_roots || target->scope_given || target->no_inherit))

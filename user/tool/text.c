@@ -2,14 +2,14 @@
 #include "text.h"
 
 #include <ctype.h>
-#include <json.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <wchar.h>
 
-#include "util.h"
+#include "alloc.h"
 
 #define ESCAPE_LENGTH (sizeof("\\xNN") - 1)
 
@@ -119,7 +119,7 @@ char *text_trimmed(const char *text)
 
 	while (length && isspace((unsigned char)text[length - 1]))
 		length--;
-	return must_have(strndup(text, length));
+	return xstrndup(text, length);
 }
 
 void text_put_terminal(FILE *file, const char *text, int width)
@@ -148,23 +148,6 @@ void text_put_csv(FILE *file, const char *text, const char *separator)
 	if (quoted)
 		fputc('"', file);
 	free(safe);
-}
-
-struct json_object *text_to_json(const char *text)
-{
-	char *valid = text_as_utf8(text);
-	struct json_object *string = must_have(json_object_new_string(valid));
-
-	free(valid);
-	return string;
-}
-
-void text_put_json(FILE *file, struct json_object *object)
-{
-	const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
-
-	fputs(must_have((void *)text), file);
-	json_object_put(object);
 }
 
 size_t text_distance(const char *left, const char *right)

@@ -6,8 +6,6 @@
 #include <stddef.h>
 #include <stdio.h>
 
-struct json_object;
-
 /* Results of type char * are the caller's to free. */
 
 /* Control characters, direction overrides and invalid UTF-8 become \n, \t, \r or \xNN. */
@@ -26,10 +24,6 @@ void text_put_terminal(FILE *file, const char *text, int width);
  * a spreadsheet would take for a formula.
  */
 void text_put_csv(FILE *file, const char *text, const char *separator);
-/* A new json-c string of text_as_utf8(). */
-struct json_object *text_to_json(const char *text);
-/* Print @object on one line with no newline, and drop the reference to it. */
-void text_put_json(FILE *file, struct json_object *object);
 
 /* How many edits turn one word into the other, ignoring case. */
 size_t text_distance(const char *left, const char *right);

@@ -12,7 +12,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "util.h"
+#include "../alloc.h"
 
 #define GROUP "kinperf"
 #define NOT_LOADED "the kinperf module is not loaded"

@@ -7,16 +7,16 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "commands.h"
+#include "../alloc.h"
+#include "../array.h"
+#include "../commands.h"
+#include "../message.h"
+#include "../options.h"
+#include "../rings.h"
+#include "../text.h"
 #include "diagnosis.h"
-#include "message.h"
-#include "options.h"
-#include "text.h"
-#include "util.h"
 
 #define EXIT_CANNOT_COUNT 1
-/* What record and trace ask for on each CPU. */
-#define USUAL_RING_KB 512ULL
 
 enum verdict {
 	FINE,
@@ -40,11 +40,10 @@ __attribute__((format(printf, 3, 4))) static void report(enum verdict verdict, c
 	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	printf("%-5s %-9s ", labels[verdict], subject);
-	text_put_terminal(stdout, must_have(text), 0);
+	text_put_terminal(stdout, text, 0);
 	putchar('\n');
 	free(text);
 }
@@ -163,7 +162,7 @@ static void check_hardware(void)
 
 static void check_locked_memory(const struct kinperf_info *info)
 {
-	const unsigned long long needed_kb = info->nr_cpus * USUAL_RING_KB;
+	const unsigned long long needed_kb = info->nr_cpus * (DEFAULT_RING_SIZE / 1024ULL);
 	const unsigned long long left_kb = info->lockable / 1024;
 	struct rlimit limit;
 

@@ -8,7 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../util.h"
+#include "../alloc.h"
+#include "../array.h"
+#include "../clock.h"
 #include "kernel_maps.h"
 
 #define PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */

@@ -2,14 +2,14 @@
 /* kinperf record: move a family's records from its rings into a perf.data. */
 #include <inttypes.h>
 
+#include "../clock.h"
 #include "../commands.h"
 #include "../family.h"
 #include "../message.h"
 #include "../rings.h"
 #include "../run.h"
-#include "../util.h"
+#include "config.h"
 #include "kernel_maps.h"
-#include "settings.h"
 #include "user_maps.h"
 
 /* Without MMAP records: often enough to find most processes still there. */
@@ -97,27 +97,27 @@ static const struct run_hooks hooks = {
 	.failure = drain,
 };
 
-static bool samples_kernel(const struct record_settings *settings)
+static bool samples_kernel(const struct record_config *config)
 {
-	for (size_t i = 0; i < kinperf_events_count(settings->events); i++)
-		if (!(kinperf_events_at(settings->events, i)->flags & KINPERF_EVENT_EXCLUDE_KERNEL))
+	for (size_t i = 0; i < kinperf_events_count(config->events); i++)
+		if (!(kinperf_events_at(config->events, i)->flags & KINPERF_EVENT_EXCLUDE_KERNEL))
 			return true;
 	return false;
 }
 
-static void open_recording(struct recorder *recorder, const struct record_settings *settings,
+static void open_recording(struct recorder *recorder, const struct record_config *config,
 			   const struct kinperf_family *family, char *const *argv)
 {
 	const struct perf_origin origin = {
-		.events = settings->events,
-		.options = &settings->options,
+		.events = config->events,
+		.options = &config->options,
 		.user_regs_mask = kinperf_layout(family)->user_regs_mask,
-		.samples_kernel = samples_kernel(settings),
+		.samples_kernel = samples_kernel(config),
 		.argv = argv,
 	};
 
-	perf_data_open(&recorder->data, settings->path, &origin);
-	recorder->has_mmap_records = settings->options.records & KINPERF_RECORDS_MMAP;
+	perf_data_open(&recorder->data, config->path, &origin);
+	recorder->has_mmap_records = config->options.records & KINPERF_RECORDS_MMAP;
 	recorder->maps = user_maps_new(&recorder->data, recorder->has_mmap_records);
 	if (!recorder->has_mmap_records)
 		print_warning("this kernel does not report new mappings, so they are read from "
@@ -160,24 +160,24 @@ static void finish_recording(struct recorder *recorder, const struct run *run, b
 
 int record_main(int argc, char **argv)
 {
-	struct record_settings settings;
+	struct record_config config;
 	struct recorder recorder = {};
-	struct run run = { .target = &settings.target, .hooks = &hooks, .context = &recorder };
+	struct run run = { .target = &config.target, .hooks = &hooks, .context = &recorder };
 	int status;
 
-	record_settings_parse(&settings, argc, argv);
-	run.family = family_create(settings.events, &settings.options);
-	open_recording(&recorder, &settings, run.family, argv);
+	record_config_parse(&config, argc, argv);
+	run.family = family_create(config.events, &config.options);
+	open_recording(&recorder, &config, run.family, argv);
 	run.tick_ns = recorder.has_mmap_records ? FLUSH_INTERVAL : PROC_POLL_INTERVAL;
 
 	status = run_target(&run);
 	if (run.began)
-		finish_recording(&recorder, &run, settings.quiet);
+		finish_recording(&recorder, &run, config.quiet);
 	if (!result_file_close(recorder.data.file))
 		status = EXIT_OWN_FAILURE;
 
 	user_maps_free(recorder.maps);
 	kinperf_close(run.family);
-	record_settings_free(&settings);
+	record_config_free(&config);
 	return status;
 }

@@ -10,8 +10,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../alloc.h"
+#include "../family.h"
 #include "../message.h"
-#include "../util.h"
 
 #define PID_LIMIT (4 * 1024 * 1024) /* the kernel's PID_MAX_LIMIT */
 
@@ -171,12 +172,8 @@ static int adopt_member(const struct kinperf_member *member, void *context)
 
 void user_maps_adopt(struct user_maps *maps, struct kinperf_family *family, uint64_t time)
 {
-	int result;
-
 	maps->adoption_time = time;
-	result = kinperf_list_members(family, adopt_member, maps);
-	if (result)
-		die("cannot list the members: %s; try again", strerror(-result));
+	family_visit_members(family, adopt_member, maps);
 }
 
 /* perf gives a child what it knows of the parent, which is nothing if that exited too soon. */

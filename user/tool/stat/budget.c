@@ -7,8 +7,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "../alloc.h"
+#include "../clock.h"
 #include "../message.h"
-#include "../util.h"
 
 /* A task in an uninterruptible sleep outlives SIGKILL, and must not hold up the report for good. */
 #define DEATH_WAIT_MS 10000
@@ -16,9 +17,7 @@
 void budget_start(struct budget *budget, const struct stat_config *config, const struct plan *plan,
 		  struct kinperf_family *family)
 {
-	const uint64_t period = kinperf_layout(family)->publish_interval;
-	const struct timespec every = { (time_t)(period / NSEC_PER_SEC),
-					(long)(period % NSEC_PER_SEC) };
+	const struct timespec every = timespec_of(kinperf_layout(family)->publish_interval);
 
 	*budget = (struct budget){
 		.plan = plan,

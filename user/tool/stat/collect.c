@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "collect.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "../breakdown.h"
-#include "../child.h"
+#include "../alloc.h"
+#include "../breakdown/breakdown.h"
+#include "../clock.h"
 #include "../health.h"
-#include "../message.h"
-#include "../util.h"
 
 /* The totals of the family or of one CPU. */
 struct reading {
@@ -38,13 +35,6 @@ static const enum breakdown_view views[] = {
 	[SPLIT_TREE] = BREAKDOWN_TREE,
 };
 
-static void check_breakdown(int result)
-{
-	if (result < 0)
-		die("cannot keep the breakdown: %s; --per-comm takes the least memory",
-		    strerror(-result));
-}
-
 static enum breakdown_keep what_to_keep(const struct stat_config *config)
 {
 	if (config->split == SPLIT_COMM)
@@ -70,17 +60,14 @@ struct collector *collector_new(const struct stat_config *config, const struct p
 	for (size_t i = 0; i <= collector->nr_cpus; i++)
 		collector->previous[i].totals =
 			xcalloc(layout->nr_events, sizeof(struct kinperf_total));
-	if (config_has_breakdown(config)) {
-		collector->breakdown = breakdown_new(run->family, what_to_keep(config));
-		check_breakdown(collector->breakdown ? 0 : -errno);
-	}
+	if (config_has_breakdown(config))
+		collector->breakdown = breakdown_new(run, what_to_keep(config));
 	return collector;
 }
 
 void collector_free(struct collector *collector)
 {
-	if (collector->breakdown)
-		breakdown_free(collector->breakdown);
+	breakdown_free(collector->breakdown);
 	for (size_t i = 0; i <= collector->nr_cpus; i++)
 		free(collector->previous[i].totals);
 	free(collector->previous);
@@ -91,7 +78,7 @@ void collector_free(struct collector *collector)
 void collector_feed(struct collector *collector)
 {
 	if (collector->breakdown)
-		check_breakdown(breakdown_feed(collector->breakdown));
+		breakdown_feed(collector->breakdown);
 }
 
 /* Fill @part with what the current reading adds to @previous, which then becomes that reading. */
@@ -182,9 +169,7 @@ static void fill_row(const struct collector *collector, const struct sheet *shee
 
 	part->label = row->id ? xasprintf("%s-%u", row->name, row->id) : xstrdup(row->name);
 	part->depth = row->depth;
-	part->folded = row->folded;
-	part->hidden = collector->run->placeholder && !time_enabled &&
-		       !strcmp(row->name, CHILD_PLACEHOLDER_NAME);
+	part->merged = row->merged;
 	for (size_t i = 0; i < collector->plan->nr_events; i++) {
 		const struct planned_event *planned = &collector->plan->events[i];
 		const struct figure *whole = &sheet->whole.figures[i];
@@ -221,15 +206,10 @@ static struct breakdown_table *take_table(const struct collector *collector)
 {
 	const struct stat_config *config = collector->config;
 
-	check_breakdown(breakdown_update(collector->breakdown, collector->current.totals,
-					 collector->current.time_enabled));
-
-	struct breakdown_table *table =
-		breakdown_table_new(collector->breakdown, views[config->split],
-				    config->interval_ns ? BREAKDOWN_INTERVAL : BREAKDOWN_RUN);
-
-	check_breakdown(table ? 0 : -errno);
-	return table;
+	breakdown_update(collector->breakdown, collector->current.totals,
+			 collector->current.time_enabled);
+	return breakdown_table_new(collector->breakdown, views[config->split],
+				   config->interval_ns ? BREAKDOWN_INTERVAL : BREAKDOWN_RUN);
 }
 
 static uint64_t timeval_ns(struct timeval time)
@@ -242,7 +222,7 @@ static void fill_summary(struct collector *collector, struct sheet *sheet, uint6
 {
 	const struct run *run = collector->run;
 	const uint64_t start = run->start_ns + run->target->delay_ns;
-	struct kinperf_status status;
+	const struct kinperf_status status = run_status(run);
 
 	sheet->timestamp = MAX(now, start) - start;
 	sheet->elapsed.value = elapsed - collector->previous_elapsed;
@@ -252,7 +232,6 @@ static void fill_summary(struct collector *collector, struct sheet *sheet, uint6
 	sheet->user_time.value = timeval_ns(run->usage.ru_utime);
 	sheet->system_time.value = timeval_ns(run->usage.ru_stime);
 
-	run_status(run, &status);
 	sheet->tasks_lost = status.lost_tasks;
 	sheet->adopted.value = status.adopted;
 	sheet->born.value = status.born;

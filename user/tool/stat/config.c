@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../alloc.h"
+#include "../array.h"
+#include "../clock.h"
 #include "../events.h"
 #include "../message.h"
-#include "../util.h"
 
 enum {
 	OPTION_APPEND = OPTION_LONG_ONLY,
@@ -201,7 +203,7 @@ static void check_combination(const struct stat_config *config)
 		die("-r cannot average by task or name, since each run has its own; leave one out");
 }
 
-void config_parse(struct stat_config *config, int argc, char **argv)
+void stat_config_parse(struct stat_config *config, int argc, char **argv)
 {
 	*config = (struct stat_config){ .log_fd = -1, .repeat = 1 };
 
@@ -217,10 +219,9 @@ void config_parse(struct stat_config *config, int argc, char **argv)
 		config->limit_signal = SIGKILL;
 }
 
-void config_free(struct stat_config *config)
+void stat_config_free(struct stat_config *config)
 {
 	target_free(&config->target);
-	if (config->events)
-		kinperf_events_free(config->events);
+	kinperf_events_free(config->events);
 	free(config->limits);
 }

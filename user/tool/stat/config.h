@@ -44,8 +44,8 @@ struct stat_config {
 	int limit_signal;
 };
 
-void config_parse(struct stat_config *config, int argc, char **argv);
-void config_free(struct stat_config *config);
+void stat_config_parse(struct stat_config *config, int argc, char **argv);
+void stat_config_free(struct stat_config *config);
 
 static inline bool config_has_breakdown(const struct stat_config *config)
 {

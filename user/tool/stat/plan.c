@@ -6,18 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../alloc.h"
+#include "../array.h"
+#include "../clock.h"
 #include "../events.h"
 #include "../message.h"
 #include "../text.h"
-#include "../util.h"
 
-#define SOFTWARE_DEFAULTS "task-clock,context-switches,cpu-migrations,page-faults"
 #define HARDWARE_DEFAULTS "cycles,instructions,branches,branch-misses"
 
 static const char *const detail_levels[] = {
 	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
-	"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,"
-	"iTLB-loads,iTLB-load-misses",
+	("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,"
+	 "iTLB-loads,iTLB-load-misses"),
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 };
 
@@ -107,9 +108,8 @@ static void add_event(struct plan *plan, struct kinperf_events *events, size_t i
 		.source = source,
 		.index = kinperf_events_count(plan->family_events),
 	};
-	if (source == SOURCE_FAMILY &&
-	    kinperf_events_add(plan->family_events, &planned->event, planned->name) < 0)
-		die("cannot add the event '%s'; name fewer", planned->name);
+	if (source == SOURCE_FAMILY)
+		events_copy(plan->family_events, events, index);
 }
 
 static void add_named(struct plan *plan, struct kinperf_events *events, size_t index)

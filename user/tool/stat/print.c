@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "../util.h"
+#include "../clock.h"
 
 #define INTERVALS_A_HEADING 25
 

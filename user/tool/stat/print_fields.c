@@ -2,10 +2,11 @@
 /* The formats for scripts, -x and -j, with perf's fields in perf's order. */
 #include <inttypes.h>
 
+#include "../clock.h"
+#include "../json_output.h"
+#include "../text.h"
 #include "metric.h"
 #include "print.h"
-#include "../text.h"
-#include "../util.h"
 
 /* In a breakdown, the name for a figure that belongs to no task, such as duration_time. */
 #define WHOLE_LABEL "(all)"
@@ -81,7 +82,7 @@ void print_csv_line(const struct printer *printer, const struct line *line)
 	fprintf(file, "%s%s", separator, metric.unit ?: "");
 	if (config->split == SPLIT_TREE) {
 		fprintf(file, "%s%u%s%" PRIu64 "%s", separator, line->part->depth, separator,
-			line->part->folded, separator);
+			line->part->merged, separator);
 		put_csv_count(file, line, figure.state, inclusive_count(line));
 	}
 	fputc('\n', file);
@@ -91,7 +92,7 @@ void print_csv_line(const struct printer *printer, const struct line *line)
 static void put_json_text(FILE *file, const char *key, const char *text)
 {
 	fprintf(file, "\"%s\" : ", key);
-	text_put_json(file, text_to_json(text));
+	json_print(file, json_new_text(text));
 	fputs(", ", file);
 }
 
@@ -130,7 +131,7 @@ void print_json_line(const struct printer *printer, const struct line *line)
 			mean_relative_error(&figure.count, sheet->nr_runs));
 	if (config->split == SPLIT_TREE) {
 		fprintf(file, "\"depth\" : %u, \"processes\" : %" PRIu64 ", ", line->part->depth,
-			line->part->folded);
+			line->part->merged);
 		put_json_count(file, "inclusive-value", line, figure.state, inclusive_count(line));
 	}
 	fprintf(file, "\"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f, ",

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "print.h"
+#include "../alloc.h"
 #include "../text.h"
-#include "../util.h"
+#include "print.h"
 
 #define TIMESTAMP_WIDTH 16
 #define MIN_CELL_WIDTH 9
@@ -107,8 +107,8 @@ static void print_row(const struct printer *printer, const struct part *part, co
 	}
 	fprintf(printer->file, "%*s", CELL_GAP + INDENT * (int)part->depth, "");
 	text_put_terminal(printer->file, part->label, 0);
-	if (part->folded > 1)
-		fprintf(printer->file, " (%" PRIu64 " %s)", part->folded,
+	if (part->merged > 1)
+		fprintf(printer->file, " (%" PRIu64 " %s)", part->merged,
 			split == SPLIT_TREE ? "processes" : "tasks");
 	fputc('\n', printer->file);
 }
@@ -122,8 +122,7 @@ void print_grid(const struct printer *printer)
 		widths[i] = cell_width(printer, i);
 	print_headings(printer, widths);
 	for (size_t i = 0; i < sheet->nr_parts; i++)
-		if (!sheet->parts[i].hidden)
-			print_row(printer, &sheet->parts[i], widths);
+		print_row(printer, &sheet->parts[i], widths);
 	fputc('\n', printer->file);
 	free(widths);
 }

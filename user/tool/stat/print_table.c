@@ -6,10 +6,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "../alloc.h"
+#include "../clock.h"
+#include "../text.h"
 #include "metric.h"
 #include "print.h"
-#include "../text.h"
-#include "../util.h"
 
 #define COUNT_WIDTH 18
 #define NAME_WIDTH 32

@@ -31,7 +31,7 @@ struct part {
 	char *label; /* unescaped; NULL for the whole family and for CPUs */
 	bool hidden; /* a CPU that is offline and ran no member */
 	uint32_t depth;
-	uint64_t folded;
+	uint64_t merged;
 	struct figure *figures; /* one for each planned event */
 };
 

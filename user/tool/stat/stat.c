@@ -7,17 +7,16 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../breakdown.h"
-#include "budget.h"
+#include "../breakdown/breakdown.h"
 #include "../child.h"
-#include "collect.h"
 #include "../commands.h"
 #include "../family.h"
 #include "../health.h"
 #include "../message.h"
 #include "../output.h"
+#include "budget.h"
+#include "collect.h"
 #include "print.h"
-#include "../util.h"
 
 struct session {
 	struct stat_config config;
@@ -260,7 +259,7 @@ int stat_main(int argc, char **argv)
 	struct session session = {};
 	uint64_t number = 1;
 
-	config_parse(&session.config, argc, argv);
+	stat_config_parse(&session.config, argc, argv);
 	plan_make(&session.plan, &session.config);
 	explain_missing_usage(&session);
 	if (session.config.format == FORMAT_TABLE)
@@ -275,6 +274,6 @@ int stat_main(int argc, char **argv)
 
 	sheet_free(session.mean);
 	plan_free(&session.plan);
-	config_free(&session.config);
+	stat_config_free(&session.config);
 	return session.exit_code;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../util.h"
+#include "../alloc.h"
 
 struct free_lane {
 	uint32_t lane;

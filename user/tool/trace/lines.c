@@ -5,14 +5,14 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "../clock.h"
 #include "../message.h"
 #include "../text.h"
-#include "../util.h"
 #include "member_json.h"
 
 #define NAME_WIDTH (KINPERF_NAME_SIZE - 1)
 
-static const char *what_happened(const struct kinperf_member_record *record)
+static const char *type_name(const struct kinperf_member_record *record)
 {
 	if (record->header.type == KINPERF_RECORD_MEMBER_BIRTH)
 		return "birth";
@@ -22,13 +22,13 @@ static const char *what_happened(const struct kinperf_member_record *record)
 void lines_put_heading(const struct lines *lines)
 {
 	if (!lines->json)
-		fprintf(lines->file, "%11s  %-5s %7s %7s  %s\n", "seconds", "event", "pid", "tid",
+		fprintf(lines->file, "%11s  %-5s %7s %7s  %s\n", "seconds", "type", "pid", "tid",
 			"name");
 }
 
-static void put_start(const struct lines *lines, const char *what, uint64_t time)
+static void put_start(const struct lines *lines, const char *type, uint64_t time)
 {
-	fprintf(lines->file, "%11.6f  %-5s ", (double)(time - lines->origin) / NSEC_PER_SEC, what);
+	fprintf(lines->file, "%11.6f  %-5s ", (double)(time - lines->origin) / NSEC_PER_SEC, type);
 }
 
 static void put_duration(FILE *file, uint64_t duration)
@@ -77,7 +77,7 @@ static void put_text(const struct lines *lines, const struct kinperf_member_reco
 	const uint32_t type = record->header.type;
 	FILE *file = lines->file;
 
-	put_start(lines, what_happened(record), time);
+	put_start(lines, type_name(record), time);
 	fprintf(file, "%7" PRIu32 " %7" PRIu32 "  ", member->pid, member->tid);
 	text_put_terminal(file, member->name, type == KINPERF_RECORD_MEMBER_EXEC ? 0 : -NAME_WIDTH);
 	if (type == KINPERF_RECORD_MEMBER_EXIT) {
@@ -94,11 +94,11 @@ static void put_text(const struct lines *lines, const struct kinperf_member_reco
 	}
 }
 
-static struct json_object *start_json(const struct lines *lines, const char *what, uint64_t time)
+static struct json_object *start_json(const struct lines *lines, const char *type, uint64_t time)
 {
 	struct json_object *line = json_new();
 
-	json_set_text(line, "event", what);
+	json_set_text(line, "type", type);
 	json_set_number(line, "time_ns", time - lines->origin);
 	return line;
 }
@@ -106,7 +106,7 @@ static struct json_object *start_json(const struct lines *lines, const char *wha
 static void put_json(const struct lines *lines, const struct kinperf_member_record *record)
 {
 	struct json_object *line =
-		start_json(lines, what_happened(record), kinperf_record_time(&record->header));
+		start_json(lines, type_name(record), kinperf_record_time(&record->header));
 
 	json_set_text(line, "name", record->member.name);
 	json_set_ids(line, &record->member);
@@ -114,7 +114,7 @@ static void put_json(const struct lines *lines, const struct kinperf_member_reco
 		json_set_number(line, "creator_id", record->creator_id);
 	if (record->header.type == KINPERF_RECORD_MEMBER_EXIT)
 		json_set_exit(line, record, lines->family);
-	text_put_json(lines->file, line);
+	json_print(lines->file, line);
 }
 
 void lines_put_member(const struct lines *lines, const struct kinperf_member_record *record)
@@ -132,7 +132,7 @@ void lines_put_lost(const struct lines *lines, uint64_t count, uint64_t time)
 		struct json_object *line = start_json(lines, "lost", time);
 
 		json_set_number(line, "records", count);
-		text_put_json(lines->file, line);
+		json_print(lines->file, line);
 	} else {
 		put_start(lines, "lost", time);
 		fprintf(lines->file, "%" PRIu64 " record%s", count, plural(count));

@@ -4,28 +4,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "../alloc.h"
 #include "../text.h"
-#include "../util.h"
-
-struct json_object *json_new(void)
-{
-	return must_have(json_object_new_object());
-}
-
-void json_set(struct json_object *object, const char *key, struct json_object *value)
-{
-	must_have(json_object_object_add(object, key, must_have(value)) ? NULL : object);
-}
-
-void json_set_number(struct json_object *object, const char *key, uint64_t value)
-{
-	json_set(object, key, json_object_new_uint64(value));
-}
-
-void json_set_text(struct json_object *object, const char *key, const char *text)
-{
-	json_set(object, key, text_to_json(text));
-}
 
 void json_set_ids(struct json_object *object, const struct kinperf_member *member)
 {
@@ -48,7 +28,7 @@ void json_set_counts(struct json_object *object, const struct kinperf_member *me
 		if (kinperf_gap_causes(family, i, -1)) {
 			if (!incomplete)
 				incomplete = must_have(json_object_new_array());
-			json_object_array_add(incomplete, text_to_json(name));
+			json_object_array_add(incomplete, json_new_text(name));
 		}
 		free(name);
 	}

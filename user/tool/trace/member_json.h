@@ -3,14 +3,9 @@
 #ifndef KINPERF_TOOL_TRACE_MEMBER_JSON_H
 #define KINPERF_TOOL_TRACE_MEMBER_JSON_H
 
-#include <json-c/json.h>
 #include <libkinperf.h>
 
-/* These die without memory. */
-struct json_object *json_new(void);
-void json_set(struct json_object *object, const char *key, struct json_object *value);
-void json_set_number(struct json_object *object, const char *key, uint64_t value);
-void json_set_text(struct json_object *object, const char *key, const char *text);
+#include "../json_output.h"
 
 /* id, pid, tid, ppid */
 void json_set_ids(struct json_object *object, const struct kinperf_member *member);

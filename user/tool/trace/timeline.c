@@ -12,8 +12,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../message.h"
-#include "../util.h"
+#include "../alloc.h"
+#include "../clock.h"
+#include "../family.h"
 #include "lanes.h"
 #include "member_json.h"
 
@@ -34,7 +35,7 @@ struct task {
 
 struct timeline {
 	struct result_file *file;
-	struct kinperf_family *family;
+	const struct run *run;
 	uint64_t origin;
 	uint64_t now; /* the time that a walk over the members stands for */
 	void *tasks; /* a tsearch() tree of the living, by id */
@@ -42,7 +43,6 @@ struct timeline {
 	uint64_t nr_slices;
 	struct lanes lanes;
 	uint32_t named_lanes;
-	uint32_t placeholder;
 };
 
 /* Whole microseconds, so that no viewer's rounding makes a slice stick out of its parent. */
@@ -95,7 +95,7 @@ static size_t whole_lines(const char *lines, size_t size)
 	return last ? last + 1 - lines : 0;
 }
 
-struct timeline *timeline_open(const char *path, const char *title, struct kinperf_family *family,
+struct timeline *timeline_open(const char *path, const char *title, const struct run *run,
 			       uint64_t origin)
 {
 	static const struct result_format format = {
@@ -107,10 +107,10 @@ struct timeline *timeline_open(const char *path, const char *title, struct kinpe
 		.whole_bytes = whole_lines,
 	};
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
-	char *short_title = must_have(strndup(title, MAX_TITLE));
+	char *short_title = xstrndup(title, MAX_TITLE);
 
 	timeline->file = result_file_open(path, &format);
-	timeline->family = family;
+	timeline->run = run;
 	timeline->origin = origin;
 	put_label(timeline, "process_name", 0, short_title);
 	free(short_title);
@@ -205,7 +205,7 @@ static void end_task(struct timeline *timeline, struct task *task,
 {
 	struct json_object *arguments = ids_of(&record->member);
 
-	json_set_exit(arguments, record, timeline->family);
+	json_set_exit(arguments, record, timeline->run->family);
 	put_slice(timeline, task, end, arguments);
 	lanes_leave(&timeline->lanes, &task->place, end);
 	tdelete(task, &timeline->tasks, compare_ids);
@@ -241,26 +241,21 @@ void timeline_put_lost(struct timeline *timeline, uint64_t count, uint64_t time)
 
 static void walk_members(struct timeline *timeline, kinperf_member_fn *visit, uint64_t time)
 {
-	int result;
-
 	timeline->now = time;
-	result = kinperf_list_members(timeline->family, visit, timeline);
-	if (result)
-		die("cannot list the members: %s; try again", strerror(-result));
+	family_visit_members(timeline->run->family, visit, timeline);
 }
 
 static int adopt_member(const struct kinperf_member *member, void *context)
 {
 	struct timeline *timeline = context;
 
-	if (!timeline->placeholder || member->pid != timeline->placeholder)
+	if (!run_is_placeholder(timeline->run, member))
 		see_task(timeline, member, 0, MAX(member->start_time, timeline->now));
 	return 0;
 }
 
-void timeline_adopt(struct timeline *timeline, uint64_t time, pid_t placeholder)
+void timeline_adopt(struct timeline *timeline, uint64_t time)
 {
-	timeline->placeholder = placeholder;
 	walk_members(timeline, adopt_member, time);
 	put_nr_living(timeline, stamp(timeline, time));
 }
@@ -271,7 +266,7 @@ static int end_living(const struct kinperf_member *member, void *context)
 	struct json_object *arguments = ids_of(member);
 
 	json_set(arguments, "running", json_object_new_boolean(true));
-	json_set_counts(arguments, member, timeline->family);
+	json_set_counts(arguments, member, timeline->run->family);
 	put_slice(timeline, see_task(timeline, member, 0, member->start_time),
 		  stamp(timeline, timeline->now), arguments);
 	return 0;

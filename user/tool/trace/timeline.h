@@ -3,20 +3,19 @@
 #ifndef KINPERF_TOOL_TRACE_TIMELINE_H
 #define KINPERF_TOOL_TRACE_TIMELINE_H
 
-#include <libkinperf.h>
-
 #include "../result_file.h"
+#include "../run.h"
 
 struct timeline;
 
 /* Times are given from @origin. Dies if @path cannot be written. */
-struct timeline *timeline_open(const char *path, const char *title, struct kinperf_family *family,
+struct timeline *timeline_open(const char *path, const char *title, const struct run *run,
 			       uint64_t origin);
 /* For the caller to publish and flush. */
 struct result_file *timeline_file(const struct timeline *timeline);
 
-/* Start the slices of members that have none, at @time. @placeholder is as in struct run. */
-void timeline_adopt(struct timeline *timeline, uint64_t time, pid_t placeholder);
+/* Start the slices of members that have none, at @time. */
+void timeline_adopt(struct timeline *timeline, uint64_t time);
 void timeline_put_member(struct timeline *timeline, const struct kinperf_member_record *record);
 void timeline_put_lost(struct timeline *timeline, uint64_t count, uint64_t time);
 /* End the slices that are open. Returns how many tasks the timeline has. */

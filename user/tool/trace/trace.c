@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../array.h"
+#include "../clock.h"
 #include "../commands.h"
 #include "../events.h"
 #include "../family.h"
@@ -11,12 +13,10 @@
 #include "../output.h"
 #include "../rings.h"
 #include "../run.h"
-#include "../util.h"
 #include "lines.h"
 #include "timeline.h"
 
 #define DEFAULT_EVENTS "task-clock,context-switches,page-faults"
-#define DEFAULT_RING_SIZE (512U << 10)
 /* Less than any record, so that each is printed when it comes. */
 #define EVERY_RECORD 8
 
@@ -40,7 +40,6 @@ static const struct option_spec specs[] = {
 };
 
 static const struct foreign_option foreign[] = {
-	{ 'a', "all-cpus", "use -G / for every process" },
 	{ 's', "summary", "use 'kinperf stat --per-comm'" },
 	{},
 };
@@ -85,7 +84,6 @@ static void parse(struct tracer *tracer, int argc, char **argv)
 	};
 
 	tracer->options = (struct kinperf_options){
-		.size = sizeof(tracer->options),
 		.flags = KINPERF_CREATE_OWN_COUNTS,
 		.records = KINPERF_RECORDS_MEMBER,
 		.ring_size = DEFAULT_RING_SIZE,
@@ -94,7 +92,7 @@ static void parse(struct tracer *tracer, int argc, char **argv)
 		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
 	if (!tracer->lines.events)
 		events_append(&tracer->lines.events, DEFAULT_EVENTS);
-	events_prepare(tracer->lines.events);
+	events_prepare(tracer->lines.events, NULL);
 	if (prints_lines(tracer))
 		tracer->options.watermark = EVERY_RECORD;
 	target_shape_family(&tracer->target, &tracer->options);
@@ -109,10 +107,11 @@ static void put_lost(struct tracer *tracer, uint64_t count, uint64_t time)
 		timeline_put_lost(tracer->timeline, count, time);
 }
 
-static void put_member(struct tracer *tracer, const struct kinperf_member_record *record,
-		       uint32_t placeholder)
+static void put_member(const struct run *run, const struct kinperf_member_record *record)
 {
-	if (placeholder && record->member.pid == placeholder)
+	struct tracer *tracer = run->context;
+
+	if (run_is_placeholder(run, &record->member))
 		return;
 	if (prints_lines(tracer))
 		lines_put_member(&tracer->lines, record);
@@ -128,7 +127,7 @@ static void take_record(const struct run *run, const struct perf_event_header *r
 	case KINPERF_RECORD_MEMBER_BIRTH:
 	case KINPERF_RECORD_MEMBER_EXEC:
 	case KINPERF_RECORD_MEMBER_EXIT:
-		put_member(tracer, (const void *)record, run->placeholder);
+		put_member(run, (const void *)record);
 		break;
 	case PERF_RECORD_LOST:
 		put_lost(tracer, lost_count(record), kinperf_record_time(record));
@@ -167,7 +166,7 @@ static enum run_verdict adopted(struct run *run)
 	/* Members whose births are still in the rings would be taken for newcomers. */
 	if (tracer->started && drain(run) == RUN_STOP)
 		return RUN_STOP;
-	timeline_adopt(tracer->timeline, time, run->placeholder);
+	timeline_adopt(tracer->timeline, time);
 	return RUN_CONTINUE;
 }
 
@@ -190,16 +189,16 @@ static const struct run_hooks hooks = {
 	.failure = drain,
 };
 
-static void open_outputs(struct tracer *tracer, struct kinperf_family *family)
+static void open_outputs(struct tracer *tracer, const struct run *run)
 {
 	output_open_fd(&tracer->output, STDERR_FILENO, "standard error");
 	tracer->lines.file = tracer->output.file;
-	tracer->lines.family = family;
+	tracer->lines.family = run->family;
 	tracer->lines.origin = now_ns();
 	if (tracer->path) {
 		char *title = target_describe(&tracer->target);
 
-		tracer->timeline = timeline_open(tracer->path, title, family, tracer->lines.origin);
+		tracer->timeline = timeline_open(tracer->path, title, run, tracer->lines.origin);
 		free(title);
 	}
 }
@@ -231,7 +230,7 @@ int trace_main(int argc, char **argv)
 
 	parse(&tracer, argc, argv);
 	run.family = family_create(tracer.lines.events, &tracer.options);
-	open_outputs(&tracer, run.family);
+	open_outputs(&tracer, &run);
 
 	status = run_target(&run);
 	if (run.began)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tasks, processes and names behind a breakdown. Only breakdown*.c use it. */
-#ifndef KINPERF_TOOL_LEDGER_H
-#define KINPERF_TOOL_LEDGER_H
+/* The tasks, processes and names behind a breakdown. */
+#ifndef KINPERF_TOOL_BREAKDOWN_LEDGER_H
+#define KINPERF_TOOL_BREAKDOWN_LEDGER_H
 
 #include "breakdown.h"
 
@@ -60,13 +60,13 @@ struct ledger {
 	void *names_by_name;
 };
 
-int ledger_init(struct ledger *ledger, size_t nr_events);
+void ledger_init(struct ledger *ledger, size_t nr_events);
 void ledger_clear(struct ledger *ledger);
 
 /* Take what a record or a listing says about a member. */
-int ledger_note(struct ledger *ledger, const struct kinperf_member *member, bool is_exit);
+void ledger_note(struct ledger *ledger, const struct kinperf_member *member, bool is_exit);
 /* After a whole listing has been noted: find who is gone, and forget whom @keep allows. */
-int ledger_sweep(struct ledger *ledger, enum breakdown_keep keep);
+void ledger_sweep(struct ledger *ledger, enum breakdown_keep keep);
 /* Call whatever part of the totals no task accounts for lost. */
 void ledger_balance(struct ledger *ledger, const struct kinperf_total *totals,
 		    uint64_t time_enabled);

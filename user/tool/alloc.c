@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "util.h"
+#include "alloc.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "message.h"
 
@@ -33,22 +31,25 @@ char *xstrdup(const char *text)
 	return must_have(strdup(text));
 }
 
+char *xstrndup(const char *text, size_t length)
+{
+	return must_have(strndup(text, length));
+}
+
+char *xvasprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *xasprintf(const char *format, ...)
 {
 	va_list arguments;
 	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
-	return must_have(text);
-}
-
-uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return text;
 }

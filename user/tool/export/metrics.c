@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Prints every target's figures in Prometheus's text format, version 0.0.4. */
+#include "metrics.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "export.h"
-#include "text.h"
-#include "util.h"
+#include "../alloc.h"
+#include "../array.h"
+#include "../clock.h"
+#include "../text.h"
 
 enum series {
 	PER_TARGET,
@@ -108,7 +110,7 @@ static void print_support(FILE *file, const struct kinperf_events *events, bool 
 	}
 }
 
-void export_print_metrics(FILE *file, const struct exporter *exporter)
+void metrics_print(FILE *file, const struct exporter *exporter)
 {
 	struct reading **readings = xcalloc(exporter->nr_watches, sizeof(struct reading *));
 

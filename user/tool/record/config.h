@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The command line of 'kinperf record'. */
-#ifndef KINPERF_TOOL_RECORD_SETTINGS_H
-#define KINPERF_TOOL_RECORD_SETTINGS_H
+#ifndef KINPERF_TOOL_RECORD_CONFIG_H
+#define KINPERF_TOOL_RECORD_CONFIG_H
 
 #include "../target.h"
 
-struct record_settings {
+struct record_config {
 	struct target target;
 	struct kinperf_events *events; /* each with its period or frequency */
 	struct kinperf_options options;
@@ -14,7 +14,7 @@ struct record_settings {
 };
 
 /* Parse it, and fit it to what the module offers this caller. May die. */
-void record_settings_parse(struct record_settings *settings, int argc, char **argv);
-void record_settings_free(struct record_settings *settings);
+void record_config_parse(struct record_config *config, int argc, char **argv);
+void record_config_free(struct record_config *config);
 
 #endif

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Collects what top shows of one interval. */
+#include "snapshot.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "health.h"
-#include "top.h"
-#include "util.h"
+#include "../alloc.h"
+#include "../clock.h"
+#include "../health.h"
 
 uint64_t top_exits(const struct kinperf_status *status)
 {
@@ -29,12 +30,11 @@ static void take_counts(struct top_snapshot *snapshot, struct kinperf_family *fa
 	uint64_t time_enabled;
 
 	health_read_totals(family, totals, &time_enabled);
-	breakdown_check(breakdown_update(breakdown, totals, time_enabled));
+	breakdown_update(breakdown, totals, time_enabled);
 	for (enum breakdown_view view = 0; view < TOP_VIEWS; view++)
-		snapshot->tables[view] =
-			must_have(breakdown_table_new(breakdown, view, BREAKDOWN_INTERVAL));
+		snapshot->tables[view] = breakdown_table_new(breakdown, view, BREAKDOWN_INTERVAL);
 
-	whole_run = must_have(breakdown_table_new(breakdown, BREAKDOWN_COMM, BREAKDOWN_RUN));
+	whole_run = breakdown_table_new(breakdown, BREAKDOWN_COMM, BREAKDOWN_RUN);
 	for (size_t i = 0; i < nr_events; i++) {
 		snapshot->events[i].total = whole_run->total[i];
 		snapshot->events[i].exited = whole_run->exited[i];
@@ -71,8 +71,7 @@ struct top_snapshot *top_snapshot_take(const struct run *run, struct breakdown *
 		xcalloc(1, sizeof(*snapshot) + nr_events * sizeof(struct top_event));
 
 	snapshot->time_ns = now_ns() - run->start_ns;
-	snapshot->status.size = sizeof(snapshot->status);
-	run_status(run, &snapshot->status);
+	snapshot->status = run_status(run);
 	take_counts(snapshot, run->family, breakdown);
 	snapshot->lost_records = kinperf_lost_records(run->family);
 	if (previous)

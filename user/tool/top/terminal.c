@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Takes the terminal for top, keeps other output off it meanwhile, and gives it back. */
+#include "terminal.h"
+
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,9 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "message.h"
-#include "top.h"
-#include "util.h"
+#include "../alloc.h"
+#include "../message.h"
 
 #define HELD_MIB 1
 #define HELD_BYTES ((off_t)HELD_MIB << 20)

@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands.h"
-#include "events.h"
-#include "export.h"
-#include "message.h"
-#include "options.h"
-#include "text.h"
-#include "util.h"
+#include "../alloc.h"
+#include "../clock.h"
+#include "../commands.h"
+#include "../events.h"
+#include "../message.h"
+#include "../options.h"
+#include "../text.h"
+#include "http.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"
-#define DEFAULT_EVENTS "task-clock,page-faults,context-switches,cpu-migrations"
 /* What a target does before it is found goes uncounted, so one that is down is sought more often. */
 #define UP_SCAN_NS (750 * NSEC_PER_MSEC)
 #define DOWN_SCAN_NS (250 * NSEC_PER_MSEC)
@@ -28,15 +28,15 @@ struct export_options {
 	struct exporter *exporter;
 };
 
-static const struct option_spec export_specs[] = {
+static const struct option_spec specs[] = {
 	{ OPTION_WATCH, "watch", "NAME=TARGET",
 	  "count pid:PID, pidfile:PATH, comm:NAME or cgroup:PATH; repeatable" },
-	{ OPTION_LISTEN, "listen", "[ADDR:]PORT", "where to serve (default " DEFAULT_ADDRESS ")" },
-	{ 'e', "event", "EVENTS", "what to count (default " DEFAULT_EVENTS ")" },
+	{ OPTION_LISTEN, "listen", "[ADDR:]PORT", "where to serve (default: " DEFAULT_ADDRESS ")" },
+	{ 'e', "event", "EVENT,...", "what to count (default: stat's software events)" },
 	{},
 };
 
-static const struct foreign_option foreign_options[] = {
+static const struct foreign_option foreign[] = {
 	{ 'p', "pid", "use --watch NAME=pid:PID" },
 	{ 'G', "cgroup", "use --watch NAME=cgroup:PATH" },
 	{},
@@ -45,13 +45,13 @@ static const struct foreign_option foreign_options[] = {
 static const struct command_syntax syntax = {
 	.usage = "[OPTION...] --watch NAME=TARGET...",
 	.summary = "Serve the totals of running process trees to Prometheus, at /metrics.",
-	.foreign = foreign_options,
+	.foreign = foreign,
 };
 
 static void add_watch(struct exporter *exporter, const char *text)
 {
 	const char *equals = strchrnul(text, '=');
-	char *typed = must_have(strndup(text, equals - text)), *trimmed = text_trimmed(typed);
+	char *typed = xstrndup(text, equals - text), *trimmed = text_trimmed(typed);
 	struct watch watch = { .name = text_as_utf8(trimmed) };
 
 	if (!*equals || !*watch.name)
@@ -94,31 +94,12 @@ static void refuse_repeated_names(const struct kinperf_events *events)
 /* Events that this machine lacks are set apart rather than dropped, to be named in the metrics. */
 static void prepare_events(struct exporter *exporter)
 {
-	struct kinperf_events *events;
-
 	if (!exporter->events)
-		events_append(&exporter->events, DEFAULT_EVENTS);
-	events = exporter->events;
+		events_append(&exporter->events, SOFTWARE_DEFAULTS);
 	exporter->unsupported = must_have(kinperf_events_new());
-	events_apply_rights(events);
-	refuse_repeated_names(events);
-	for (size_t i = 0; i < kinperf_events_count(events);) {
-		const struct kinperf_event *event = kinperf_events_at(events, i);
-
-		if (event->type == KINPERF_TYPE_TOOL)
-			die("-e: only kinperf stat measures '%s'; use task-clock for CPU time",
-			    kinperf_events_name(events, i));
-		if (events_check_supported(events, i)) {
-			i++;
-			continue;
-		}
-		if (kinperf_events_add(exporter->unsupported, event,
-				       kinperf_events_name(events, i)) < 0)
-			must_have(NULL);
-		kinperf_events_remove(events, i);
-	}
-	if (!kinperf_events_count(events))
-		die("this machine has none of the events; kinperf list shows those that it has");
+	events_prepare(exporter->events, exporter->unsupported);
+	refuse_repeated_names(exporter->events);
+	refuse_repeated_names(exporter->unsupported);
 }
 
 /* Returns how long to wait before the next. */
@@ -128,7 +109,7 @@ static struct timespec scan(const struct exporter *exporter)
 
 	for (size_t i = 0; i < exporter->nr_watches; i++)
 		all_up &= watch_scan(&exporter->watches[i]);
-	return (struct timespec){ .tv_nsec = all_up ? UP_SCAN_NS : DOWN_SCAN_NS };
+	return timespec_of(all_up ? UP_SCAN_NS : DOWN_SCAN_NS);
 }
 
 static void serve_until_stopped(struct exporter *exporter, int listener)
@@ -144,17 +125,17 @@ static void serve_until_stopped(struct exporter *exporter, int listener)
 
 	/* Before serving, so that the first scrape does not find a running target down. */
 	pause = scan(exporter);
-	server = export_serve(listener, exporter);
+	server = http_serve(listener, exporter);
 	while (sigtimedwait(&stop, NULL, &pause) < 0)
 		pause = scan(exporter);
-	export_stop(server);
+	http_stop(server);
 }
 
 int export_main(int argc, char **argv)
 {
 	struct exporter exporter = {};
 	struct export_options options = { .address = DEFAULT_ADDRESS, .exporter = &exporter };
-	const struct option_group group = { export_specs, take_option, &options };
+	const struct option_group group = { specs, take_option, &options };
 	char **words = parse_options(argc, argv, &syntax, &group, 1);
 	int listener;
 
@@ -163,7 +144,7 @@ int export_main(int argc, char **argv)
 		    *words);
 	if (!exporter.nr_watches)
 		die("nothing to export; name a target, as in --watch web=pidfile:/run/nginx.pid");
-	listener = export_listen(options.address);
+	listener = http_listen(options.address);
 	prepare_events(&exporter);
 	for (size_t i = 0; i < exporter.nr_watches; i++)
 		watch_start(&exporter.watches[i], exporter.events);

@@ -6,13 +6,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "commands.h"
-#include "events.h"
-#include "family.h"
-#include "message.h"
-#include "text.h"
-#include "top.h"
-#include "util.h"
+#include "../array.h"
+#include "../clock.h"
+#include "../commands.h"
+#include "../events.h"
+#include "../family.h"
+#include "../message.h"
+#include "../text.h"
+#include "draw.h"
+#include "terminal.h"
 
 #define DEFAULT_EVENTS "task-clock,page-faults,cs,migrations"
 #define MIN_INTERVAL_NS (100 * NSEC_PER_MSEC)
@@ -25,14 +27,13 @@ struct top {
 	struct top_display display;
 };
 
-static const struct option_spec top_specs[] = {
-	{ 'e', "event", "EVENTS", "what to count (default " DEFAULT_EVENTS ")" },
-	{ 'I', "interval", "MS", "how often to refresh (default 1000, at least 100)" },
+static const struct option_spec specs[] = {
+	{ 'e', "event", "EVENT,...", "what to count (default: " DEFAULT_EVENTS ")" },
+	{ 'I', "interval", "MS", "how often to refresh (default: 1000, at least 100)" },
 	{},
 };
 
-static const struct foreign_option foreign_options[] = {
-	{ 'a', "all-cpus", "use -G / for every process" },
+static const struct foreign_option foreign[] = {
 	{ 'd', NULL, "use -I MS to set how often top refreshes" },
 	{ 'F', "freq", "top counts; kinperf record samples" },
 	{ 'g', "call-graph", "top counts; kinperf record -g samples call chains" },
@@ -43,7 +44,7 @@ static const struct foreign_option foreign_options[] = {
 static const struct command_syntax syntax = {
 	.usage = "[OPTION...] -p PID | -G CGROUP | [--] COMMAND [ARG...]",
 	.summary = "Watch a process tree live, with its short-lived tasks. Press ? for the keys.",
-	.foreign = foreign_options,
+	.foreign = foreign,
 };
 
 static void take_option(const struct given_option *option, void *context)
@@ -83,7 +84,7 @@ static enum run_verdict feed(struct run *run)
 {
 	const struct top *top = run->context;
 
-	breakdown_check(breakdown_feed(top->breakdown));
+	breakdown_feed(top->breakdown);
 	return RUN_CONTINUE;
 }
 
@@ -194,7 +195,7 @@ static const struct run_hooks hooks = {
 
 static int watch_target(struct top *top, const struct target *target)
 {
-	struct kinperf_options options = { .size = sizeof(options) };
+	struct kinperf_options options = {};
 	struct run run = {
 		.target = target,
 		.hooks = &hooks,
@@ -206,7 +207,7 @@ static int watch_target(struct top *top, const struct target *target)
 	target_shape_family(target, &options);
 	breakdown_configure(&options);
 	run.family = family_create(top->display.events, &options);
-	top->breakdown = must_have(breakdown_new(run.family, BREAKDOWN_KEEP_INTERVAL));
+	top->breakdown = breakdown_new(&run, BREAKDOWN_KEEP_INTERVAL);
 
 	run.input_fd = top_terminal_take();
 	status = run_target(&run);
@@ -227,7 +228,7 @@ int top_main(int argc, char **argv)
 	struct top top = { .interval_ns = NSEC_PER_SEC, .display.view = BREAKDOWN_TREE };
 	struct target target = {};
 	const struct option_group groups[] = {
-		{ top_specs, take_option, &top },
+		{ specs, take_option, &top },
 		target_options(&target),
 	};
 	char *description;
@@ -238,7 +239,7 @@ int top_main(int argc, char **argv)
 		die("top needs a terminal; without one, use kinperf stat -I 1000 --per-comm");
 	if (!top.display.events)
 		events_append(&top.display.events, DEFAULT_EVENTS);
-	events_prepare(top.display.events);
+	events_prepare(top.display.events, NULL);
 	description = target_describe(&target);
 	top.display.title = text_for_terminal(description);
 	free(description);

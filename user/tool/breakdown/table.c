@@ -3,11 +3,11 @@
  * Groups a ledger's tasks into sorted rows. Every view is a tree under one root, and all but one
  * are flat. Nothing recurses, since a chain of processes can be of any depth.
  */
-#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../alloc.h"
 #include "ledger.h"
 
 /* A row. Its parent, its name and its owner tell it from the others. */
@@ -25,14 +25,14 @@ struct table {
 	struct breakdown_table public;
 	size_t width;
 	size_t nr_nodes;
-	struct node
-		*root; /* its own counts are those of exited tasks, and its inclusive the total */
+	/* Its own counts are those of exited tasks, and its inclusive the total. */
+	struct node *root;
 	struct node *newest;
 	struct node **sorted;
 	struct breakdown_row *rows;
 };
 
-/* The row of the tree that a process was folded into. */
+/* The row of the tree that a process was merged into. */
 struct placement {
 	const struct ledger_process *process;
 	struct node *node;
@@ -71,10 +71,8 @@ static int compare_placements(const void *left, const void *right)
 
 static struct node *new_node(const struct table *table, const struct node *key)
 {
-	struct node *node = calloc(1, sizeof(*node) + 2 * table->width * sizeof(uint64_t));
+	struct node *node = xcalloc(1, sizeof(*node) + 2 * table->width * sizeof(uint64_t));
 
-	if (!node)
-		return NULL;
 	*node = *key;
 	node->row.own = node->counts;
 	node->row.inclusive = node->counts + table->width;
@@ -94,11 +92,10 @@ static struct node *get_node(struct builder *builder, struct node *parent, const
 		return *found;
 	key.row.depth = parent == table->root ? 0 : parent->row.depth + 1;
 	node = new_node(table, &key);
-	if (!node)
-		return NULL;
 	table->newest = node;
 	table->nr_nodes++;
-	return tsearch(node, &builder->nodes, compare_nodes) ? node : NULL;
+	must_have(tsearch(node, &builder->nodes, compare_nodes));
+	return node;
 }
 
 static struct placement *get_placement(struct builder *builder,
@@ -110,14 +107,10 @@ static struct placement *get_placement(struct builder *builder,
 
 	if (found)
 		return *found;
-	placement = malloc(sizeof(*placement));
-	if (!placement)
-		return NULL;
+	placement = xcalloc(1, sizeof(*placement));
 	*placement = key;
-	if (tsearch(placement, &builder->placements, compare_placements))
-		return placement;
-	free(placement);
-	return NULL;
+	must_have(tsearch(placement, &builder->placements, compare_placements));
+	return placement;
 }
 
 /* Climb to an ancestor that has a row, then make the rows on the way back down. */
@@ -129,8 +122,6 @@ static struct node *place_in_tree(struct builder *builder, const struct ledger_p
 	for (; process && process->is_member; process = process->parent) {
 		struct placement *placement = get_placement(builder, process);
 
-		if (!placement)
-			return NULL;
 		if (placement->node) {
 			node = placement->node;
 			break;
@@ -140,9 +131,7 @@ static struct node *place_in_tree(struct builder *builder, const struct ledger_p
 	}
 	for (; unplaced; unplaced = unplaced->child) {
 		node = get_node(builder, node, NULL, unplaced->process->name);
-		if (!node)
-			return NULL;
-		node->row.id = node->row.folded++ ? 0 : unplaced->process->pid;
+		node->row.id = node->row.merged++ ? 0 : unplaced->process->pid;
 		unplaced->node = node;
 	}
 	return node;
@@ -168,10 +157,8 @@ static struct node *place_task(struct builder *builder, const struct ledger_task
 	default:
 		node = get_node(builder, root, NULL, task->name);
 	}
-	if (node) {
-		node->row.id = id;
-		node->row.folded++;
-	}
+	node->row.id = id;
+	node->row.merged++;
 	return node;
 }
 
@@ -190,7 +177,7 @@ static void add_counts(const struct builder *builder, struct node *node,
 	}
 }
 
-static int add_tasks(struct builder *builder, const struct ledger *ledger)
+static void add_tasks(struct builder *builder, const struct ledger *ledger)
 {
 	for (const struct ledger_task *task = ledger->tasks; task; task = task->next) {
 		struct node *node;
@@ -198,15 +185,12 @@ static int add_tasks(struct builder *builder, const struct ledger *ledger)
 		if (builder->span == BREAKDOWN_INTERVAL && task->past)
 			continue;
 		node = place_task(builder, task);
-		if (!node)
-			return -ENOMEM;
 		node->row.living += !task->gone;
 		add_counts(builder, node, &task->counts, task->gone);
 	}
-	return 0;
 }
 
-static int add_forgotten(struct builder *builder, const struct ledger *ledger)
+static void add_forgotten(struct builder *builder, const struct ledger *ledger)
 {
 	for (const struct ledger_name *entry = ledger->names; entry; entry = entry->next) {
 		const uint64_t past = builder->span == BREAKDOWN_INTERVAL ? entry->nr_past_tasks :
@@ -216,15 +200,12 @@ static int add_forgotten(struct builder *builder, const struct ledger *ledger)
 		if (entry->nr_tasks == past)
 			continue;
 		node = get_node(builder, builder->table->root, NULL, entry->name);
-		if (!node)
-			return -ENOMEM;
-		node->row.folded += entry->nr_tasks - past;
+		node->row.merged += entry->nr_tasks - past;
 		add_counts(builder, node, &entry->counts, true);
 	}
-	return 0;
 }
 
-static int add_lost(struct builder *builder, const struct ledger *ledger)
+static void add_lost(struct builder *builder, const struct ledger *ledger)
 {
 	static const char name[KINPERF_NAME_SIZE] = BREAKDOWN_LOST_NAME;
 	struct node *node;
@@ -233,25 +214,20 @@ static int add_lost(struct builder *builder, const struct ledger *ledger)
 	for (size_t i = 0; i < ledger->width; i++)
 		any |= in_span(builder, &ledger->lost, i) != 0;
 	if (!any)
-		return 0;
+		return;
 	/* With an owner, so that it is not merged with tasks that give themselves this name. */
 	node = get_node(builder, builder->table->root, &ledger->lost, name);
-	if (!node)
-		return -ENOMEM;
 	node->row.lost = true;
 	add_counts(builder, node, &ledger->lost, true);
-	return 0;
 }
 
-static int finish(struct table *table)
+static void finish(struct table *table)
 {
 	const size_t width = table->width;
 	size_t index = 0;
 
-	table->sorted = calloc(table->nr_nodes + 1, sizeof(struct node *));
-	table->rows = calloc(table->nr_nodes + 1, sizeof(*table->rows));
-	if (!table->sorted || !table->rows)
-		return -ENOMEM;
+	table->sorted = xcalloc(table->nr_nodes, sizeof(struct node *));
+	table->rows = xcalloc(table->nr_nodes, sizeof(*table->rows));
 	for (struct node *node = table->newest; node; node = node->older) {
 		for (size_t i = 0; i < width; i++) {
 			node->counts[width + i] += node->counts[i];
@@ -266,7 +242,6 @@ static int finish(struct table *table)
 		.exited = table->root->row.own,
 	};
 	breakdown_table_sort(&table->public, 0);
-	return 0;
 }
 
 static void leave_node(void *node)
@@ -277,23 +252,18 @@ struct breakdown_table *breakdown_table_new(const struct breakdown *breakdown,
 					    enum breakdown_view view, enum breakdown_span span)
 {
 	const struct ledger *ledger = breakdown_ledger(breakdown);
-	struct table *table = calloc(1, sizeof(*table));
+	struct table *table = xcalloc(1, sizeof(*table));
 	struct builder builder = { .table = table, .view = view, .span = span };
-	bool failed;
 
-	if (!table)
-		return NULL;
 	table->width = ledger->width;
 	table->root = new_node(table, &(struct node){});
-	failed = !table->root || add_tasks(&builder, ledger) || add_forgotten(&builder, ledger) ||
-		 add_lost(&builder, ledger) || finish(table);
+	add_tasks(&builder, ledger);
+	add_forgotten(&builder, ledger);
+	add_lost(&builder, ledger);
+	finish(table);
 	tdestroy(builder.nodes, leave_node);
 	tdestroy(builder.placements, free);
-	if (!failed)
-		return &table->public;
-	breakdown_table_free(&table->public);
-	errno = ENOMEM;
-	return NULL;
+	return &table->public;
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -341,8 +311,6 @@ void breakdown_table_free(struct breakdown_table *table)
 {
 	struct table *whole = (struct table *)table;
 
-	if (!whole)
-		return;
 	while (whole->newest) {
 		struct node *node = whole->newest;
 

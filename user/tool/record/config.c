@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "settings.h"
+#include "config.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "../alloc.h"
+#include "../array.h"
 #include "../events.h"
 #include "../family.h"
 #include "../message.h"
 #include "../rings.h"
 #include "../text.h"
-#include "../util.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_FAULT_PERIOD 10
 #define DEFAULT_STACK_SIZE 8192
-#define DEFAULT_RING_SIZE (512U << 10)
 /* Stacks are large, so a ring grows to hold this many: a tenth of a second at the default rate. */
 #define STACKS_A_RING 512
 #define MAX_DEFAULT_RING_SIZE (16U << 20)
@@ -29,7 +29,7 @@ enum {
 };
 
 struct parser {
-	struct record_settings *settings;
+	struct record_config *config;
 	uint64_t period; /* 0 if not given, as is the next */
 	uint64_t frequency;
 };
@@ -56,7 +56,6 @@ static const struct option_spec specs[] = {
 };
 
 static const struct foreign_option foreign[] = {
-	{ 'a', "all-cpus", "use -G / for every process" },
 	{ 'C', "cpu", "record on every CPU, then use 'perf report --cpu'" },
 	{ 'u', "uid", "use -G with the user's slice, or -p" },
 	{ 'b', "branch-any", "use -g for call chains" },
@@ -81,7 +80,7 @@ static void take_call_graph(struct kinperf_options *options, const struct given_
 {
 	static const char *const methods[] = { "fp", "dwarf", NULL };
 	const char *comma = strchr(option->value, ',');
-	char *name = must_have(strndup(option->value, strcspn(option->value, ",")));
+	char *name = xstrndup(option->value, strcspn(option->value, ","));
 	struct given_option part = { .flag = option->flag, .value = name };
 	const bool dwarf = option_choice(&part, methods) == 1;
 
@@ -108,14 +107,14 @@ static uint64_t frequency_of(const struct given_option *option)
 	return highest ? HIGHEST_FREQUENCY : option_count(option, 1, MAX_PERIOD);
 }
 
-static void take(const struct given_option *option, void *context)
+static void take_option(const struct given_option *option, void *context)
 {
 	struct parser *parser = context;
-	struct record_settings *settings = parser->settings;
+	struct record_config *config = parser->config;
 
 	switch (option->key) {
 	case 'e':
-		events_append(&settings->events, option->value);
+		events_append(&config->events, option->value);
 		break;
 	case 'F':
 		parser->frequency = frequency_of(option);
@@ -124,20 +123,20 @@ static void take(const struct given_option *option, void *context)
 		parser->period = option_count(option, 1, MAX_PERIOD);
 		break;
 	case 'g':
-		if (!settings->options.sample_parts)
-			settings->options.sample_parts = KINPERF_SAMPLE_USER_CHAIN;
+		if (!config->options.sample_parts)
+			config->options.sample_parts = KINPERF_SAMPLE_USER_CHAIN;
 		break;
 	case OPTION_CALL_GRAPH:
-		take_call_graph(&settings->options, option);
+		take_call_graph(&config->options, option);
 		break;
 	case 'm':
-		settings->options.ring_size = ring_size_of(option);
+		config->options.ring_size = ring_size_of(option);
 		break;
 	case 'o':
-		settings->path = option->value;
+		config->path = option->value;
 		break;
 	case 'q':
-		settings->quiet = true;
+		config->quiet = true;
 		break;
 	}
 }
@@ -172,7 +171,7 @@ static bool is_only_counted(const struct kinperf_event *event)
 
 static void set_sample_periods(const struct parser *parser)
 {
-	struct kinperf_events *events = parser->settings->events;
+	struct kinperf_events *events = parser->config->events;
 	uint64_t frequency = parser->frequency ? parser->frequency : DEFAULT_FREQUENCY;
 
 	for (size_t i = 0; i < kinperf_events_count(events); i++) {
@@ -208,10 +207,10 @@ static uint32_t default_ring_size(uint32_t stack_size)
 	return size;
 }
 
-static void shape_family(struct record_settings *settings)
+static void shape_family(struct record_config *config)
 {
 	const struct kinperf_info *info = module_info();
-	struct kinperf_options *options = &settings->options;
+	struct kinperf_options *options = &config->options;
 
 	options->records = KINPERF_RECORDS_TASK | KINPERF_RECORDS_COMM;
 	if (info->features & KINPERF_FEATURE_MMAP_RECORDS)
@@ -220,34 +219,31 @@ static void shape_family(struct record_settings *settings)
 		options->sample_parts |= KINPERF_SAMPLE_KERNEL_CHAIN;
 	if (!options->ring_size)
 		options->ring_size = default_ring_size(options->stack_size);
-	target_shape_family(&settings->target, options);
+	target_shape_family(&config->target, options);
 }
 
-void record_settings_parse(struct record_settings *settings, int argc, char **argv)
+void record_config_parse(struct record_config *config, int argc, char **argv)
 {
-	struct parser parser = { .settings = settings };
+	struct parser parser = { .config = config };
 	const struct option_group groups[] = {
-		{ specs, take, &parser },
-		target_options(&settings->target),
+		{ specs, take_option, &parser },
+		target_options(&config->target),
 	};
 
-	*settings = (struct record_settings){
-		.options.size = sizeof(settings->options),
-		.path = "perf.data",
-	};
-	target_finish(&settings->target,
+	*config = (struct record_config){ .path = "perf.data" };
+	target_finish(&config->target,
 		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
 	if (parser.period && parser.frequency)
 		die("-c and -F both set how often to sample; give one of them");
-	if (!settings->events)
-		events_append(&settings->events, "cpu-clock");
+	if (!config->events)
+		events_append(&config->events, "cpu-clock");
 	set_sample_periods(&parser);
-	events_prepare(settings->events);
-	shape_family(settings);
+	events_prepare(config->events, NULL);
+	shape_family(config);
 }
 
-void record_settings_free(struct record_settings *settings)
+void record_config_free(struct record_config *config)
 {
-	kinperf_events_free(settings->events);
-	target_free(&settings->target);
+	kinperf_events_free(config->events);
+	target_free(&config->target);
 }

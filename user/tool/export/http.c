@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* export's socket, and its answers to HTTP requests. */
+#include "http.h"
+
 #include <errno.h>
 #include <microhttpd.h>
 #include <netdb.h>
@@ -7,11 +8,10 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "export.h"
-#include "message.h"
-#include "options.h"
-#include "text.h"
-#include "util.h"
+#include "../alloc.h"
+#include "../message.h"
+#include "../options.h"
+#include "../text.h"
 
 #define LOOPBACK "127.0.0.1"
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
@@ -49,7 +49,7 @@ static struct addrinfo *resolve(const char *address)
 	return found;
 }
 
-int export_listen(const char *address)
+int http_listen(const char *address)
 {
 	struct addrinfo *found = resolve(address);
 	const int listener =
@@ -104,7 +104,7 @@ static char *metrics_text(const struct exporter *exporter)
 	FILE *file = must_have(open_memstream(&text, &size));
 	bool failed;
 
-	export_print_metrics(file, exporter);
+	metrics_print(file, exporter);
 	failed = ferror(file);
 	return must_have(fclose(file) || failed ? NULL : text);
 }
@@ -141,7 +141,7 @@ static void announce(int listener)
 			   host, port);
 }
 
-struct MHD_Daemon *export_serve(int listener, struct exporter *exporter)
+struct MHD_Daemon *http_serve(int listener, struct exporter *exporter)
 {
 	struct MHD_OptionItem options[] = {
 		{ MHD_OPTION_LISTEN_SOCKET, listener, NULL },
@@ -160,7 +160,7 @@ struct MHD_Daemon *export_serve(int listener, struct exporter *exporter)
 	return server;
 }
 
-void export_stop(struct MHD_Daemon *server)
+void http_stop(struct MHD_Daemon *server)
 {
 	MHD_stop_daemon(server);
 }

@@ -8,13 +8,12 @@
  *	breakdown_update()		at the end of each interval, and of the run
  *	breakdown_table_new()		the rows as of that update
  *
- * A breakdown is the one reader of its family's rings. Calls that return int give 0 or a negative
- * errno; those that return a pointer give NULL and set errno.
+ * A breakdown is the one reader of its family's rings.
  */
-#ifndef KINPERF_TOOL_BREAKDOWN_H
-#define KINPERF_TOOL_BREAKDOWN_H
+#ifndef KINPERF_TOOL_BREAKDOWN_BREAKDOWN_H
+#define KINPERF_TOOL_BREAKDOWN_BREAKDOWN_H
 
-#include <libkinperf.h>
+#include "../run.h"
 
 #define BREAKDOWN_LOST_NAME "(lost)"
 
@@ -40,9 +39,9 @@ enum breakdown_keep {
 /* Counts have an element for each of the family's events, and then one for time enabled. */
 struct breakdown_row {
 	char name[KINPERF_NAME_SIZE]; /* any bytes: escape them */
-	uint32_t id; /* a thread's id or a process's pid; 0 for a name, folded siblings or lost */
+	uint32_t id; /* a thread's id or a process's pid; 0 for a name, merged siblings or lost */
 	uint32_t depth; /* in the tree; otherwise 0 */
-	uint64_t folded; /* processes in a row of the tree; otherwise tasks */
+	uint64_t merged; /* processes in a row of the tree; otherwise tasks */
 	uint64_t living; /* tasks in the row that have not exited */
 	bool lost; /* the row for counts whose records were lost */
 	const uint64_t *own;
@@ -68,23 +67,20 @@ struct breakdown;
 /* Add what a breakdown needs to @options: own counts, member records and, if it has none, rings. */
 void breakdown_configure(struct kinperf_options *options);
 
-/* Before or after members are attached. Do not use kinperf_reset() on @family. */
-struct breakdown *breakdown_new(struct kinperf_family *family, enum breakdown_keep keep);
+/* Before members are attached. Do not use kinperf_reset() on the run's family. */
+struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep);
 void breakdown_free(struct breakdown *breakdown);
 
-/* Die, with a message, if @result is a failure of one of the next two. */
-void breakdown_check(int result);
-
 /* Empty the rings. Also call it after an attach. */
-int breakdown_feed(struct breakdown *breakdown);
+void breakdown_feed(struct breakdown *breakdown);
 
 /*
  * End an interval. Pass what kinperf_read() has just given. Members run on meanwhile, so a table's
  * total may be a little ahead of @totals. Disable the family before the last read, and the run's
  * table, and the sum of the intervals' tables, are equal to it.
  */
-int breakdown_update(struct breakdown *breakdown, const struct kinperf_total *totals,
-		     uint64_t time_enabled);
+void breakdown_update(struct breakdown *breakdown, const struct kinperf_total *totals,
+		      uint64_t time_enabled);
 
 /* Call it before the next feed. The table is a copy, and is sorted by the first event. */
 struct breakdown_table *breakdown_table_new(const struct breakdown *breakdown,

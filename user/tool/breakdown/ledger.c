@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each member's counts, by member id, and the processes that members belong to. */
-#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../alloc.h"
 #include "ledger.h"
 
 static int compare_ids(const void *left, const void *right)
@@ -49,17 +49,11 @@ static struct ledger_process *find_process(const struct ledger *ledger, uint32_t
 /* It takes the pid over from any earlier process. */
 static struct ledger_process *add_process(struct ledger *ledger, uint32_t pid, uint64_t started_by)
 {
-	struct ledger_process *process = calloc(1, sizeof(*process)), **slot;
+	struct ledger_process *process = xcalloc(1, sizeof(*process)), **slot;
 
-	if (!process)
-		return NULL;
 	process->pid = pid;
 	process->started_by = started_by;
-	slot = tsearch(process, &ledger->processes_by_pid, compare_pids);
-	if (!slot) {
-		free(process);
-		return NULL;
-	}
+	slot = must_have(tsearch(process, &ledger->processes_by_pid, compare_pids));
 	*slot = process;
 	return process;
 }
@@ -84,42 +78,37 @@ static bool descends_from(const struct ledger_process *process, const struct led
 }
 
 /* An adopted parent has no birth record, so its child may be the first that is heard of it. */
-static int link_to_parent(struct ledger *ledger, struct ledger_process *process, uint32_t ppid)
+static void link_to_parent(struct ledger *ledger, struct ledger_process *process, uint32_t ppid)
 {
 	struct ledger_process *parent = find_process(ledger, ppid);
 	const bool has_children = process->references > 1;
 
 	if (!ppid || parent == process || (has_children && descends_from(parent, process)))
-		return 0;
+		return;
 	if (!parent)
 		parent = add_process(ledger, ppid, process->started_by);
-	if (!parent)
-		return -ENOMEM;
 	parent->references++;
 	process->parent = parent;
-	return 0;
 }
 
-static int join_process(struct ledger *ledger, struct ledger_task *task,
-			const struct kinperf_member *member)
+static void join_process(struct ledger *ledger, struct ledger_task *task,
+			 const struct kinperf_member *member)
 {
 	struct ledger_process *process = find_process(ledger, member->pid);
 
 	/* A leader is older than its threads and children, so a younger one has a reused pid. */
 	if (!process || (member->tid == member->pid && member->start_time > process->started_by))
 		process = add_process(ledger, member->pid, member->start_time);
-	if (!process)
-		return -ENOMEM;
 	if (member->start_time < process->started_by)
 		process->started_by = member->start_time;
 	process->references++;
 	process->nr_tasks++;
 	task->process = process;
 	if (process->is_member)
-		return 0;
+		return;
 	process->is_member = true;
 	memcpy(process->name, member->name, sizeof(process->name));
-	return link_to_parent(ledger, process, member->ppid);
+	link_to_parent(ledger, process, member->ppid);
 }
 
 static struct ledger_task *get_task(struct ledger *ledger, const struct kinperf_member *member)
@@ -129,33 +118,25 @@ static struct ledger_task *get_task(struct ledger *ledger, const struct kinperf_
 
 	if (found)
 		return *found;
-	task = calloc(1, sizeof(*task) + storage_size(ledger));
-	if (!task)
-		return NULL;
+	task = xcalloc(1, sizeof(*task) + storage_size(ledger));
 	task->id = member->id;
 	task->counts = counts_in(ledger, task->storage);
-	if (join_process(ledger, task, member) ||
-	    !tsearch(task, &ledger->tasks_by_id, compare_ids)) {
-		release_process(ledger, task->process);
-		free(task);
-		return NULL;
-	}
+	join_process(ledger, task, member);
+	must_have(tsearch(task, &ledger->tasks_by_id, compare_ids));
 	task->next = ledger->tasks;
 	ledger->tasks = task;
 	ledger->nr_tasks++;
 	return task;
 }
 
-int ledger_note(struct ledger *ledger, const struct kinperf_member *member, bool is_exit)
+void ledger_note(struct ledger *ledger, const struct kinperf_member *member, bool is_exit)
 {
 	struct ledger_task *task = get_task(ledger, member);
 	const size_t nr_events = ledger->width - 1;
 
-	if (!task)
-		return -ENOMEM;
 	task->last_census = ledger->census;
 	if (task->final)
-		return 0;
+		return;
 	task->final = is_exit;
 	task->gone = is_exit;
 	task->past = false;
@@ -168,7 +149,6 @@ int ledger_note(struct ledger *ledger, const struct kinperf_member *member, bool
 		       nr_events * sizeof(uint64_t));
 		task->counts.now[nr_events] = member->time_enabled;
 	}
-	return 0;
 }
 
 static struct ledger_name *get_name(struct ledger *ledger, const char name[KINPERF_NAME_SIZE])
@@ -179,15 +159,10 @@ static struct ledger_name *get_name(struct ledger *ledger, const char name[KINPE
 	found = tfind(&key, &ledger->names_by_name, compare_names);
 	if (found)
 		return *found;
-	entry = calloc(1, sizeof(*entry) + storage_size(ledger));
-	if (!entry)
-		return NULL;
+	entry = xcalloc(1, sizeof(*entry) + storage_size(ledger));
 	memcpy(entry->name, name, sizeof(entry->name));
 	entry->counts = counts_in(ledger, entry->storage);
-	if (!tsearch(entry, &ledger->names_by_name, compare_names)) {
-		free(entry);
-		return NULL;
-	}
+	must_have(tsearch(entry, &ledger->names_by_name, compare_names));
 	entry->next = ledger->names;
 	ledger->names = entry;
 	return entry;
@@ -205,13 +180,11 @@ static void remove_task(struct ledger *ledger, struct ledger_task **link)
 	free(task);
 }
 
-static int forget_task(struct ledger *ledger, struct ledger_task **link)
+static void forget_task(struct ledger *ledger, struct ledger_task **link)
 {
 	const struct ledger_task *task = *link;
 	struct ledger_name *entry = get_name(ledger, task->name);
 
-	if (!entry)
-		return -ENOMEM;
 	entry->nr_tasks++;
 	entry->nr_past_tasks += task->past;
 	for (size_t i = 0; i < ledger->width; i++) {
@@ -219,7 +192,6 @@ static int forget_task(struct ledger *ledger, struct ledger_task **link)
 		entry->counts.before[i] += task->counts.before[i];
 	}
 	remove_task(ledger, link);
-	return 0;
 }
 
 /* Otherwise a process that keeps forking and exiting would hold all its ancestors in memory. */
@@ -239,7 +211,7 @@ static void skip_forgotten_parents(struct ledger *ledger, struct ledger_process 
  * A member can still be listed just after its exit record. So it is kept until a listing lacks it,
  * or that listing would bring it back and count it twice.
  */
-int ledger_sweep(struct ledger *ledger, enum breakdown_keep keep)
+void ledger_sweep(struct ledger *ledger, enum breakdown_keep keep)
 {
 	for (struct ledger_task **link = &ledger->tasks; *link;) {
 		struct ledger_task *task = *link;
@@ -250,12 +222,11 @@ int ledger_sweep(struct ledger *ledger, enum breakdown_keep keep)
 		task->gone |= unlisted;
 		if (!unlisted || wanted)
 			link = &task->next;
-		else if (forget_task(ledger, link))
-			return -ENOMEM;
+		else
+			forget_task(ledger, link);
 	}
 	for (const struct ledger_task *task = ledger->tasks; task; task = task->next)
 		skip_forgotten_parents(ledger, task->process);
-	return 0;
 }
 
 /*
@@ -293,16 +264,10 @@ void ledger_begin_interval(struct ledger *ledger)
 	memcpy(ledger->lost.before, ledger->lost.now, size);
 }
 
-int ledger_init(struct ledger *ledger, size_t nr_events)
+void ledger_init(struct ledger *ledger, size_t nr_events)
 {
-	uint64_t *storage;
-
 	*ledger = (struct ledger){ .width = nr_events + 1 };
-	storage = calloc(1, storage_size(ledger));
-	if (!storage)
-		return -ENOMEM;
-	ledger->lost = counts_in(ledger, storage);
-	return 0;
+	ledger->lost = counts_in(ledger, xcalloc(1, storage_size(ledger)));
 }
 
 void ledger_clear(struct ledger *ledger)

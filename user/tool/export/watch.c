@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One target of export. A family ends with its last member, so each restart takes a new one. */
+#include "watch.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "export.h"
-#include "family.h"
-#include "health.h"
-#include "message.h"
-#include "util.h"
+#include "../alloc.h"
+#include "../family.h"
+#include "../health.h"
+#include "../message.h"
 
 static size_t reading_size(const struct watch *watch)
 {
@@ -15,20 +15,11 @@ static size_t reading_size(const struct watch *watch)
 	       kinperf_events_count(watch->events) * sizeof(uint64_t[EVENT_FIGURES]);
 }
 
-static struct kinperf_status status_of(const struct kinperf_family *family)
-{
-	struct kinperf_status status = { .size = sizeof(status) };
-
-	if (family)
-		kinperf_get_status(family, &status);
-	return status;
-}
-
 static void add_family(struct reading *reading, struct kinperf_family *family)
 {
 	const size_t nr_events = kinperf_layout(family)->nr_events;
 	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
-	const struct kinperf_status status = status_of(family);
+	const struct kinperf_status status = family_status(family);
 	const bool ended = status.flags & KINPERF_STATUS_ENDED;
 	uint64_t time_enabled;
 
@@ -93,7 +84,7 @@ bool watch_scan(struct watch *watch)
 	struct adoption adoption = {};
 	bool up;
 
-	if (!watch->family || status_of(watch->family).flags & KINPERF_STATUS_ENDED)
+	if (!watch->family || family_status(watch->family).flags & KINPERF_STATUS_ENDED)
 		renew_family(watch, &adoption);
 	if (watch->family)
 		source_adopt(&watch->source, watch->family, &adoption);
@@ -101,14 +92,14 @@ bool watch_scan(struct watch *watch)
 	pthread_mutex_lock(&watch->lock);
 	watch->carried->figures[WATCH_ADOPTION_ERRORS] += adoption.errors;
 	pthread_mutex_unlock(&watch->lock);
-	up = status_of(watch->family).members > 0;
+	up = watch->family && family_status(watch->family).members;
 	report(watch, &adoption, up);
 	return up;
 }
 
 void watch_start(struct watch *watch, struct kinperf_events *events)
 {
-	struct kinperf_options options = { .size = sizeof(options) };
+	struct kinperf_options options = {};
 
 	watch->events = events;
 	watch->carried = xcalloc(1, reading_size(watch));

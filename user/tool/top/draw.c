@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Draws a snapshot: a summary, a line for each event, and a table. */
+#include "draw.h"
+
 #include <curses.h>
 #include <inttypes.h>
 #include <langinfo.h>
@@ -8,9 +9,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "text.h"
-#include "top.h"
-#include "util.h"
+#include "../array.h"
+#include "../clock.h"
+#include "../text.h"
 
 #define ID_WIDTH 7
 #define LIVING_WIDTH 6
@@ -243,7 +244,7 @@ static void draw_heading(const struct top_display *display, struct columns colum
 static void draw_row(const struct top_display *display, const struct top_snapshot *snapshot,
 		     struct columns columns, const struct breakdown_row *row, int y)
 {
-	const bool folds = display->view == BREAKDOWN_TREE || display->view == BREAKDOWN_COMM;
+	const bool merges = display->view == BREAKDOWN_TREE || display->view == BREAKDOWN_COMM;
 	char *name = text_for_terminal(row->name);
 	int x = ID_WIDTH + LIVING_WIDTH;
 
@@ -257,7 +258,7 @@ static void draw_row(const struct top_display *display, const struct top_snapsho
 	}
 	put(y, x, "  %*s%s%s", (int)MIN(row->depth, MAX_INDENT) * 2,
 	    row->depth > MAX_INDENT ? cell("[%u] ", row->depth).text : "", name,
-	    folds && row->folded > 1 ? cell(" x%" PRIu64, row->folded).text : "");
+	    merges && row->merged > 1 ? cell(" x%" PRIu64, row->merged).text : "");
 	if (!row->living)
 		mvchgat(y, 0, -1, A_DIM, 0, NULL);
 	free(name);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds a target's processes by pid, pidfile, name or cgroup, and attaches their trees. */
+#include "source.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -14,12 +15,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "cgroup.h"
-#include "export.h"
-#include "message.h"
-#include "options.h"
-#include "text.h"
-#include "util.h"
+#include "../alloc.h"
+#include "../cgroup.h"
+#include "../message.h"
+#include "../options.h"
+#include "../text.h"
 
 /* The fields of /proc/PID/stat that lie between the name and the start time. */
 #define FIELDS_BEFORE_START_TIME 19
@@ -251,7 +251,7 @@ void source_parse(struct source *source, const char *text)
 		NULL,
 	};
 	const char *colon = strchrnul(text, ':');
-	char *kind = must_have(strndup(text, colon - text));
+	char *kind = xstrndup(text, colon - text);
 	char *value = text_trimmed(*colon ? colon + 1 : "");
 
 	if (!*value)

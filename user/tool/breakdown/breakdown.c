@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Brings a ledger up to date from a family's records and from listings of its members. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../alloc.h"
+#include "../family.h"
+#include "ledger.h"
+
+/* About 2,000 records a CPU. */
+#define RING_SIZE (256 * 1024)
+/* Dead tasks that may wait to be forgotten, beyond one for each living member. */
+#define SWEEP_BATCH 1024
+
+struct breakdown {
+	const struct run *run;
+	enum breakdown_keep keep;
+	uint64_t adopted; /* as of the last census */
+	bool interval_ended;
+	struct ledger ledger;
+};
+
+/* Copies of the members, one after another, each with its counts. */
+struct listing {
+	char *bytes;
+	size_t size;
+};
+
+static size_t member_size(const struct kinperf_member *member)
+{
+	return member->size + member->nr_counts * sizeof(uint64_t);
+}
+
+static int copy_member(const struct kinperf_member *member, void *stream)
+{
+	must_have(fwrite(member, member_size(member), 1, stream) ? stream : NULL);
+	return 0;
+}
+
+static void list_members(struct kinperf_family *family, struct listing *listing)
+{
+	FILE *stream = must_have(open_memstream(&listing->bytes, &listing->size));
+
+	family_visit_members(family, copy_member, stream);
+	must_have(fclose(stream) ? NULL : listing->bytes);
+}
+
+static void note(struct breakdown *breakdown, const struct kinperf_member *member, bool is_exit)
+{
+	if (!run_is_placeholder(breakdown->run, member))
+		ledger_note(&breakdown->ledger, member, is_exit);
+}
+
+static void note_listed(struct breakdown *breakdown, const struct listing *listing, bool leaders)
+{
+	for (size_t offset = 0; offset < listing->size;) {
+		const struct kinperf_member *member = (const void *)(listing->bytes + offset);
+
+		if ((member->tid == member->pid) == leaders)
+			note(breakdown, member, false);
+		offset += member_size(member);
+	}
+}
+
+static void read_records(struct breakdown *breakdown)
+{
+	const struct perf_event_header *header;
+
+	while ((header = kinperf_next_record(breakdown->run->family))) {
+		const struct kinperf_member_record *record = (const void *)header;
+		const bool is_exit = header->type == KINPERF_RECORD_MEMBER_EXIT;
+
+		if (is_exit || header->type == KINPERF_RECORD_MEMBER_BIRTH ||
+		    header->type == KINPERF_RECORD_MEMBER_EXEC)
+			note(breakdown, &record->member, is_exit);
+	}
+}
+
+/*
+ * Records are read after the listing, so that a member which it missed has its exit among them.
+ * They are noted before it, and leaders before their threads, so that each user of a pid is met
+ * in turn.
+ */
+static void take_census(struct breakdown *breakdown)
+{
+	struct listing listing = {};
+
+	breakdown->ledger.census++;
+	list_members(breakdown->run->family, &listing);
+	read_records(breakdown);
+	note_listed(breakdown, &listing, true);
+	note_listed(breakdown, &listing, false);
+	free(listing.bytes);
+	ledger_sweep(&breakdown->ledger, breakdown->keep);
+}
+
+void breakdown_feed(struct breakdown *breakdown)
+{
+	if (breakdown->interval_ended)
+		ledger_begin_interval(&breakdown->ledger);
+	breakdown->interval_ended = false;
+	read_records(breakdown);
+
+	const struct kinperf_status status = family_status(breakdown->run->family);
+	const bool crowded = breakdown->keep == BREAKDOWN_KEEP_NAMES &&
+			     breakdown->ledger.nr_tasks > 2 * status.members + SWEEP_BATCH;
+
+	/* Adoption writes no records. List newcomers now, before they can lose their parents. */
+	if (crowded || status.adopted != breakdown->adopted) {
+		breakdown->adopted = status.adopted;
+		take_census(breakdown);
+	}
+}
+
+void breakdown_update(struct breakdown *breakdown, const struct kinperf_total *totals,
+		      uint64_t time_enabled)
+{
+	breakdown_feed(breakdown);
+	take_census(breakdown);
+	ledger_balance(&breakdown->ledger, totals, time_enabled);
+	breakdown->interval_ended = true;
+}
+
+void breakdown_configure(struct kinperf_options *options)
+{
+	options->flags |= KINPERF_CREATE_OWN_COUNTS;
+	options->records |= KINPERF_RECORDS_MEMBER;
+	if (!options->ring_size)
+		options->ring_size = RING_SIZE;
+}
+
+struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep)
+{
+	struct breakdown *breakdown = xcalloc(1, sizeof(*breakdown));
+
+	breakdown->run = run;
+	breakdown->keep = keep;
+	ledger_init(&breakdown->ledger, kinperf_layout(run->family)->nr_events);
+	return breakdown;
+}
+
+void breakdown_free(struct breakdown *breakdown)
+{
+	if (breakdown)
+		ledger_clear(&breakdown->ledger);
+	free(breakdown);
+}
+
+const struct ledger *breakdown_ledger(const struct breakdown *breakdown)
+{
+	return &breakdown->ledger;
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "json_output.h"
+
+#include <stdlib.h>
+
+#include "alloc.h"
+#include "text.h"
+
+struct json_object *json_new_text(const char *text)
+{
+	char *valid = text_as_utf8(text);
+	struct json_object *string = must_have(json_object_new_string(valid));
+
+	free(valid);
+	return string;
+}
+
+struct json_object *json_new(void)
+{
+	return must_have(json_object_new_object());
+}
+
+void json_set(struct json_object *object, const char *key, struct json_object *value)
+{
+	must_have(json_object_object_add(object, key, must_have(value)) ? NULL : object);
+}
+
+void json_set_number(struct json_object *object, const char *key, uint64_t value)
+{
+	json_set(object, key, json_object_new_uint64(value));
+}
+
+void json_set_text(struct json_object *object, const char *key, const char *text)
+{
+	json_set(object, key, json_new_text(text));
+}
+
+void json_print(FILE *file, struct json_object *object)
+{
+	const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	fputs(must_have((void *)text), file);
+	json_object_put(object);
+}
