@@ -50,9 +50,10 @@ static void collect_known(struct parser *parser, const struct option_group *grou
 {
 	const struct foreign_option *foreign = parser->syntax->foreign;
 
-	for (const struct option_group *group = groups; group < groups + count; group++)
-		for (const struct option_spec *spec = group->specs; spec->key; spec++)
-			add_known(parser, (struct known_option){ .spec = *spec, .group = group });
+	for (size_t i = 0; i < count; i++)
+		for (const struct option_spec *spec = groups[i].specs; spec->key; spec++)
+			add_known(parser,
+				  (struct known_option){ .spec = *spec, .group = &groups[i] });
 	add_known(parser, (struct known_option){ .spec = { 'h', "help", NULL, "show this" } });
 	for (; foreign && foreign->advice; foreign++) {
 		struct option_spec spec = { .key = foreign->letter, .name = foreign->name };
