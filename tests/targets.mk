@@ -57,7 +57,7 @@ lint format:
 	@MAKEFLAGS= make -s -k -j$$(nproc) -f scripts/lint.mk $@ FILES='$(FILES)'
 
 test test-all soak:
-	@scripts/deps guest test
+	@scripts/deps guest test $(if $(filter-out test,$@),guest-debug guest-7 deb install)
 	@tests/run $@
 
 bench:
