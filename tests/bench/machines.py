@@ -72,7 +72,7 @@ class Guests(Machine):
         # An emulator takes seconds over the pause and the delay calibration of each CPU.
         return ["tests/vm/run", "--icount", "--kernel", job.kernel, "--cpus", str(job.cpus),
                 "--memory", str(job.memory), "--append", "cpu_init_udelay=0 lpj=4000000",
-                "--timeout", str(round(1200 * max(1, self.scale))), "--"]
+                "--timeout", str(round(3000 * max(1, self.scale))), "--"]
 
 
 class Here(Machine):

@@ -26,7 +26,7 @@ def shell_commands(scale: float) -> dict[str, str]:
         "build": f"cd {SCRATCH}; {repeat(1, shlex.join(make))}",
         "messaging": f"perf bench sched messaging -g 4 -l {scaled(20)}",
         "server": f"{MEASURE} serve {scaled(1500)}",
-        "script": repeat(1000, "/usr/bin/true"),
+        "script": repeat(10_000, "/usr/bin/true"),
     }
 
 
@@ -51,9 +51,10 @@ def main() -> None:
     tools = {f"{tool} {verb.__name__}": [*verb(tool), "--"]
              for verb in (driver.stat, driver.record) for tool in ("perf", "kinperf")}
     for name in sys.argv[1].split(","):
-        script = shell_commands(float(sys.argv[2]))[name]
-        # The first run fills the kernel's caches.
-        elapsed([], root, script)
+        scale = float(sys.argv[2])
+        script = shell_commands(scale)[name]
+        # A short first run fills the kernel's caches.
+        elapsed([], root, shell_commands(scale / 20)[name])
         # A guest repeats itself, and "bare again" shows how closely.
         for _ in range(1 if IN_GUEST else 5):
             bare = elapsed([], root, script)

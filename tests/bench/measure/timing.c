@@ -7,8 +7,12 @@
 
 #define SPIN_BLOCK 256
 
-/* Several RCU grace periods, as one callback may queue another. */
+/* Several RCU grace periods, as one callback may queue another. On arm64 guests they take longer. */
+#ifdef __aarch64__
+#define DEFERRED_INSTRUCTIONS 600000000
+#else
 #define DEFERRED_INSTRUCTIONS 120000000
+#endif
 
 uint64_t now(void)
 {
