@@ -66,19 +66,19 @@ def hardware_job() -> Job:
 
 
 def scaling_job(cpus: int) -> Job:
-    """On arm64, because under icount x86 takes four seconds a vCPU to calibrate its timer."""
+    """On arm64, because under icount an x86 guest with many vCPUs is slow to boot."""
     kinperf = ("kinperf",)
 
     def row(name: str, peers: tuple[str, ...], *sizes: int) -> Row:
         return Row(name, peers, *sizes, label=f"{name}@{cpus}")
 
     return Job(f"scaling-{cpus}", "scaling", cpus, kernel="arm64", steps=[
-        row("thread", kinperf, 6, 250),
-        row("thread", ("inherit-per-cpu",), 2, 20),
-        *(row(name, kinperf) for name in SWITCHES),
+        Row("thread-undeferred", kinperf, 8, 500, label=f"thread@{cpus}"),
+        Row("thread-undeferred", ("inherit-per-cpu",), 2, 20, label=f"thread@{cpus}"),
+        *(row(name, kinperf, 3, 10_000) for name in SWITCHES),
         row("read", ("inherit-per-cpu", "kinperf"), 1, 100),
         row("read-mapped", kinperf, 1),
-        Row("memory-adopted", kinperf, members=1000, label=f"memory-member@{cpus}"),
+        Row("memory-adopted", kinperf, members=MANY, label=f"memory-member@{cpus}"),
         row("memory-member", ("inherit-per-cpu",), 1, 1, 100),
         row("memory-first", kinperf),
         row("memory-further", ("kinperf-16",)),

@@ -34,11 +34,12 @@ static void create_processes(long count, void *unused __attribute__((unused)))
 	}
 }
 
-static double time_births(const struct peer *peer, operations_fn *create)
+static double time_births(const struct peer *peer, operations_fn *create,
+			  double (*time)(operations_fn *run, void *context))
 {
 	struct expected switches = { PERF_COUNT_SW_CONTEXT_SWITCHES, settings.operations };
 	struct observer observer = observe_caller(peer, switches);
-	double figure = time_each_with_deferred(create, NULL);
+	double figure = time(create, NULL);
 
 	observer_finish(observer);
 	return figure;
@@ -46,10 +47,16 @@ static double time_births(const struct peer *peer, operations_fn *create)
 
 double row_thread(const struct peer *peer)
 {
-	return time_births(peer, create_threads);
+	return time_births(peer, create_threads, time_each_with_deferred);
+}
+
+/* Without what the kernel defers, which cannot be told from the noise of many idle CPUs. */
+double row_thread_undeferred(const struct peer *peer)
+{
+	return time_births(peer, create_threads, time_each);
 }
 
 double row_process(const struct peer *peer)
 {
-	return time_births(peer, create_processes);
+	return time_births(peer, create_processes, time_each_with_deferred);
 }

@@ -28,6 +28,7 @@ static const struct row {
 	unsigned int flags;
 } rows[] = {
 	{ "thread", row_thread, ROW_WARM_UP },
+	{ "thread-undeferred", row_thread_undeferred, ROW_WARM_UP },
 	{ "process", row_process, ROW_WARM_UP },
 	{ "switch-inside", row_switch_inside, 0 },
 	{ "switch-across", row_switch_across, 0 },

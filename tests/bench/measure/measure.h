@@ -111,6 +111,7 @@ double time_each_with_deferred(operations_fn *run, void *context);
 
 void create_threads(long count, void *unused);
 double row_thread(const struct peer *peer);
+double row_thread_undeferred(const struct peer *peer);
 double row_process(const struct peer *peer);
 double row_switch_inside(const struct peer *peer);
 double row_switch_across(const struct peer *peer);
