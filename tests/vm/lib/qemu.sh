@@ -31,7 +31,7 @@ add_machine() {
 	qemu+=(-M 'q35,sata=off,smbus=off' -accel "$accel" -cpu "$cpu")
 }
 
-# With a thread for each CPU, QEMU 7.2 crashes a kernel that patches its own text.
+# With a thread for each CPU, QEMU 7.2 soon crashes a kernel that patches its own text.
 use_qemu_10() {
 	local usr=$debian_13/usr lib=$debian_13/usr/lib/x86_64-linux-gnu
 
