@@ -229,7 +229,8 @@ static bool run_epoch(long births, long calls, int hotplugs, int *hotplugs_done)
 	return right;
 }
 
-CASE(stress, control_family_counts_right_among_random_calls)
+/* Its goals set its length, whatever the scale. */
+TEST_F_TIMEOUT(stress, control_family_counts_right_among_random_calls, 3000)
 {
 	const long births = goal("KINPERF_STRESS_BIRTHS", scaled(400, 10000));
 	const long calls = goal("KINPERF_STRESS_CALLS", scaled(4000, 100000));
