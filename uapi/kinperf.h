@@ -5,10 +5,12 @@
  * A family is a set of tasks, its members, and a list of events. KINPERF_IOC_CREATE on
  * /dev/kinperf returns a family's fd; every other call but INFO is made on that fd.
  *
- * Structs only grow at the end, and begin with their size in bytes. The caller sets it in what
- * it passes, the kernel in what it fills: after a call, failed or not, the size says how much of a
- * longer struct the kernel knew, and the rest is untouched. Unknown flags and non-zero reserved
- * fields are refused. Layouts are the same for 32-bit and 64-bit callers.
+ * A struct that begins with its size in bytes may grow at the end. The others never change. The
+ * caller sets the size in what it passes, and any from the struct's KINPERF_FIRST_SIZE_* up will do:
+ * fields that the caller lacks count as zero, and the reply is cut to the caller's size. After a
+ * call, failed or not, the size says how much of a longer struct the kernel knew, and the rest is
+ * untouched. Unknown flags and non-zero reserved fields are refused. Layouts are the same for
+ * 32-bit and 64-bit callers.
  *
  * Times are in nanoseconds, and timestamps are the host's CLOCK_MONOTONIC. The pids that a family
  * reports are those of its creator's pid namespace, or 0 for a task that is not visible there.
@@ -50,6 +52,21 @@
 
 /* Changes only if old programs would break. Additions show in sizes and features. */
 #define KINPERF_ABI_VERSION 1
+
+/* The size that each struct had when it was first released. These never change. */
+#define KINPERF_FIRST_SIZE_INFO 192
+#define KINPERF_FIRST_SIZE_EVENT 48
+#define KINPERF_FIRST_SIZE_CREATE 72
+#define KINPERF_FIRST_SIZE_ATTACH 40
+#define KINPERF_FIRST_SIZE_SYNC 16
+#define KINPERF_FIRST_SIZE_MEMBER 64
+#define KINPERF_FIRST_SIZE_MEMBERS 40
+#define KINPERF_FIRST_SIZE_TOTALS 16
+#define KINPERF_FIRST_SIZE_MAPPING 160
+#define KINPERF_FIRST_SIZE_STATUS 88
+#define KINPERF_FIRST_SIZE_EVENT_STATUS 16
+#define KINPERF_FIRST_SIZE_SLOT 16
+#define KINPERF_FIRST_SIZE_RING_STATE 32
 
 #define KINPERF_NAME_SIZE 16
 
