@@ -27,9 +27,10 @@ packages = $(shell $(PKG_CONFIG) $1 $(TOOL_PACKAGES))$(if $(filter 0,$(.SHELLSTA
 	apt install pkgconf libjson-c-dev libncurses-dev libmicrohttpd-dev))
 TOOL_FLAGS = -Itool -pthread $(call packages,--cflags)
 
+sources = $(sort $(shell find $1 -name '*.c'))
 objects = $(patsubst %.c,$(O)/user/%.o,$1)
-LIB_OBJECTS := $(call objects,$(wildcard lib/*.c))
-TOOL_OBJECTS := $(call objects,$(sort $(shell find . -path './tool/*.c' -printf '%P\n')))
+LIB_OBJECTS := $(call objects,$(call sources,lib))
+TOOL_OBJECTS := $(call objects,$(call sources,tool))
 EXAMPLE_SOURCES := $(wildcard examples/*.c)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(O)/%)
 OPENMP_SOURCES := $(shell grep -l 'pragma omp' /dev/null $(EXAMPLE_SOURCES))
@@ -41,7 +42,7 @@ OPENMP_SOURCES := $(shell grep -l 'pragma omp' /dev/null $(EXAMPLE_SOURCES))
 all: lib examples tool
 lib: $(O)/lib/libkinperf.a $(O)/lib/libkinperf.so
 examples: $(EXAMPLES)
-tool: $(if $(wildcard tool/main.c),$(O)/bin/kinperf)
+tool: $(O)/bin/kinperf
 
 $(O)/user/lib/%.o: PART_FLAGS = -fPIC -fno-semantic-interposition
 $(O)/user/tool/%.o: PART_FLAGS = $(TOOL_FLAGS)

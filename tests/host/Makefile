@@ -14,7 +14,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-rec
 # fake_module.c answers these.
 WRAP := -Wl,--wrap=open,--wrap=access,--wrap=ioctl,--wrap=read
 
-LIBRARY := $(patsubst $(TOP)/user/%.c,$(OUT)/%.o,$(wildcard $(TOP)/user/lib/*.c))
+LIBRARY := $(patsubst $(TOP)/user/%.c,$(OUT)/%.o,$(shell find $(TOP)/user/lib -name '*.c'))
 TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard *_test.c))
 FUZZERS := $(patsubst %.c,$(OUT)/%,$(wildcard fuzz_*.c))
 
@@ -56,4 +56,4 @@ lint-flags:
 	$(info $(FLAGS))
 	@:
 
--include $(wildcard $(OUT)/*.d $(OUT)/lib/*.d)
+-include $(wildcard $(OUT)/*.d $(LIBRARY:.o=.d))

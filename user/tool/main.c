@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "array.h"
 #include "commands.h"
-#include "message.h"
-#include "text.h"
+#include "util/array.h"
+#include "util/message.h"
+#include "util/text.h"
 
 struct subcommand {
 	const char *name;

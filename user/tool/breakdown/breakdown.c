@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../alloc.h"
-#include "../family.h"
+#include "family/family.h"
+#include "util/alloc.h"
 #include "ledger.h"
 
 /* About 2,000 records a CPU. */

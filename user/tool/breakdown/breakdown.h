@@ -10,10 +10,10 @@
  *
  * A breakdown is the one reader of its family's rings.
  */
-#ifndef KINPERF_TOOL_BREAKDOWN_BREAKDOWN_H
-#define KINPERF_TOOL_BREAKDOWN_BREAKDOWN_H
+#ifndef KINPERF_TOOL_BREAKDOWN_H
+#define KINPERF_TOOL_BREAKDOWN_H
 
-#include "../run.h"
+#include "run/run.h"
 
 #define BREAKDOWN_LOST_NAME "(lost)"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../alloc.h"
+#include "util/alloc.h"
 #include "ledger.h"
 
 static int compare_ids(const void *left, const void *right)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../alloc.h"
+#include "util/alloc.h"
 #include "ledger.h"
 
 /* A row. Its parent, its name and its owner tell it from the others. */

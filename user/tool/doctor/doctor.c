@@ -7,14 +7,14 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "../alloc.h"
-#include "../array.h"
-#include "../commands.h"
-#include "../message.h"
-#include "../options.h"
-#include "../rings.h"
-#include "../text.h"
-#include "diagnosis.h"
+#include "commands.h"
+#include "family/diagnosis.h"
+#include "family/rings.h"
+#include "util/alloc.h"
+#include "util/array.h"
+#include "util/message.h"
+#include "util/options.h"
+#include "util/text.h"
 
 #define EXIT_CANNOT_COUNT 1
 

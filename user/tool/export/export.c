@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../alloc.h"
-#include "../clock.h"
-#include "../commands.h"
-#include "../events.h"
-#include "../message.h"
-#include "../options.h"
-#include "../text.h"
+#include "commands.h"
+#include "family/events.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/options.h"
+#include "util/text.h"
 #include "http.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"

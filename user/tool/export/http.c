@@ -8,10 +8,10 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "../alloc.h"
-#include "../message.h"
-#include "../options.h"
-#include "../text.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/options.h"
+#include "util/text.h"
 
 #define LOOPBACK "127.0.0.1"
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../alloc.h"
-#include "../array.h"
-#include "../clock.h"
-#include "../text.h"
+#include "util/alloc.h"
+#include "util/array.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 enum series {
 	PER_TARGET,

@@ -15,11 +15,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../alloc.h"
-#include "../cgroup.h"
-#include "../message.h"
-#include "../options.h"
-#include "../text.h"
+#include "run/cgroup.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/options.h"
+#include "util/text.h"
 
 /* The fields of /proc/PID/stat that lie between the name and the start time. */
 #define FIELDS_BEFORE_START_TIME 19

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../alloc.h"
-#include "../family.h"
-#include "../health.h"
-#include "../message.h"
+#include "family/family.h"
+#include "family/health.h"
+#include "util/alloc.h"
+#include "util/message.h"
 
 static size_t reading_size(const struct watch *watch)
 {

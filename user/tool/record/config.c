@@ -6,13 +6,13 @@
 #include <string.h>
 #include <strings.h>
 
-#include "../alloc.h"
-#include "../array.h"
-#include "../events.h"
-#include "../family.h"
-#include "../message.h"
-#include "../rings.h"
-#include "../text.h"
+#include "family/events.h"
+#include "family/family.h"
+#include "family/rings.h"
+#include "util/alloc.h"
+#include "util/array.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_FAULT_PERIOD 10

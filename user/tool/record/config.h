@@ -3,7 +3,7 @@
 #ifndef KINPERF_TOOL_RECORD_CONFIG_H
 #define KINPERF_TOOL_RECORD_CONFIG_H
 
-#include "../target.h"
+#include "run/target.h"
 
 struct record_config {
 	struct target target;

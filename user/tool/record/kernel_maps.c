@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../message.h"
+#include "util/message.h"
 
 #define NAME_SIZE 64
 #define NOTE_ALIGN 4

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../message.h"
+#include "util/message.h"
 
 /* perf's own type: it may stop sorting what came before the previous one, and free it. */
 #define PERF_RECORD_FINISHED_ROUND 68

@@ -3,7 +3,7 @@
 #ifndef KINPERF_TOOL_RECORD_PERF_DATA_H
 #define KINPERF_TOOL_RECORD_PERF_DATA_H
 
-#include "../result_file.h"
+#include "util/result_file.h"
 #include "perf_head.h"
 
 struct perf_data {

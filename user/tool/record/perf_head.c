@@ -8,9 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../alloc.h"
-#include "../array.h"
-#include "../clock.h"
+#include "util/alloc.h"
+#include "util/array.h"
+#include "util/clock.h"
 #include "kernel_maps.h"
 
 #define PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */

@@ -2,12 +2,12 @@
 /* kinperf record: move a family's records from its rings into a perf.data. */
 #include <inttypes.h>
 
-#include "../clock.h"
-#include "../commands.h"
-#include "../family.h"
-#include "../message.h"
-#include "../rings.h"
-#include "../run.h"
+#include "commands.h"
+#include "family/family.h"
+#include "family/rings.h"
+#include "run/run.h"
+#include "util/clock.h"
+#include "util/message.h"
 #include "config.h"
 #include "kernel_maps.h"
 #include "user_maps.h"

@@ -10,9 +10,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../alloc.h"
-#include "../family.h"
-#include "../message.h"
+#include "family/family.h"
+#include "util/alloc.h"
+#include "util/message.h"
 
 #define PID_LIMIT (4 * 1024 * 1024) /* the kernel's PID_MAX_LIMIT */
 

@@ -7,9 +7,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "../alloc.h"
-#include "../clock.h"
-#include "../message.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 /* A task in an uninterruptible sleep outlives SIGKILL, and must not hold up the report for good. */
 #define DEATH_WAIT_MS 10000

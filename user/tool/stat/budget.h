@@ -3,8 +3,8 @@
 #ifndef KINPERF_TOOL_STAT_BUDGET_H
 #define KINPERF_TOOL_STAT_BUDGET_H
 
-#include "plan.h"
-#include "../run.h"
+#include "run/run.h"
+#include "selection.h"
 
 struct budget {
 	const struct plan *plan;

@@ -5,10 +5,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "../alloc.h"
-#include "../breakdown/breakdown.h"
-#include "../clock.h"
-#include "../health.h"
+#include "breakdown/breakdown.h"
+#include "family/health.h"
+#include "util/alloc.h"
+#include "util/clock.h"
 
 /* The totals of the family or of one CPU. */
 struct reading {

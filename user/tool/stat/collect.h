@@ -3,7 +3,7 @@
 #ifndef KINPERF_TOOL_STAT_COLLECT_H
 #define KINPERF_TOOL_STAT_COLLECT_H
 
-#include "../run.h"
+#include "run/run.h"
 #include "sheet.h"
 
 struct collector;

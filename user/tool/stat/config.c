@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../alloc.h"
-#include "../array.h"
-#include "../clock.h"
-#include "../events.h"
-#include "../message.h"
+#include "family/events.h"
+#include "util/alloc.h"
+#include "util/array.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 enum {
 	OPTION_APPEND = OPTION_LONG_ONLY,

@@ -3,7 +3,7 @@
 #ifndef KINPERF_TOOL_STAT_CONFIG_H
 #define KINPERF_TOOL_STAT_CONFIG_H
 
-#include "../target.h"
+#include "run/target.h"
 
 enum stat_format {
 	FORMAT_TABLE,

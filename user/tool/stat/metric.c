@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "metric.h"
 
-#include "../array.h"
-#include "../clock.h"
+#include "util/array.h"
+#include "util/clock.h"
 
 #define CACHE_READ(cache, result)                                         \
 	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_READ << 8 | \

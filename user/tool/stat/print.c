@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "../clock.h"
+#include "util/clock.h"
 
 #define INTERVALS_A_HEADING 25
 

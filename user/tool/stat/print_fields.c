@@ -2,9 +2,9 @@
 /* The formats for scripts, -x and -j, with perf's fields in perf's order. */
 #include <inttypes.h>
 
-#include "../clock.h"
-#include "../json_output.h"
-#include "../text.h"
+#include "util/clock.h"
+#include "util/json_output.h"
+#include "util/text.h"
 #include "metric.h"
 #include "print.h"
 

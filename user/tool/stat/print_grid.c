@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "../alloc.h"
-#include "../text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 #include "print.h"
 
 #define TIMESTAMP_WIDTH 16

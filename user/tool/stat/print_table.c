@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../alloc.h"
-#include "../clock.h"
-#include "../text.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/text.h"
 #include "metric.h"
 #include "print.h"
 

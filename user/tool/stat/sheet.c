@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "../alloc.h"
-#include "../health.h"
+#include "family/health.h"
+#include "util/alloc.h"
 
 struct sheet *sheet_new(const struct plan *plan, size_t nr_parts)
 {

@@ -3,7 +3,7 @@
 #ifndef KINPERF_TOOL_STAT_SHEET_H
 #define KINPERF_TOOL_STAT_SHEET_H
 
-#include "plan.h"
+#include "selection.h"
 
 enum figure_state {
 	FIGURE_ABSENT, /* this part has none, as a CPU has no duration_time */

@@ -7,13 +7,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../breakdown/breakdown.h"
-#include "../child.h"
-#include "../commands.h"
-#include "../family.h"
-#include "../health.h"
-#include "../message.h"
-#include "../output.h"
+#include "breakdown/breakdown.h"
+#include "commands.h"
+#include "family/family.h"
+#include "family/health.h"
+#include "run/child.h"
+#include "util/message.h"
+#include "util/output.h"
 #include "budget.h"
 #include "collect.h"
 #include "print.h"

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../array.h"
-#include "../clock.h"
-#include "../text.h"
+#include "util/array.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 #define ID_WIDTH 7
 #define LIVING_WIDTH 6

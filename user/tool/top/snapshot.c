@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../alloc.h"
-#include "../clock.h"
-#include "../health.h"
+#include "family/health.h"
+#include "util/alloc.h"
+#include "util/clock.h"
 
 uint64_t top_exits(const struct kinperf_status *status)
 {

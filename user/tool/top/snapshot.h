@@ -3,8 +3,8 @@
 #ifndef KINPERF_TOOL_TOP_SNAPSHOT_H
 #define KINPERF_TOOL_TOP_SNAPSHOT_H
 
-#include "../breakdown/breakdown.h"
-#include "../run.h"
+#include "breakdown/breakdown.h"
+#include "run/run.h"
 
 #define TOP_VIEWS (BREAKDOWN_COMM + 1)
 #define TOP_HISTORY 120

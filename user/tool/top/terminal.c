@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../alloc.h"
-#include "../message.h"
+#include "util/alloc.h"
+#include "util/message.h"
 
 #define HELD_MIB 1
 #define HELD_BYTES ((off_t)HELD_MIB << 20)

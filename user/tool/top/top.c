@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../array.h"
-#include "../clock.h"
-#include "../commands.h"
-#include "../events.h"
-#include "../family.h"
-#include "../message.h"
-#include "../text.h"
+#include "commands.h"
+#include "family/events.h"
+#include "family/family.h"
+#include "util/array.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/text.h"
 #include "draw.h"
 #include "terminal.h"
 

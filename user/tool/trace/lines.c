@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "../clock.h"
-#include "../message.h"
-#include "../text.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/text.h"
 #include "member_json.h"
 
 #define NAME_WIDTH (KINPERF_NAME_SIZE - 1)

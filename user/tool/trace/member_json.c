@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "../alloc.h"
-#include "../text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 void json_set_ids(struct json_object *object, const struct kinperf_member *member)
 {

@@ -5,7 +5,7 @@
 
 #include <libkinperf.h>
 
-#include "../json_output.h"
+#include "util/json_output.h"
 
 /* id, pid, tid, ppid */
 void json_set_ids(struct json_object *object, const struct kinperf_member *member);

@@ -12,11 +12,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../alloc.h"
-#include "../clock.h"
-#include "../family.h"
-#include "lanes.h"
+#include "family/family.h"
+#include "util/alloc.h"
+#include "util/clock.h"
 #include "member_json.h"
+#include "tracks.h"
 
 #define FAMILY_PID 1
 #define MAX_TITLE 48

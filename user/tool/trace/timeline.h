@@ -3,8 +3,8 @@
 #ifndef KINPERF_TOOL_TRACE_TIMELINE_H
 #define KINPERF_TOOL_TRACE_TIMELINE_H
 
-#include "../result_file.h"
-#include "../run.h"
+#include "run/run.h"
+#include "util/result_file.h"
 
 struct timeline;
 

@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../array.h"
-#include "../clock.h"
-#include "../commands.h"
-#include "../events.h"
-#include "../family.h"
-#include "../message.h"
-#include "../output.h"
-#include "../rings.h"
-#include "../run.h"
+#include "commands.h"
+#include "family/events.h"
+#include "family/family.h"
+#include "family/rings.h"
+#include "run/run.h"
+#include "util/array.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/output.h"
 #include "lines.h"
 #include "timeline.h"
 

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Why the module cannot be reached, from what the machine shows. */
+#ifndef KINPERF_TOOL_FAMILY_DIAGNOSIS_H
+#define KINPERF_TOOL_FAMILY_DIAGNOSIS_H
+
+#include <libkinperf.h>
+
+bool module_is_loaded(void);
+
+/* Whether the first line of a small file is @value. False if it cannot be read. */
+bool setting_is(const char *path, const char *value);
+
+/*
+ * "cause; next step" for any error of the library's: its own message, unless the machine says more.
+ * The caller frees it.
+ */
+char *diagnose(const struct kinperf_error *error);
+
+#endif

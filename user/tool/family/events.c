@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "events.h"
+
+#include <errno.h>
+
+#include "util/alloc.h"
+#include "util/message.h"
+#include "family.h"
+
+#define FILTER_FLAGS (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL)
+
+void events_append(struct kinperf_events **events, const char *text)
+{
+	struct kinperf_error error;
+
+	if (!*events)
+		*events = must_have(kinperf_events_new());
+	if (kinperf_events_parse(*events, text, &error) < 0)
+		die("%s", error.message);
+}
+
+void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index)
+{
+	const char *name = kinperf_events_name(from, index);
+
+	if (kinperf_events_add(to, kinperf_events_at(from, index), name) < 0)
+		die("cannot add the event '%s'; name fewer", name);
+}
+
+void events_apply_rights(struct kinperf_events *events)
+{
+	bool privileged = module_info()->rights & KINPERF_RIGHT_PRIVILEGED;
+
+	for (size_t i = 0; i < kinperf_events_count(events); i++) {
+		const struct kinperf_event *event = kinperf_events_at(events, i);
+
+		if (kinperf_event_ignores_filters(event) && (event->flags & FILTER_FLAGS) &&
+		    !event->sample_period)
+			print_note(
+				"the filter in '%s' is ignored: it is counted in user and kernel mode",
+				kinperf_events_name(events, i));
+	}
+	if (!privileged && kinperf_events_restrict_to_user(events) > 0)
+		print_note("added :u, so kernel mode is left out; that takes root or CAP_PERFMON");
+}
+
+/* A probe patches the kernel and waits for RCU, which these need not pay for. */
+static bool surely_exists(const struct kinperf_event *event)
+{
+	return event->type == PERF_TYPE_TRACEPOINT ||
+	       (event->type == PERF_TYPE_SOFTWARE &&
+		event->config <= PERF_COUNT_SW_EMULATION_FAULTS);
+}
+
+bool events_check_supported(struct kinperf_events *events, size_t index)
+{
+	const struct kinperf_event *event = kinperf_events_at(events, index);
+	const char *name = kinperf_events_name(events, index);
+	struct kinperf_error error;
+	const int result = surely_exists(event) ? 0 : kinperf_event_probe(event, &error);
+
+	if (result == -ENOENT)
+		print_warning("'%s' is not supported on this machine; 'kinperf list' shows what is",
+			      name);
+	else if (result == -EOPNOTSUPP)
+		print_warning("'%s' is not supported: %s", name, error.message);
+	/* Any other refusal is fatal, and creating the family gives it with the event's name. */
+	return result != -ENOENT && result != -EOPNOTSUPP;
+}
+
+void events_prepare(struct kinperf_events *events, struct kinperf_events *unsupported)
+{
+	for (size_t i = 0; i < kinperf_events_count(events); i++)
+		if (kinperf_events_at(events, i)->type == KINPERF_TYPE_TOOL)
+			die("only 'kinperf stat' measures '%s'; leave it out, or use task-clock",
+			    kinperf_events_name(events, i));
+	events_apply_rights(events);
+	for (size_t i = 0; i < kinperf_events_count(events);) {
+		if (events_check_supported(events, i)) {
+			i++;
+			continue;
+		}
+		if (unsupported)
+			events_copy(unsupported, events, i);
+		kinperf_events_remove(events, i);
+	}
+	if (!kinperf_events_count(events))
+		die("none of the events is supported here; 'kinperf list' shows those that are");
+}

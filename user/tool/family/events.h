@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From -e options to a list that a family can be created with. */
+#ifndef KINPERF_TOOL_FAMILY_EVENTS_H
+#define KINPERF_TOOL_FAMILY_EVENTS_H
+
+#include <libkinperf.h>
+
+#define SOFTWARE_DEFAULTS "task-clock,context-switches,cpu-migrations,page-faults"
+
+/* Append one -e option, or a subcommand's defaults. *@events starts as NULL. Dies on a bad name. */
+void events_append(struct kinperf_events **events, const char *text);
+
+/* Append the event at @index of @from, under its name. */
+void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index);
+
+/*
+ * Add :u for a caller without privilege, and say so; also note typed filters that counting ignores.
+ * Call it after setting sample periods.
+ */
+void events_apply_rights(struct kinperf_events *events);
+
+/* Whether this machine has the event. If not, a warning says so. */
+bool events_check_supported(struct kinperf_events *events, size_t index);
+
+/*
+ * All that a subcommand other than stat needs before family_create(): refuse the tool events,
+ * apply rights, and drop unsupported events with a warning, into @unsupported unless that is NULL.
+ * Dies if none is left.
+ */
+void events_prepare(struct kinperf_events *events, struct kinperf_events *unsupported);
+
+#endif

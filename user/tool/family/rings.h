@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What record and trace share about rings: their size, and the records that bring bad news. */
+#ifndef KINPERF_TOOL_FAMILY_RINGS_H
+#define KINPERF_TOOL_FAMILY_RINGS_H
+
+#include <libkinperf.h>
+
+#include "util/options.h"
+
+#define DEFAULT_RING_SIZE (512U << 10)
+#define RING_OPTION_HELP "each CPU's ring, in pages or as a size such as 1M"
+
+/* The bytes that -m asks for, rounded up to a power of two with a note. */
+uint32_t ring_size_of(const struct given_option *option);
+
+/* How many records a PERF_RECORD_LOST stands for. */
+uint64_t lost_count(const struct perf_event_header *record);
+/* Says nothing of 0. */
+void warn_of_lost_records(uint64_t lost);
+/* Say at once what a KINPERF_RECORD_FAILURE holds; health_report() adds how much it cost. */
+void warn_of_failure(const struct kinperf_family *family, const struct perf_event_header *record);
+
+#endif

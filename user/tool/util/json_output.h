@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Building and printing JSON with json-c. These die without memory. */
+#ifndef KINPERF_TOOL_UTIL_JSON_OUTPUT_H
+#define KINPERF_TOOL_UTIL_JSON_OUTPUT_H
+
+#include <json-c/json.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* A string of text_as_utf8(). */
+struct json_object *json_new_text(const char *text);
+struct json_object *json_new(void);
+void json_set(struct json_object *object, const char *key, struct json_object *value);
+void json_set_number(struct json_object *object, const char *key, uint64_t value);
+void json_set_text(struct json_object *object, const char *key, const char *text);
+/* Print @object on one line with no newline, and drop the reference to it. */
+void json_print(FILE *file, struct json_object *object);
+
+#endif
