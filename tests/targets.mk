@@ -67,4 +67,4 @@ coverage:
 	@tests/coverage
 
 demo:
-	@tests/vm/run --memory 3072 --timeout 1800 -- tests/demo
+	@tests/vm/run --progress --memory 3072 --timeout 1800 -- tests/demo

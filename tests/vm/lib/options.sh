@@ -23,6 +23,10 @@ usage() {
 		  --out DIR      keep what the guest writes to DIR, which is also \$KINPERF_OUT
 		  --log FILE     keep the kernel's console output
 		  --timeout S    fail a guest that runs longer (default 900)
+		  --boot-timeout S
+		                 fail a guest that boots longer (default 60, and 4 for each CPU;
+		                 three times that on the debug lane)
+		  --progress     tell each step on standard error, even if that is no terminal
 		  --tmpfs        for suspend: COMMAND, kinperf and busybox alone, from memory
 		  --shell        an interactive shell instead of COMMAND
 	EOF
@@ -38,6 +42,7 @@ set_option() {
 	--append) append+=" $2" ;;
 	--out) out_dir=$(realpath -m "$2") ;;
 	--log) kept_log=$2 ;;
+	--boot-timeout) need_number "$@" && boot_timeout=$2 ;;
 	*) need_number "$@" && printf -v "${1#--}" %s "$2" ;;
 	esac
 }
@@ -55,21 +60,26 @@ check_options() {
 	[[ -z $out_dir ]] || ((!tmpfs)) || die "--tmpfs shares no folder; drop it or --out"
 	[[ -z $out_dir ]] || mkdir -p "$out_dir" || die "cannot create the --out folder $out_dir"
 	: "${timeout:=$((shell ? 0 : 900))}"
+	if [[ -z $boot_timeout ]]; then
+		boot_timeout=$((60 + 4 * cpus))
+		[[ $lane != debug ]] || boot_timeout=$((3 * boot_timeout))
+	fi
 }
 
 parse_options() {
 	select_lane 6.12
-	cpus=2 maxcpus='' memory=1024 timeout='' append='' out_dir='' kept_log=''
-	icount=0 parallel=0 tmpfs=0 shell=0 load_module=1 build=1
+	cpus=2 maxcpus='' memory=1024 timeout='' boot_timeout='' append='' out_dir='' kept_log=''
+	icount=0 parallel=0 tmpfs=0 shell=0 load_module=1 build=1 progress=0
+	[[ ! -t 2 ]] || progress=1
 
 	while (($#)); do
 		case $1 in
-		--kernel | --cpus | --maxcpus | --memory | --timeout | --append | --out | --log)
+		--kernel | --cpus | --maxcpus | --memory | --timeout | --boot-timeout | --append | --out | --log)
 			(($# > 1)) || die "$1 needs a value; see --help"
 			set_option "$1" "$2"
 			shift
 			;;
-		--icount | --parallel | --tmpfs | --shell) printf -v "${1#--}" 1 ;;
+		--icount | --parallel | --tmpfs | --shell | --progress) printf -v "${1#--}" 1 ;;
 		--no-module) load_module=0 ;;
 		--no-build) build=0 ;;
 		-h | --help) usage && exit ;;

@@ -6,6 +6,10 @@
 slow_initcalls=init_kprobe_trace,trace_eval_init
 slow_initcalls+=,jent_mod_init,bpf_tcp_ca_kfunc_init,bpf_dummy_struct_ops_init
 
+# On the default board, routing one PCI interrupt takes an emulated CPU two seconds.
+x86_board=q35,sata=off,smbus=off
+bare_machine=(-nodefaults -no-user-config -display none -no-reboot)
+
 add_machine() {
 	local accel=tcg,thread=single cpu=qemu64
 
@@ -21,14 +25,13 @@ add_machine() {
 	cmdline+=(console=ttyS0 tsc=reliable no_timer_check)
 	if ((icount)); then
 		qemu+=(-icount 'shift=0,sleep=off')
-	elif [[ -w /dev/kvm ]]; then
+	elif ((kvm)); then
 		accel=kvm cpu=host
 	else
 		cpu+=,+smep,+smap
 		((!parallel)) || use_qemu_10
 	fi
-	# On the default board, routing one PCI interrupt takes an emulated CPU two seconds.
-	qemu+=(-M 'q35,sata=off,smbus=off' -accel "$accel" -cpu "$cpu")
+	qemu+=(-M "$x86_board" -accel "$accel" -cpu "$cpu")
 }
 
 # With a thread for each CPU, QEMU 7.2 soon crashes a kernel that patches its own text.
@@ -86,16 +89,37 @@ feed_stdin() {
 	exec base64 2>/dev/null
 }
 
+has_booted() {
+	grep -aq 'kinperf-vm: booted' "$work/console"
+}
+
+# watch_boot PID: ends a QEMU whose guest is not up in time. Sets boot_was_late.
+# shellcheck disable=SC2034
+watch_boot() {
+	local deadline=$((SECONDS + boot_timeout))
+
+	boot_was_late=0
+	while [[ -d /proc/$1 ]] && ! has_booted; do
+		if ((SECONDS > deadline)); then
+			boot_was_late=1
+			kill "$1" 2>/dev/null || true
+			return
+		fi
+		sleep 0.2
+	done
+}
+
 # Sets qemu_status.
 # shellcheck disable=SC2034
 run_qemu() {
 	local qemu cmdline=() pid copiers=()
 
 	add_machine
-	qemu+=(-nodefaults -no-user-config -display none -no-reboot -m "$memory" -smp "$maxcpus")
+	qemu+=("${bare_machine[@]}" -m "$memory" -smp "$maxcpus")
 	add_kernel
 	add_devices
 
+	note "booting the $lane kernel"
 	setpriv --pdeathsig TERM timeout --foreground -k 5 "$timeout" "${qemu[@]}" \
 		<&0 2>"$work/qemu.log" &
 	pid=$!
@@ -107,6 +131,7 @@ run_qemu() {
 		feed_stdin <&0 &
 	fi
 
+	watch_boot "$pid"
 	qemu_status=0
 	wait "$pid" || qemu_status=$?
 	# A copier fails when its reader has gone, which is the reader's business.

@@ -14,6 +14,28 @@ fail_with_log() {
 	die "$lane: $*"
 }
 
+fail_to_boot() {
+	local how=emulation last
+
+	if ((kvm)); then
+		how=KVM
+		forget_kvm_verdict
+	fi
+	last=$(tr -d '\r' <"$work/console" | awk 'NF { last = $0 } END { print last }')
+	if [[ $last ]]; then
+		last="its last line was '$last'"
+	else
+		last="it printed nothing"
+	fi
+	((!boot_was_late)) || fail_with_log "the guest did not finish booting in $boot_timeout s" \
+		"under $how, and $last; on a slow or busy host, raise --boot-timeout"
+	((qemu_status != 124)) || fail_with_log "the guest hung while booting under $how," \
+		"or needs more than --timeout $timeout seconds; $last"
+	((!qemu_status)) || fail_with_log "QEMU ended with status $qemu_status before the guest" \
+		"had booted: $(tail -n1 "$work/qemu.log")"
+	fail_with_log "the guest stopped while booting under $how, and $last"
+}
+
 exit_with_verdict() {
 	local trouble status
 
@@ -22,6 +44,7 @@ exit_with_verdict() {
 		trouble=${trouble%$'\r'}
 		fail_with_log "${trouble#*[0-9]] }"
 	fi
+	has_booted && ((!boot_was_late)) || fail_to_boot
 	((qemu_status != 124)) ||
 		fail_with_log "the guest hung, or needs more than --timeout $timeout seconds"
 	# QEMU also exits with 0 after a crash, so only the guest's last word counts.
