@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Every *_test.c is a kselftest program, linked with what it uses of helpers/. Those in
-# alone/ change the machine for good, so `make test` gives each a guest of its own.
+# alone/ change the machine for good, so `make test` gives each a guest of its own. Those in
+# icount/ hold times to tight bounds, and need a guest whose clock counts instructions.
 #
 #   make KSELFTEST=LINUX/tools/testing/selftests [O=DIR] [install INSTALL_PATH=DIR]
 #
@@ -21,6 +22,7 @@ LINK := -pthread -Wl,-z,now
 
 PROGRAMS := $(patsubst %.c,$(OUT)/%,$(wildcard *_test.c))
 ALONE := $(patsubst %.c,$(OUT)/%,$(wildcard alone/*_test.c))
+ICOUNT := $(patsubst %.c,$(OUT)/%,$(wildcard icount/*_test.c))
 HELPERS := $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard helpers/*.c))
 
 # The ABI's own checks again, as a 32-bit client.
@@ -38,7 +40,7 @@ endif
 .PHONY: all install run_tests clean lint-flags
 .SECONDARY:
 
-all: $(PROGRAMS) $(ALONE)
+all: $(PROGRAMS) $(ALONE) $(ICOUNT)
 
 $(OUT)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -58,7 +60,7 @@ $(OUT)/%_test: $(OUT)/obj/%_test.o $(OUT)/obj/helpers.a
 $(OUT)/client32_test: $(OUT)/obj32/client_test.o $(HELPERS32)
 	$(CC) -m32 $(LINK) $(LDFLAGS) -o $@ $^
 
-LIBRARY_TESTS := $(filter $(OUT)/library%,$(PROGRAMS))
+LIBRARY_TESTS := $(filter $(OUT)/library% $(OUT)/icount/library%,$(PROGRAMS) $(ICOUNT))
 $(LIBRARY_TESTS): $(O)/lib/libkinperf.a
 $(LIBRARY_TESTS): LDLIBS += -lpfm
 

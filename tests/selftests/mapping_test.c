@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The mapped totals: their layout and protection, how fresh they are, and what reading costs others. */
+/* The mapped totals: their layout and protection, and what reading costs others. */
 #include <sched.h>
-#include <time.h>
 
 #include "helpers/test.h"
 
@@ -104,47 +103,6 @@ CASE(mapping, goes_on_counting_after_the_fd_is_closed)
 	outsider_await_burst();
 	EXPECT_TRUE(eventually(family_mapped(&family).event[0].value >= 90));
 	EXPECT_COUNT("faults", family_mapped(&family).event[0].value, 90);
-}
-
-/*
- * The member is real-time, so it is never switched out and only the module's timer can publish.
- * A busy host delivers that timer late, so the lag is judged over many looks, not by the worst.
- */
-static void check_lag(struct __test_metadata *_metadata, __u64 interval, int percent_in_time)
-{
-	struct family family = FAMILY(EVENTS(SOFTWARE(TASK_CLOCK)), .publish_interval = interval);
-	__u64 base, start, used, looks = 0, in_time = 0, worst = 0;
-
-	interval = interval ?: KINPERF_DEFAULT_PUBLISH_INTERVAL;
-	EXPECT_EQ(interval, family.map->publish_interval);
-	NEED(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), "needs SCHED_FIFO");
-	family_attach(&family, 0, KINPERF_SCOPE_THREAD);
-	base = family_count(&family, 0);
-	start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	do {
-		__s64 lag;
-
-		run_loop(20000);
-		relax();
-		used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
-		lag = used - (family_mapped(&family).event[0].value - base);
-		looks++;
-		in_time += lag <= (__s64)interval;
-		if (lag > (__s64)worst)
-			worst = lag;
-	} while (used < 8 * interval || looks < 1000);
-	TH_LOG("%llu looks, and at worst %llu ns of lag in %llu", looks, worst, interval);
-	EXPECT_BETWEEN("percent of looks in time", 100 * in_time / looks, percent_in_time, 100);
-}
-
-CASE(mapping, advances_while_one_member_spins_alone)
-{
-	check_lag(_metadata, 0, 50);
-}
-
-CASE(mapping, advances_within_a_chosen_interval)
-{
-	check_lag(_metadata, 40 * MS, 75);
 }
 
 CASE(mapping, is_never_torn)
