@@ -44,7 +44,9 @@ exit_with_verdict() {
 		trouble=${trouble%$'\r'}
 		fail_with_log "${trouble#*[0-9]] }"
 	fi
-	has_booted && ((!boot_was_late)) || fail_to_boot
+	if ((boot_was_late)) || ! has_booted; then
+		fail_to_boot
+	fi
 	((qemu_status != 124)) ||
 		fail_with_log "the guest hung, or needs more than --timeout $timeout seconds"
 	# QEMU also exits with 0 after a crash, so only the guest's last word counts.
