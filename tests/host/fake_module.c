@@ -81,16 +81,16 @@ void fake_ring_write(unsigned int cpu, uint64_t position, const void *data, size
 	}
 }
 
-static struct kinperf_mapping plan_layout(const struct kinperf_create *request)
+static struct kinperf_mapping lay_out(const struct kinperf_create *request)
 {
 	size_t events = request->nr_events, cpus = fake.nr_cpus, page = getpagesize();
-	struct kinperf_mapping plan = {
-		.size = sizeof(plan),
+	struct kinperf_mapping layout = {
+		.size = sizeof(layout),
 		.abi_version = KINPERF_ABI_VERSION,
 		.nr_events = events,
 		.nr_cpus = cpus,
 		.publish_interval = KINPERF_DEFAULT_PUBLISH_INTERVAL,
-		.status_offset = sizeof(plan) + PADDING,
+		.status_offset = sizeof(layout) + PADDING,
 		.event_status_stride = sizeof(struct kinperf_event_status) + PADDING,
 		.slot_values_offset = sizeof(struct kinperf_slot) + PADDING,
 		.ring_state_stride = sizeof(struct kinperf_ring_state) + PADDING,
@@ -101,15 +101,17 @@ static struct kinperf_mapping plan_layout(const struct kinperf_create *request)
 		.user_regs_mask = 0x1c1,
 	};
 
-	plan.event_status_offset = plan.status_offset + sizeof(struct kinperf_status) + PADDING;
-	plan.slot_offset = plan.event_status_offset + events * plan.event_status_stride;
-	plan.slot_gaps_offset = plan.slot_values_offset + events * sizeof(uint64_t) + PADDING;
-	plan.slot_stride = plan.slot_gaps_offset + events * sizeof(struct kinperf_gap) + PADDING;
-	plan.ring_state_offset = plan.slot_offset + cpus * plan.slot_stride;
-	plan.ring_offset = roundup(plan.ring_state_offset + cpus * plan.ring_state_stride, page);
-	plan.length = plan.ring_offset + (request->ring_size ? cpus * plan.ring_stride : 0);
-	plan.tail_offset = plan.length;
-	return plan;
+	layout.event_status_offset = layout.status_offset + sizeof(struct kinperf_status) + PADDING;
+	layout.slot_offset = layout.event_status_offset + events * layout.event_status_stride;
+	layout.slot_gaps_offset = layout.slot_values_offset + events * sizeof(uint64_t) + PADDING;
+	layout.slot_stride =
+		layout.slot_gaps_offset + events * sizeof(struct kinperf_gap) + PADDING;
+	layout.ring_state_offset = layout.slot_offset + cpus * layout.slot_stride;
+	layout.ring_offset =
+		roundup(layout.ring_state_offset + cpus * layout.ring_state_stride, page);
+	layout.length = layout.ring_offset + (request->ring_size ? cpus * layout.ring_stride : 0);
+	layout.tail_offset = layout.length;
+	return layout;
 }
 
 static int fail(int code)
@@ -120,8 +122,8 @@ static int fail(int code)
 
 static int create(struct kinperf_create *request)
 {
-	struct kinperf_mapping plan = plan_layout(request);
-	size_t length = plan.length + plan.tail_length;
+	struct kinperf_mapping layout = lay_out(request);
+	size_t length = layout.length + layout.tail_length;
 
 	request->refusal = fake.refusal;
 	if (fake.refusal_errno)
@@ -133,8 +135,8 @@ static int create(struct kinperf_create *request)
 	fake.layout = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fake.fd, 0);
 	if (fake.layout == MAP_FAILED)
 		err(1, "mmap");
-	*fake.layout = plan;
-	fake.status = at(plan.status_offset);
+	*fake.layout = layout;
+	fake.status = at(layout.status_offset);
 	fake.first_event = *(const struct kinperf_event *)(uintptr_t)request->events;
 	return fake.fd;
 }

@@ -17,7 +17,7 @@ bool tap_check_equal(int64_t seen, int64_t expected, const char *file, int line,
 bool tap_check_has(const char *text, const char *part, const char *file, int line);
 bool tap_failing(void);
 void tap_run(void (*test)(void), const char *name);
-/* Prints the plan, and returns the exit status. */
+/* Prints the number of tests, and returns the exit status. */
 int tap_done(void);
 
 /* From 0 to @bound - 1. The seed is KINPERF_SEED or else the time, and is printed. */

@@ -204,8 +204,8 @@ int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error
 
 /* Budgets, watched in the mapping: never early, and at most two publish intervals late. */
 
-/* Allow @event a total of @limit. UINT64_MAX removes the budget. */
-int kinperf_set_budget(struct kinperf_family *family, size_t event, uint64_t limit);
+/* Allow @event a total of @budget. UINT64_MAX removes the budget. */
+int kinperf_set_budget(struct kinperf_family *family, size_t event, uint64_t budget);
 /* Whether a total is past its budget, and then which in *@event. Signal-safe. */
 bool kinperf_over_budget(const struct kinperf_family *family, size_t *event);
 /*

@@ -68,11 +68,11 @@ int lkp_budgets_init(struct kinperf_family *family)
 	return 0;
 }
 
-int kinperf_set_budget(struct kinperf_family *family, size_t event, uint64_t limit)
+int kinperf_set_budget(struct kinperf_family *family, size_t event, uint64_t budget)
 {
 	if (event >= family->nr_events)
 		return -EINVAL;
-	family->budgets[event] = limit;
+	family->budgets[event] = budget;
 	return 0;
 }
 

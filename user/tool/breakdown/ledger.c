@@ -91,8 +91,8 @@ static void link_to_parent(struct ledger *ledger, struct ledger_process *process
 	process->parent = parent;
 }
 
-static void join_process(struct ledger *ledger, struct ledger_task *task,
-			 const struct kinperf_member *member)
+static void enter_process(struct ledger *ledger, struct ledger_task *task,
+			  const struct kinperf_member *member)
 {
 	struct ledger_process *process = find_process(ledger, member->pid);
 
@@ -121,7 +121,7 @@ static struct ledger_task *get_task(struct ledger *ledger, const struct kinperf_
 	task = xcalloc(1, sizeof(*task) + storage_size(ledger));
 	task->id = member->id;
 	task->counts = counts_in(ledger, task->storage);
-	join_process(ledger, task, member);
+	enter_process(ledger, task, member);
 	must_have(tsearch(task, &ledger->tasks_by_id, compare_ids));
 	task->next = ledger->tasks;
 	ledger->tasks = task;

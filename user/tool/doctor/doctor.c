@@ -20,7 +20,7 @@
 
 enum verdict {
 	FINE,
-	LIMITED,
+	IMPAIRED,
 	BROKEN,
 };
 
@@ -34,7 +34,7 @@ __attribute__((format(printf, 3, 4))) static void report(enum verdict verdict, c
 							 const char *format, ...)
 {
 	static const char *const labels[] = {
-		[FINE] = "ok", [LIMITED] = "warn", [BROKEN] = "FAIL"
+		[FINE] = "ok", [IMPAIRED] = "warn", [BROKEN] = "FAIL"
 	};
 	va_list arguments;
 	char *text;
@@ -68,7 +68,7 @@ static bool check_module(struct kinperf_info *info)
 		return false;
 	}
 	if (strcmp(info->version, kinperf_version()) != 0)
-		report(LIMITED, "module",
+		report(IMPAIRED, "module",
 		       "release %s is loaded, but the tool is %s; install the same release of both, "
 		       "then run 'sudo rmmod kinperf && sudo modprobe kinperf'",
 		       info->version, kinperf_version());
@@ -142,13 +142,13 @@ static void check_hardware(void)
 	struct kinperf_error error;
 
 	if (try_hardware(&trial, &error))
-		report_error(LIMITED, "hardware", &error);
+		report_error(IMPAIRED, "hardware", &error);
 	else if (!trial.existing)
-		report(LIMITED, "hardware",
+		report(IMPAIRED, "hardware",
 		       "there is no PMU, so cycles and the like cannot be counted; in a virtual "
 		       "machine, turn on its PMU (QEMU with KVM: -cpu host), or use task-clock");
 	else if (trial.fitting < trial.existing)
-		report(LIMITED, "hardware",
+		report(IMPAIRED, "hardware",
 		       "others hold counters, so only %zu of %zu basic events fit; end other runs of "
 		       "perf and kinperf%s",
 		       trial.fitting, trial.existing,
@@ -178,7 +178,7 @@ static void check_locked_memory(const struct kinperf_info *info)
 	const bool by_rlimit = !getrlimit(RLIMIT_MEMLOCK, &limit) &&
 			       limit.rlim_cur / 1024 < info->limits[KINPERF_LIMIT_USER_LOCKED_KB];
 
-	report(LIMITED, "memory",
+	report(IMPAIRED, "memory",
 	       "you may lock %llu KiB, and rings of the usual size take %llu KiB; raise %s",
 	       left_kb, needed_kb,
 	       by_rlimit ? "'ulimit -l' (memlock in /etc/security/limits.conf)" :

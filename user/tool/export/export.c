@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kinperf export: its options, and the loop that keeps its targets adopted. */
+/* kinperf export: its options, and the loop that keeps its targets attached. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>

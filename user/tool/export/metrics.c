@@ -46,7 +46,7 @@ static const struct metric metrics[] = {
 	{ "left_tasks_total", PER_TARGET, WATCH_LEFT_TASKS,
 	  "Members that gained privilege by exec, and so are no longer counted." },
 	{ "adoption_errors_total", PER_TARGET, WATCH_ADOPTION_ERRORS,
-	  "Attempts to adopt the target that failed, wholly or in part." },
+	  "Attempts to attach the target that failed, wholly or in part." },
 };
 
 static void print_heading(FILE *file, const char *name, const char *help)

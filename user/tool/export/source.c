@@ -25,13 +25,13 @@
 #define FIELDS_BEFORE_START_TIME 19
 
 static void __attribute__((format(printf, 2, 3)))
-note_error(struct adoption *adoption, const char *format, ...)
+note_error(struct scan_problems *problems, const char *format, ...)
 {
 	va_list arguments;
 
-	adoption->errors++;
+	problems->count++;
 	va_start(arguments, format);
-	vsnprintf(adoption->error.message, sizeof(adoption->error.message), format, arguments);
+	vsnprintf(problems->last.message, sizeof(problems->last.message), format, arguments);
 	va_end(arguments);
 }
 
@@ -80,15 +80,16 @@ static int compare_processes(const void *left, const void *right)
 		       (a->start_ticks > b->start_ticks) - (a->start_ticks < b->start_ticks);
 }
 
-static void note_denied(struct adoption *adoption, uint64_t denied)
+static void note_denied(struct scan_problems *problems, uint64_t denied)
 {
 	if (denied)
-		note_error(adoption, "not allowed to adopt all of it; run export with CAP_PERFMON");
+		note_error(problems,
+			   "not allowed to measure all of it; run export with CAP_PERFMON");
 }
 
 /* Returns whether the matter is settled: the process is a member, or is gone. */
-static bool adopt_process(struct kinperf_family *family, const struct process_identity *process,
-			  struct adoption *adoption)
+static bool attach_process(struct kinperf_family *family, const struct process_identity *process,
+			   struct scan_problems *problems)
 {
 	const int pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
 	struct process_identity current = *process;
@@ -102,7 +103,7 @@ static bool adopt_process(struct kinperf_family *family, const struct process_id
 		/* Not by ESRCH: one that is reaped during the call gives EINVAL. */
 		if (kill(process->pid, 0) && errno == ESRCH)
 			return true;
-		note_error(adoption,
+		note_error(problems,
 			   "cannot open process %d: %s; check that it is not a thread's id",
 			   process->pid, strerror(cause));
 		return false;
@@ -111,10 +112,10 @@ static bool adopt_process(struct kinperf_family *family, const struct process_id
 	if (identify(&current, NULL) && !compare_processes(&current, process))
 		result = kinperf_attach_pidfd(family, pidfd, KINPERF_SCOPE_TREE, &attached, &error);
 	close(pidfd);
-	note_denied(adoption, attached.denied);
+	note_denied(problems, attached.denied);
 	/* ESRCH can also mean that the family has just ended, so the next scan tries again. */
 	if (result && result != -ESRCH)
-		note_error(adoption, "%s", error.message);
+		note_error(problems, "%s", error.message);
 	return !result;
 }
 
@@ -127,30 +128,31 @@ static void remember(void **processes, const struct process_identity *process)
 }
 
 /* Attach @process unless the last scan had it, since each attach walks its whole tree. */
-static void keep_adopted(const struct source *source, const struct process_identity *process,
-			 struct kinperf_family *family, void **adopted, struct adoption *adoption)
+static void keep_attached(const struct source *source, const struct process_identity *process,
+			  struct kinperf_family *family, void **known,
+			  struct scan_problems *problems)
 {
-	if (tfind(process, &source->adopted, compare_processes) ||
-	    adopt_process(family, process, adoption))
-		remember(adopted, process);
+	if (tfind(process, &source->known, compare_processes) ||
+	    attach_process(family, process, problems))
+		remember(known, process);
 }
 
-static void adopt_by_name(const struct source *source, struct kinperf_family *family,
-			  void **adopted, struct adoption *adoption)
+static void attach_by_name(const struct source *source, struct kinperf_family *family, void **known,
+			   struct scan_problems *problems)
 {
 	DIR *directory = opendir("/proc");
 	const pid_t self = getpid();
 	const struct dirent *entry;
 
 	if (!directory) {
-		note_error(adoption, "cannot read /proc: %s; mount it", strerror(errno));
+		note_error(problems, "cannot read /proc: %s; mount it", strerror(errno));
 		return;
 	}
 	while ((entry = readdir(directory))) {
 		struct process_identity process = { .pid = (pid_t)strtol(entry->d_name, NULL, 10) };
 
 		if (process.pid && process.pid != self && identify(&process, source->text))
-			keep_adopted(source, &process, family, adopted, adoption);
+			keep_attached(source, &process, family, known, problems);
 	}
 	closedir(directory);
 }
@@ -175,7 +177,7 @@ static pid_t parse_pidfile(const char *text)
  * A pidfile names the process that had its pid when the file was first read. So one that a crash
  * left behind does not lead to whoever gets that pid next.
  */
-static void follow_pidfile(struct source *source, struct adoption *adoption)
+static void follow_pidfile(struct source *source, struct scan_problems *problems)
 {
 	struct stat file;
 	char text[256];
@@ -183,14 +185,14 @@ static void follow_pidfile(struct source *source, struct adoption *adoption)
 
 	if (!read_start(source->text, text, sizeof(text), &file)) {
 		if (errno != ENOENT)
-			note_error(adoption,
+			note_error(problems,
 				   "cannot read %s: %s; give the path of a readable pidfile",
 				   source->text, strerror(errno));
 		return;
 	}
 	pid = parse_pidfile(text);
 	if (pid < 0)
-		note_error(adoption,
+		note_error(problems,
 			   "%s does not begin with a pid; its first line must be a number",
 			   source->text);
 	if (pid <= 0 || (pid == source->process.pid &&
@@ -201,33 +203,34 @@ static void follow_pidfile(struct source *source, struct adoption *adoption)
 	identify(&source->process, NULL);
 }
 
-static void adopt_cgroup(const struct source *source, struct kinperf_family *family,
-			 struct adoption *adoption)
+static void attach_cgroup(const struct source *source, struct kinperf_family *family,
+			  struct scan_problems *problems)
 {
 	struct cgroup_scan scan = {};
 	struct kinperf_error error;
-	const int result = cgroup_adopt(family, source->text, &scan, &error);
+	const int result = cgroup_attach(family, source->text, &scan, &error);
 
 	if (result && result != -ENOENT)
-		note_error(adoption, "%s", error.message);
-	note_denied(adoption, scan.denied);
+		note_error(problems, "%s", error.message);
+	note_denied(problems, scan.denied);
 }
 
-void source_adopt(struct source *source, struct kinperf_family *family, struct adoption *adoption)
+void source_attach(struct source *source, struct kinperf_family *family,
+		   struct scan_problems *problems)
 {
-	void *adopted = NULL;
+	void *known = NULL;
 
 	if (source->kind == SOURCE_PIDFILE)
-		follow_pidfile(source, adoption);
+		follow_pidfile(source, problems);
 
 	if (source->kind == SOURCE_CGROUP)
-		adopt_cgroup(source, family, adoption);
+		attach_cgroup(source, family, problems);
 	else if (source->kind == SOURCE_COMM)
-		adopt_by_name(source, family, &adopted, adoption);
+		attach_by_name(source, family, &known, problems);
 	else if (source->process.pid)
-		keep_adopted(source, &source->process, family, &adopted, adoption);
-	tdestroy(source->adopted, free);
-	source->adopted = adopted;
+		keep_attached(source, &source->process, family, &known, problems);
+	tdestroy(source->known, free);
+	source->known = known;
 }
 
 static void parse_pid(struct source *source, const char *value)
@@ -273,6 +276,6 @@ void source_parse(struct source *source, const char *text)
 
 void source_free(struct source *source)
 {
-	tdestroy(source->adopted, free);
+	tdestroy(source->known, free);
 	free(source->text);
 }

@@ -24,18 +24,19 @@ struct source {
 	char *text; /* a path or a task's name */
 	struct process_identity process; /* the one that a pid or a pidfile was found to name */
 	struct timespec written; /* when that pidfile was */
-	void *adopted; /* for tsearch(): the processes that need no second attach */
+	void *known; /* for tsearch(): the processes that need no second attach */
 };
 
-struct adoption {
-	uint64_t errors;
-	struct kinperf_error error; /* the last of them */
+struct scan_problems {
+	uint64_t count;
+	struct kinperf_error last;
 };
 
 /* From KIND:VALUE, or die. */
 void source_parse(struct source *source, const char *text);
 /* Attach whatever is there now and is not yet a member. Nothing being there is no error. */
-void source_adopt(struct source *source, struct kinperf_family *family, struct adoption *adoption);
+void source_attach(struct source *source, struct kinperf_family *family,
+		   struct scan_problems *problems);
 void source_free(struct source *source);
 
 #endif

@@ -53,12 +53,12 @@ struct reading *watch_read(struct watch *watch)
 }
 
 /* The new one is made first, so that counters which only this family holds stay allocated. */
-static void renew_family(struct watch *watch, struct adoption *adoption)
+static void renew_family(struct watch *watch, struct scan_problems *problems)
 {
-	struct kinperf_family *fresh = kinperf_create(watch->events, NULL, &adoption->error);
+	struct kinperf_family *fresh = kinperf_create(watch->events, NULL, &problems->last);
 	struct kinperf_family *ended = watch->family;
 
-	adoption->errors += !fresh;
+	problems->count += !fresh;
 	pthread_mutex_lock(&watch->lock);
 	if (ended)
 		add_family(watch->carried, ended);
@@ -68,11 +68,11 @@ static void renew_family(struct watch *watch, struct adoption *adoption)
 }
 
 /* Only changes, or a target that stays broken would fill the log. */
-static void report(struct watch *watch, const struct adoption *adoption, bool up)
+static void report(struct watch *watch, const struct scan_problems *problems, bool up)
 {
-	if (adoption->errors && strcmp(adoption->error.message, watch->reported_error.message) != 0)
-		print_warning("target '%s': %s", watch->name, adoption->error.message);
-	watch->reported_error = adoption->error;
+	if (problems->count && strcmp(problems->last.message, watch->reported_error.message) != 0)
+		print_warning("target '%s': %s", watch->name, problems->last.message);
+	watch->reported_error = problems->last;
 	if (!watch->reported || up != watch->reported_up)
 		print_note("target '%s' is %s", watch->name, up ? "up" : "down");
 	watch->reported = true;
@@ -81,19 +81,19 @@ static void report(struct watch *watch, const struct adoption *adoption, bool up
 
 bool watch_scan(struct watch *watch)
 {
-	struct adoption adoption = {};
+	struct scan_problems problems = {};
 	bool up;
 
 	if (!watch->family || family_status(watch->family).flags & KINPERF_STATUS_ENDED)
-		renew_family(watch, &adoption);
+		renew_family(watch, &problems);
 	if (watch->family)
-		source_adopt(&watch->source, watch->family, &adoption);
+		source_attach(&watch->source, watch->family, &problems);
 
 	pthread_mutex_lock(&watch->lock);
-	watch->carried->figures[WATCH_ADOPTION_ERRORS] += adoption.errors;
+	watch->carried->figures[WATCH_ADOPTION_ERRORS] += problems.count;
 	pthread_mutex_unlock(&watch->lock);
 	up = watch->family && family_status(watch->family).members;
-	report(watch, &adoption, up);
+	report(watch, &problems, up);
 	return up;
 }
 

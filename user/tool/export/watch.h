@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * One target of export. A family ends with its last member, so each restart takes a new one.
- * The main thread finds targets and adopts them; the server's thread only reads their totals, so a
+ * The main thread finds targets and attaches them; the server's thread only reads their totals, so a
  * scrape never waits for a search or walks the members.
  */
 #ifndef KINPERF_TOOL_EXPORT_WATCH_H
@@ -49,7 +49,7 @@ struct watch {
 
 /* The caller has set @name and @source. Dies if it can have no family. */
 void watch_start(struct watch *watch, struct kinperf_events *events);
-/* Adopt what is new, and say on stderr what has changed. Returns whether the target is up. */
+/* Attach what is new, and say on stderr what has changed. Returns whether the target is up. */
 bool watch_scan(struct watch *watch);
 /* The caller frees it. */
 struct reading *watch_read(struct watch *watch);

@@ -44,7 +44,7 @@ void events_apply_rights(struct kinperf_events *events)
 		print_note("added :u, so kernel mode is left out; that takes root or CAP_PERFMON");
 }
 
-/* A probe patches the kernel and waits for RCU, which these need not pay for. */
+/* A trial patches the kernel and waits for RCU, which these need not pay for. */
 static bool surely_exists(const struct kinperf_event *event)
 {
 	return event->type == PERF_TYPE_TRACEPOINT ||

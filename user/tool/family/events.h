@@ -23,7 +23,7 @@ void events_apply_rights(struct kinperf_events *events);
 bool events_check_supported(struct kinperf_events *events, size_t index);
 
 /*
- * All that a subcommand other than stat needs before family_create(): refuse the tool events,
+ * All that a caller that measures no tool event needs before family_create(): refuse the tool events,
  * apply rights, and drop unsupported events with a warning, into @unsupported unless that is NULL.
  * Dies if none is left.
  */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What record and trace share about rings: their size, and the records that bring bad news. */
+/* The size of the rings, and the records that bring bad news. */
 #ifndef KINPERF_TOOL_FAMILY_RINGS_H
 #define KINPERF_TOOL_FAMILY_RINGS_H
 

@@ -72,12 +72,12 @@ static enum run_verdict tick(struct run *run)
 	return drain(run);
 }
 
-static enum run_verdict adopted(struct run *run)
+static enum run_verdict attached(struct run *run)
 {
 	struct recorder *recorder = run->context;
 
 	/* Dated before all that is still in the rings, which has the new members' first samples. */
-	user_maps_adopt(recorder->maps, run->family, recorder->last_time);
+	user_maps_add_members(recorder->maps, run->family, recorder->last_time);
 	return RUN_CONTINUE;
 }
 
@@ -91,7 +91,7 @@ static enum run_verdict started(struct run *run)
 
 static const struct run_hooks hooks = {
 	.started = started,
-	.adopted = adopted,
+	.attached = attached,
 	.records = drain,
 	.tick = tick,
 	.failure = drain,

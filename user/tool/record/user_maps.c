@@ -14,11 +14,11 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-#define PID_LIMIT (4 * 1024 * 1024) /* the kernel's PID_MAX_LIMIT */
+#define NR_PIDS (4 * 1024 * 1024) /* the kernel's PID_MAX_LIMIT */
 
 /* A bit for each id, so memory does not depend on how many tasks come and go. */
 struct id_set {
-	unsigned char bits[PID_LIMIT / CHAR_BIT];
+	unsigned char bits[NR_PIDS / CHAR_BIT];
 };
 
 struct user_maps {
@@ -26,7 +26,7 @@ struct user_maps {
 	bool has_mmap_records;
 	bool proc_is_ours; /* it shows this pid namespace */
 	uint64_t unreadable; /* times that a living process could not be read */
-	uint64_t adoption_time;
+	uint64_t listing_time;
 	struct id_set named; /* threads whose names the file has */
 	struct id_set mapped; /* processes whose mappings it has */
 };
@@ -40,13 +40,13 @@ struct task_record {
 
 static bool has(const struct id_set *set, uint32_t id)
 {
-	return set->bits[id % PID_LIMIT / CHAR_BIT] & 1U << id % CHAR_BIT;
+	return set->bits[id % NR_PIDS / CHAR_BIT] & 1U << id % CHAR_BIT;
 }
 
 static void assign(struct id_set *set, uint32_t id, bool present)
 {
 	if (has(set, id) != present)
-		set->bits[id % PID_LIMIT / CHAR_BIT] ^= 1U << id % CHAR_BIT;
+		set->bits[id % NR_PIDS / CHAR_BIT] ^= 1U << id % CHAR_BIT;
 }
 
 static bool proc_shows_own_namespace(void)
@@ -153,10 +153,10 @@ static void write_name(struct user_maps *maps, uint32_t pid, uint32_t tid, uint6
 	}
 }
 
-static int adopt_member(const struct kinperf_member *member, void *context)
+static int add_member(const struct kinperf_member *member, void *context)
 {
 	struct user_maps *maps = context;
-	const uint64_t time = maps->adoption_time;
+	const uint64_t time = maps->listing_time;
 
 	if (!member->pid)
 		return 0;
@@ -170,10 +170,10 @@ static int adopt_member(const struct kinperf_member *member, void *context)
 	return 0;
 }
 
-void user_maps_adopt(struct user_maps *maps, struct kinperf_family *family, uint64_t time)
+void user_maps_add_members(struct user_maps *maps, struct kinperf_family *family, uint64_t time)
 {
-	maps->adoption_time = time;
-	family_visit_members(family, adopt_member, maps);
+	maps->listing_time = time;
+	family_visit_members(family, add_member, maps);
 }
 
 /* perf gives a child what it knows of the parent, which is nothing if that exited too soon. */

@@ -12,7 +12,7 @@ struct user_maps *user_maps_new(struct perf_data *data, bool has_mmap_records);
 void user_maps_free(struct user_maps *maps);
 
 /* Record the names and mappings of the members that the file does not know yet. May die. */
-void user_maps_adopt(struct user_maps *maps, struct kinperf_family *family, uint64_t time);
+void user_maps_add_members(struct user_maps *maps, struct kinperf_family *family, uint64_t time);
 /* Call it after writing each record that is not a sample. */
 void user_maps_follow(struct user_maps *maps, const struct perf_event_header *record);
 

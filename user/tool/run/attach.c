@@ -8,7 +8,7 @@
 #include "cgroup.h"
 #include "child.h"
 
-static void adopt_root(struct run *run, pid_t pid, enum kinperf_scope scope)
+static void attach_root(struct run *run, pid_t pid, enum kinperf_scope scope)
 {
 	struct kinperf_attached attached = {};
 	struct kinperf_error error;
@@ -21,7 +21,7 @@ static void adopt_root(struct run *run, pid_t pid, enum kinperf_scope scope)
 			      attached.denied, plural(attached.denied), pid);
 }
 
-static void adopt_cgroup(struct run *run)
+static void attach_cgroup(struct run *run)
 {
 	const struct target *target = run->target;
 	struct kinperf_error error;
@@ -29,34 +29,34 @@ static void adopt_cgroup(struct run *run)
 
 	if (target->command || target->timeout_ns) {
 		run->placeholder = child_start_placeholder();
-		adopt_root(run, run->placeholder, KINPERF_SCOPE_THREAD);
+		attach_root(run, run->placeholder, KINPERF_SCOPE_THREAD);
 	}
-	if (cgroup_adopt(run->family, target->cgroup_directory, &scan, &error) < 0)
+	if (cgroup_attach(run->family, target->cgroup_directory, &scan, &error) < 0)
 		die("%s", error.message);
-	if (!scan.adopted && !scan.denied)
-		print_note("cgroup '%s' is empty; processes will be adopted as they enter",
+	if (!scan.attached && !scan.denied)
+		print_note("cgroup '%s' is empty; processes will be attached as they enter",
 			   target->cgroup);
-	else if (!scan.adopted)
+	else if (!scan.attached)
 		die("you may not measure any process in cgroup '%s'; run kinperf as root",
 		    target->cgroup);
 	run->denied_processes = scan.denied;
 }
 
-void adopt_target(struct run *run)
+void attach_target(struct run *run)
 {
 	const struct target *target = run->target;
 
 	if (target->cgroup)
-		adopt_cgroup(run);
+		attach_cgroup(run);
 	for (size_t i = 0; i < target->nr_roots; i++)
-		adopt_root(run, target->roots[i].pid, target->scope);
+		attach_root(run, target->roots[i].pid, target->scope);
 }
 
-bool adopt_entrants(struct run *run)
+bool attach_entrants(struct run *run)
 {
 	struct kinperf_error error;
 	struct cgroup_scan scan;
-	int result = cgroup_adopt(run->family, run->target->cgroup_directory, &scan, &error);
+	int result = cgroup_attach(run->family, run->target->cgroup_directory, &scan, &error);
 
 	/* systemd removes a unit's cgroup during a restart. */
 	if (result < 0 && result != -ENOENT && !run->scan_failed) {
@@ -64,8 +64,8 @@ bool adopt_entrants(struct run *run)
 			      error.message);
 		run->scan_failed = true;
 	}
-	run->late_processes += scan.adopted;
+	run->late_processes += scan.attached;
 	if (scan.denied > run->denied_processes)
 		run->denied_processes = scan.denied;
-	return scan.adopted;
+	return scan.attached;
 }

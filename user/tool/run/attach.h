@@ -6,8 +6,8 @@
 #include "run.h"
 
 /* Attach the roots or the cgroup, or die. */
-void adopt_target(struct run *run);
+void attach_target(struct run *run);
 /* Attach what has entered the cgroup since. Returns whether anything joined. */
-bool adopt_entrants(struct run *run);
+bool attach_entrants(struct run *run);
 
 #endif

@@ -57,13 +57,13 @@ static int fail(struct kinperf_error *error, int code, const char *directory)
 		advice = "name the cgroup above it";
 	}
 	*error = (struct kinperf_error){ .code = code };
-	snprintf(error->message, sizeof(error->message), "cannot adopt '%.300s': %s; %s", directory,
-		 cause, advice);
+	snprintf(error->message, sizeof(error->message), "cannot attach to '%.300s': %s; %s",
+		 directory, cause, advice);
 	return -code;
 }
 
-static int adopt_process(struct kinperf_family *family, pid_t pid, struct cgroup_scan *scan,
-			 struct kinperf_error *error)
+static int attach_process(struct kinperf_family *family, pid_t pid, struct cgroup_scan *scan,
+			  struct kinperf_error *error)
 {
 	struct kinperf_attached attached = {};
 
@@ -75,13 +75,13 @@ static int adopt_process(struct kinperf_family *family, pid_t pid, struct cgroup
 		return 0;
 	if (result < 0 && result != -EPERM)
 		return result;
-	scan->adopted += attached.joined > 0;
+	scan->attached += attached.joined > 0;
 	scan->denied += result == -EPERM || attached.denied;
 	return 0;
 }
 
-static int adopt_listed(struct kinperf_family *family, const FTSENT *cgroup,
-			struct cgroup_scan *scan, struct kinperf_error *error)
+static int attach_listed(struct kinperf_family *family, const FTSENT *cgroup,
+			 struct cgroup_scan *scan, struct kinperf_error *error)
 {
 	char *path = xasprintf("%s/cgroup.procs", cgroup->fts_path);
 	FILE *list = fopen(path, "re");
@@ -96,7 +96,7 @@ static int adopt_listed(struct kinperf_family *family, const FTSENT *cgroup,
 			const pid_t pid = (pid_t)strtol(line, NULL, 10);
 
 			if (pid != self)
-				result = adopt_process(family, pid, scan, error);
+				result = attach_process(family, pid, scan, error);
 		}
 		problem = ferror(list) ? errno : 0;
 		fclose(list);
@@ -109,8 +109,8 @@ static int adopt_listed(struct kinperf_family *family, const FTSENT *cgroup,
 	return problem ? fail(error, problem, cgroup->fts_path) : result;
 }
 
-int cgroup_adopt(struct kinperf_family *family, const char *directory, struct cgroup_scan *scan,
-		 struct kinperf_error *error)
+int cgroup_attach(struct kinperf_family *family, const char *directory, struct cgroup_scan *scan,
+		  struct kinperf_error *error)
 {
 	char *const roots[] = { (char *)directory, NULL };
 	struct statfs filesystem;
@@ -127,7 +127,7 @@ int cgroup_adopt(struct kinperf_family *family, const char *directory, struct cg
 
 	while (!result && (entry = fts_read(walk))) {
 		if (entry->fts_info == FTS_D)
-			result = adopt_listed(family, entry, scan, error);
+			result = attach_listed(family, entry, scan, error);
 		else if (entry->fts_level == FTS_ROOTLEVEL && entry->fts_info != FTS_DP)
 			result = fail(error, entry->fts_errno ?: ENOENT, directory);
 	}

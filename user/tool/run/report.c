@@ -44,7 +44,7 @@ void run_report(const struct run *run)
 			      " of the cgroup's processes: kernel threads, those of "
 			      "another pid namespace, or those that take root to measure",
 			      run->denied_processes);
-	if (status.members && !target_adopts(target))
+	if (status.members && !target_is_running(target))
 		print_note("%llu member%s still alive and no longer measured%s", status.members,
 			   status.members == 1 ? " is" : "s are",
 			   target->wait_all || run->stopped ?

@@ -112,7 +112,7 @@ static bool start_command(struct loop *loop)
 	char *const *argv = run->target->command;
 	struct kinperf_error error;
 	bool exec_failed = true;
-	const pid_t pid = target_adopts(run->target) ?
+	const pid_t pid = target_is_running(run->target) ?
 				  child_spawn(argv) :
 				  kinperf_spawn(run->family, argv, &exec_failed, &error);
 
@@ -136,8 +136,8 @@ static bool begin(struct loop *loop)
 	const struct target *target = run->target;
 	const bool at_once = !target->start_disabled && !target->delay_ns;
 
-	if (target_adopts(target))
-		adopt_target(run);
+	if (target_is_running(target))
+		attach_target(run);
 	run->start_ns = now_ns();
 	loop->enable_at = after(run->start_ns, target->delay_ns);
 	loop->scan_at = target->cgroup ? run->start_ns + CGROUP_SCAN_INTERVAL_NS : NEVER;
@@ -146,12 +146,12 @@ static bool begin(struct loop *loop)
 	loop->timeout_at = after(run->start_ns + target->delay_ns, target->timeout_ns);
 	loop->give_up_at = NEVER;
 
-	if (at_once && target_adopts(target))
+	if (at_once && target_is_running(target))
 		set_enabled(loop, true);
 	else if (at_once)
 		run->enabled_since_ns = run->start_ns;
-	if (target_adopts(target))
-		call_hook(loop, run->hooks->adopted);
+	if (target_is_running(target))
+		call_hook(loop, run->hooks->attached);
 	if (target->command && !run->stopped && !start_command(loop))
 		return false;
 	call_hook(loop, run->hooks->started);
@@ -166,7 +166,7 @@ static void reap_command(struct loop *loop)
 	if (!run->command_pid || wait4(run->command_pid, &status, WNOHANG, &run->usage) <= 0)
 		return;
 	run->command_pid = 0;
-	run->has_usage = !target_adopts(run->target);
+	run->has_usage = !target_is_running(run->target);
 	loop->exit_code = run->stopped ? 0 : child_exit_code(status);
 }
 
@@ -231,8 +231,8 @@ static void handle_deadlines(struct loop *loop)
 		set_enabled(loop, true);
 	if (now >= loop->scan_at) {
 		loop->scan_at = now + CGROUP_SCAN_INTERVAL_NS;
-		if (adopt_entrants(run))
-			call_hook(loop, run->hooks->adopted);
+		if (attach_entrants(run))
+			call_hook(loop, run->hooks->attached);
 	}
 	if (now >= loop->tick_at) {
 		call_hook(loop, run->hooks->tick);

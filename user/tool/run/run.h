@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One run of a target in a family: the loop under stat, record, trace and top. */
+/* One run of a target in a family, with hooks for what the caller does meanwhile. */
 #ifndef KINPERF_TOOL_RUN_H
 #define KINPERF_TOOL_RUN_H
 
@@ -18,10 +18,10 @@ typedef enum run_verdict run_hook_fn(struct run *run);
 
 /* Any may be NULL. */
 struct run_hooks {
-	/* The target has been adopted or its COMMAND has been executed. */
+	/* The target has been attached or its COMMAND has been executed. */
 	run_hook_fn *started;
 	/* Running tasks have joined, with no record: before started, and for -G's entrants. */
-	run_hook_fn *adopted;
+	run_hook_fn *attached;
 	/* A ring passed its watermark. Also called once at the end, for what is left. */
 	run_hook_fn *records;
 	/* Every run->tick_ns, on a schedule that does not drift. Missed ticks are skipped. */
@@ -65,12 +65,12 @@ struct run {
 };
 
 /*
- * Adopt or start the target, and call the hooks until the run is over: when the COMMAND exits, or
+ * Attach or start the target, and call the hooks until the run is over: when the COMMAND exits, or
  * with none or --wait-all when the last member does; at --timeout; or at Ctrl-C, which a COMMAND
  * receives and is waited for. The family is then disabled, so its totals stand still.
  *
  * Returns the status to exit with: the COMMAND's, 128+N for its signal, 126 or 127 with a message
- * if it could not be run, and 0 if there was none or RUN_STOP ended it. Dies if adoption fails.
+ * if it could not be run, and 0 if there was none or RUN_STOP ended it. Dies if attaching fails.
  * The interrupting signals stay blocked, so that a second Ctrl-C cannot cut the report short.
  */
 int run_target(struct run *run);

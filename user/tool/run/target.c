@@ -19,10 +19,10 @@ enum {
 };
 
 static const struct option_spec specs[] = {
-	{ 'p', "pid", "PID,...", "adopt running processes, with all their descendants" },
-	{ 't', "tid", "TID,...", "adopt running threads alone" },
+	{ 'p', "pid", "PID,...", "attach running processes, with all their descendants" },
+	{ 't', "tid", "TID,...", "attach running threads alone" },
 	{ OPTION_SCOPE, "scope", "SCOPE", "tree (the default), process (as perf's -p) or thread" },
-	{ 'G', "cgroup", "CGROUP", "adopt every process in a cgroup and below it" },
+	{ 'G', "cgroup", "CGROUP", "attach every process in a cgroup and below it" },
 	{ 'a', "all-cpus", NULL, NULL },
 	{ 'i', "no-inherit", NULL, "leave out new threads and children" },
 	{ 'D', "delay", "MS", "start this much later; -1 waits for --control" },
@@ -121,7 +121,7 @@ static void check_combination(const struct target *target)
 	if (target->all_cpus && !target->cgroup)
 		die("perf's -a (--all-cpus) is not in kinperf, which follows tasks; "
 		    "use -G / for every process, or 'kinperf stat -A' for counts by CPU");
-	if (!target->command && !target_adopts(target))
+	if (!target->command && !target_is_running(target))
 		die("there is nothing to measure; give a COMMAND, -p PID, -t TID or -G CGROUP");
 	if (target->cgroup && (target->nr_roots || target->scope_given || target->no_inherit))
 		die("-G takes all that is in the cgroup; leave out -p, -t, --scope and -i");
@@ -156,14 +156,14 @@ void target_free(struct target *target)
 	free(target->roots);
 }
 
-bool target_adopts(const struct target *target)
+bool target_is_running(const struct target *target)
 {
 	return target->nr_roots || target->cgroup;
 }
 
 void target_shape_family(const struct target *target, struct kinperf_options *options)
 {
-	if (target_adopts(target) || target->start_disabled || target->delay_ns)
+	if (target_is_running(target) || target->start_disabled || target->delay_ns)
 		options->flags |= KINPERF_CREATE_DISABLED;
 	else
 		options->flags |= KINPERF_CREATE_ENABLE_ON_EXEC;

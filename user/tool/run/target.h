@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What to measure and when: the options that stat, record, trace and top share. */
+/* What to measure and when: the options of every subcommand that has one target. */
 #ifndef KINPERF_TOOL_RUN_TARGET_H
 #define KINPERF_TOOL_RUN_TARGET_H
 
@@ -39,7 +39,7 @@ void target_finish(struct target *target, char **words);
 void target_free(struct target *target);
 
 /* Whether it is made of running tasks. A COMMAND then only sets how long to measure. */
-bool target_adopts(const struct target *target);
+bool target_is_running(const struct target *target);
 /* Set how a family for it starts and what it follows. Call it before family_create(). */
 void target_shape_family(const struct target *target, struct kinperf_options *options);
 /* Such as "'make -j8'" or "process id '12,13'", unescaped. The caller frees it. */

@@ -14,22 +14,23 @@
 /* A task in an uninterruptible sleep outlives SIGKILL, and must not hold up the report for good. */
 #define DEATH_WAIT_MS 10000
 
-void budget_start(struct budget *budget, const struct stat_config *config, const struct plan *plan,
-		  struct kinperf_family *family)
+void budget_start(struct budget *budget, const struct stat_config *config,
+		  const struct selection *selection, struct kinperf_family *family)
 {
 	const struct timespec every = timespec_of(kinperf_layout(family)->publish_interval);
 
 	*budget = (struct budget){
-		.plan = plan,
+		.selection = selection,
 		.family = family,
-		.signal = config->limit_signal,
+		.signal = config->budget_signal,
 		.timer_fd = -1,
 	};
-	if (!config->nr_limits)
+	if (!config->nr_budgets)
 		return;
-	for (size_t i = 0; i < plan->nr_events; i++)
-		if (plan->events[i].limit_text)
-			kinperf_set_budget(family, plan->events[i].index, plan->events[i].limit);
+	for (size_t i = 0; i < selection->nr_events; i++)
+		if (selection->events[i].budget_text)
+			kinperf_set_budget(family, selection->events[i].index,
+					   selection->events[i].budget);
 	budget->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (budget->timer_fd < 0 ||
 	    timerfd_settime(budget->timer_fd, 0, &(struct itimerspec){ every, every }, NULL))
@@ -81,9 +82,10 @@ enum run_verdict budget_check(struct budget *budget)
 		continue;
 	if (budget->passed || !kinperf_over_budget(budget->family, &index))
 		return RUN_CONTINUE;
-	for (size_t i = 0; i < budget->plan->nr_events; i++)
-		if (budget->plan->events[i].limit_text && budget->plan->events[i].index == index)
-			budget->passed = &budget->plan->events[i];
+	for (size_t i = 0; i < budget->selection->nr_events; i++)
+		if (budget->selection->events[i].budget_text &&
+		    budget->selection->events[i].index == index)
+			budget->passed = &budget->selection->events[i];
 	return signal_members(budget);
 }
 
@@ -100,10 +102,10 @@ bool budget_finish(struct budget *budget)
 	char *signal = name ? xasprintf("SIG%s", name) : xasprintf("signal %d", budget->signal);
 
 	if (budget->nr_signalled > 0)
-		print_error("the limit %s was passed; sent %s to the tree",
-			    budget->passed->limit_text, signal);
+		print_error("the budget of --limit %s was passed; sent %s to the tree",
+			    budget->passed->budget_text, signal);
 	else
-		print_error("the limit %s was passed; %s", budget->passed->limit_text,
+		print_error("the budget of --limit %s was passed; %s", budget->passed->budget_text,
 			    budget->nr_signalled ? "not every member could be signalled" :
 						   "the tree had already ended");
 	free(signal);

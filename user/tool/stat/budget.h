@@ -7,21 +7,21 @@
 #include "selection.h"
 
 struct budget {
-	const struct plan *plan;
+	const struct selection *selection;
 	struct kinperf_family *family;
 	int signal;
-	int timer_fd; /* readable when it is time to check; -1 without limits */
-	const struct planned_event *passed; /* NULL while within them */
+	int timer_fd; /* readable when it is time to check; -1 without budgets */
+	const struct selected_event *passed; /* NULL while within them */
 	int nr_signalled;
 };
 
-void budget_start(struct budget *budget, const struct stat_config *config, const struct plan *plan,
-		  struct kinperf_family *family);
-/* After adoption: dies if the tool is a member, since a limit would kill it before it reports. */
+void budget_start(struct budget *budget, const struct stat_config *config,
+		  const struct selection *selection, struct kinperf_family *family);
+/* After attaching: dies if the tool is a member, since a budget would kill it before it reports. */
 void budget_refuse_self(const struct budget *budget);
-/* The first time that a limit is passed, signal every member. */
+/* The first time that a budget is passed, signal every member. */
 enum run_verdict budget_check(struct budget *budget);
-/* Check once more, after the last read. Says which limit was passed, and returns whether one was. */
+/* Check once more, after the last read. Says which budget was passed, and returns whether one was. */
 bool budget_finish(struct budget *budget);
 
 #endif

@@ -18,7 +18,7 @@ struct reading {
 
 struct collector {
 	const struct stat_config *config;
-	const struct plan *plan;
+	const struct selection *selection;
 	const struct run *run;
 	size_t nr_family_events;
 	size_t nr_cpus; /* 0 without -A */
@@ -42,7 +42,7 @@ static enum breakdown_keep what_to_keep(const struct stat_config *config)
 	return config->interval_ns ? BREAKDOWN_KEEP_INTERVAL : BREAKDOWN_KEEP_ALL;
 }
 
-struct collector *collector_new(const struct stat_config *config, const struct plan *plan,
+struct collector *collector_new(const struct stat_config *config, const struct selection *selection,
 				const struct run *run)
 {
 	const struct kinperf_mapping *layout = kinperf_layout(run->family);
@@ -50,7 +50,7 @@ struct collector *collector_new(const struct stat_config *config, const struct p
 
 	*collector = (struct collector){
 		.config = config,
-		.plan = plan,
+		.selection = selection,
 		.run = run,
 		.nr_family_events = layout->nr_events,
 		.nr_cpus = config->split == SPLIT_CPU ? layout->nr_cpus : 0,
@@ -87,17 +87,17 @@ static void fill_from_reading(struct collector *collector, const struct sheet *s
 {
 	const struct reading current = collector->current;
 
-	for (size_t i = 0; i < collector->plan->nr_events; i++) {
-		const struct planned_event *planned = &collector->plan->events[i];
+	for (size_t i = 0; i < collector->selection->nr_events; i++) {
+		const struct selected_event *selected = &collector->selection->events[i];
 		struct figure *figure = &part->figures[i];
 
-		if (planned->source == SOURCE_UNSUPPORTED)
+		if (selected->source == SOURCE_UNSUPPORTED)
 			figure->state = FIGURE_NOT_SUPPORTED;
-		if (planned->source != SOURCE_FAMILY)
+		if (selected->source != SOURCE_FAMILY)
 			continue;
 
-		const struct kinperf_total *now = &current.totals[planned->index];
-		const struct kinperf_total *before = &previous->totals[planned->index];
+		const struct kinperf_total *now = &current.totals[selected->index];
+		const struct kinperf_total *before = &previous->totals[selected->index];
 
 		figure->count.value = now->value - before->value;
 		figure->time_running = now->time_running - before->time_running;
@@ -122,14 +122,14 @@ static void fill_tool_events(const struct sheet *sheet, struct part *part)
 		[KINPERF_TOOL_SYSTEM_TIME] = sheet->has_usage ? &sheet->system_time : NULL,
 	};
 
-	for (size_t i = 0; i < sheet->plan->nr_events; i++) {
-		const struct planned_event *planned = &sheet->plan->events[i];
+	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
+		const struct selected_event *selected = &sheet->selection->events[i];
 		struct figure *figure = &part->figures[i];
 
-		if (planned->source != SOURCE_TOOL)
+		if (selected->source != SOURCE_TOOL)
 			continue;
 
-		const struct mean *time = times[planned->event.config];
+		const struct mean *time = times[selected->event.config];
 
 		figure->state = time ? FIGURE_COUNTED : FIGURE_NOT_COUNTED;
 		figure->count.value = time ? time->value : 0;
@@ -170,17 +170,17 @@ static void fill_row(const struct collector *collector, const struct sheet *shee
 	part->label = row->id ? xasprintf("%s-%u", row->name, row->id) : xstrdup(row->name);
 	part->depth = row->depth;
 	part->merged = row->merged;
-	for (size_t i = 0; i < collector->plan->nr_events; i++) {
-		const struct planned_event *planned = &collector->plan->events[i];
+	for (size_t i = 0; i < collector->selection->nr_events; i++) {
+		const struct selected_event *selected = &collector->selection->events[i];
 		const struct figure *whole = &sheet->whole.figures[i];
 		struct figure *figure = &part->figures[i];
 
-		if (planned->source != SOURCE_TOOL)
+		if (selected->source != SOURCE_TOOL)
 			figure->state = whole->state;
-		if (planned->source != SOURCE_FAMILY)
+		if (selected->source != SOURCE_FAMILY)
 			continue;
-		figure->count.value = row->own[planned->index];
-		figure->inclusive = row->inclusive[planned->index];
+		figure->count.value = row->own[selected->index];
+		figure->inclusive = row->inclusive[selected->index];
 		figure->time_enabled = time_enabled;
 		/* Gaps are not kept by task, so each row is marked with the family's share. */
 		figure->time_running =
@@ -196,10 +196,10 @@ static void fill_rows(const struct collector *collector, struct sheet *sheet,
 	for (size_t i = 0; i < table->nr_rows; i++)
 		fill_row(collector, sheet, &sheet->parts[i], &table->rows[i]);
 	/* The rows were read a moment later than the family, and must add up to what is shown. */
-	for (size_t i = 0; i < collector->plan->nr_events; i++)
-		if (collector->plan->events[i].source == SOURCE_FAMILY)
+	for (size_t i = 0; i < collector->selection->nr_events; i++)
+		if (collector->selection->events[i].source == SOURCE_FAMILY)
 			sheet->whole.figures[i].count.value =
-				table->total[collector->plan->events[i].index];
+				table->total[collector->selection->events[i].index];
 }
 
 static struct breakdown_table *take_table(const struct collector *collector)
@@ -249,7 +249,7 @@ struct sheet *collector_take(struct collector *collector)
 
 	struct breakdown_table *table = collector->breakdown ? take_table(collector) : NULL;
 	struct sheet *sheet =
-		sheet_new(collector->plan, table ? table->nr_rows : collector->nr_cpus);
+		sheet_new(collector->selection, table ? table->nr_rows : collector->nr_cpus);
 
 	fill_summary(collector, sheet, now, elapsed);
 	fill_from_reading(collector, sheet, &sheet->whole,

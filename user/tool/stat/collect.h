@@ -9,7 +9,7 @@
 struct collector;
 
 /* Call it before the target is attached. */
-struct collector *collector_new(const struct stat_config *config, const struct plan *plan,
+struct collector *collector_new(const struct stat_config *config, const struct selection *selection,
 				const struct run *run);
 void collector_free(struct collector *collector);
 

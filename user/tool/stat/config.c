@@ -19,8 +19,8 @@ enum {
 	OPTION_INTERVAL_COUNT,
 	OPTION_PRE,
 	OPTION_POST,
-	OPTION_LIMIT,
-	OPTION_LIMIT_SIGNAL,
+	OPTION_BUDGET,
+	OPTION_BUDGET_SIGNAL,
 	OPTION_SPLIT, /* plus an enum stat_split */
 };
 
@@ -38,8 +38,8 @@ static const struct option_spec specs[] = {
 	{ OPTION_SPLIT + SPLIT_PROCESS, "per-process", NULL, "split them by process" },
 	{ OPTION_SPLIT + SPLIT_THREAD, "per-thread", NULL, "split them by thread" },
 	{ OPTION_SPLIT + SPLIT_TREE, "tree", NULL, "show a tree with own and inclusive counts" },
-	{ OPTION_LIMIT, "limit", "EVENT=N", "kill every member once the sum passes N; exit 124" },
-	{ OPTION_LIMIT_SIGNAL, "limit-signal", "SIG", "send this instead of KILL" },
+	{ OPTION_BUDGET, "limit", "EVENT=N", "kill every member once the sum passes N; exit 124" },
+	{ OPTION_BUDGET_SIGNAL, "limit-signal", "SIG", "send this instead of KILL" },
 	{ 'x', "field-separator", "SEP", "print perf's CSV" },
 	{ 'j', "json-output", NULL, "print a JSON object a line" },
 	{ 'B', "big-num", NULL, NULL },
@@ -154,13 +154,13 @@ static void take_option(const struct given_option *option, void *context)
 	case OPTION_POST:
 		config->post_command = option->value;
 		break;
-	case OPTION_LIMIT:
-		config->limits = xreallocarray(config->limits, config->nr_limits + 1,
-					       sizeof(*config->limits));
-		config->limits[config->nr_limits++] = option->value;
+	case OPTION_BUDGET:
+		config->budgets = xreallocarray(config->budgets, config->nr_budgets + 1,
+						sizeof(*config->budgets));
+		config->budgets[config->nr_budgets++] = option->value;
 		break;
-	case OPTION_LIMIT_SIGNAL:
-		config->limit_signal = option_signal(option);
+	case OPTION_BUDGET_SIGNAL:
+		config->budget_signal = option_signal(option);
 		break;
 	case 'x':
 		set_separator(config, option->value);
@@ -195,7 +195,7 @@ static void check_combination(const struct stat_config *config)
 		die("-o and --log-fd both say where to write; give only one");
 	if (config->interval_count && !config->interval_ns)
 		die("--interval-count has no intervals to count; add -I MS");
-	if (config->limit_signal && !config->nr_limits)
+	if (config->budget_signal && !config->nr_budgets)
 		die("--limit-signal would never be sent; add --limit EVENT=N");
 	if (config->repeat > 1 && !config->target.command)
 		die("-r has nothing to repeat; add a COMMAND");
@@ -215,13 +215,13 @@ void stat_config_parse(struct stat_config *config, int argc, char **argv)
 	target_finish(&config->target,
 		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
 	check_combination(config);
-	if (!config->limit_signal)
-		config->limit_signal = SIGKILL;
+	if (!config->budget_signal)
+		config->budget_signal = SIGKILL;
 }
 
 void stat_config_free(struct stat_config *config)
 {
 	target_free(&config->target);
 	kinperf_events_free(config->events);
-	free(config->limits);
+	free(config->budgets);
 }

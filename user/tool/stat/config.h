@@ -39,9 +39,9 @@ struct stat_config {
 	const char *pre_command;
 	const char *post_command;
 
-	const char **limits; /* each EVENT=N */
-	size_t nr_limits;
-	int limit_signal;
+	const char **budgets; /* each EVENT=N */
+	size_t nr_budgets;
+	int budget_signal;
 };
 
 void stat_config_parse(struct stat_config *config, int argc, char **argv);

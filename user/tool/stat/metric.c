@@ -46,22 +46,23 @@ static double whole_count(const struct part *part, size_t index)
 							0;
 }
 
-static double clock_ns(const struct plan *plan, const struct part *part)
+static double clock_ns(const struct selection *selection, const struct part *part)
 {
-	for (size_t i = 0; i < plan->nr_events; i++)
-		if (kinperf_event_is_clock(&plan->events[i].event))
+	for (size_t i = 0; i < selection->nr_events; i++)
+		if (kinperf_event_is_clock(&selection->events[i].event))
 			return whole_count(part, i);
 	return 0;
 }
 
-static struct metric derive_ratio(const struct plan *plan, const struct part *part, size_t index,
-				  const struct ratio *ratio)
+static struct metric derive_ratio(const struct selection *selection, const struct part *part,
+				  size_t index, const struct ratio *ratio)
 {
-	for (size_t i = 0; i < plan->nr_events; i++) {
-		const struct kinperf_event *other = &plan->events[i].event;
+	for (size_t i = 0; i < selection->nr_events; i++) {
+		const struct kinperf_event *other = &selection->events[i].event;
 
 		if (other->type != ratio->type || other->config != ratio->denominator ||
-		    other->flags != plan->events[index].event.flags || whole_count(part, i) <= 0)
+		    other->flags != selection->events[index].event.flags ||
+		    whole_count(part, i) <= 0)
 			continue;
 
 		const double value = whole_count(part, index) / whole_count(part, i);
@@ -84,9 +85,9 @@ static struct metric derive_rate(double per_second)
 
 struct metric metric_derive(const struct sheet *sheet, const struct part *part, size_t index)
 {
-	const struct kinperf_event *event = &sheet->plan->events[index].event;
+	const struct kinperf_event *event = &sheet->selection->events[index].event;
 	const double count = whole_count(part, index);
-	const double cpu_time = clock_ns(sheet->plan, part);
+	const double cpu_time = clock_ns(sheet->selection, part);
 	const double elapsed = (double)sheet->elapsed.value;
 
 	if (!figure_is_whole(&part->figures[index]) || sheet->tasks_lost || elapsed <= 0)
@@ -95,7 +96,7 @@ struct metric metric_derive(const struct sheet *sheet, const struct part *part, 
 		return (struct metric){ "CPUs utilized", count / elapsed, 3, false };
 	for (size_t i = 0; i < ARRAY_SIZE(ratios); i++)
 		if (event->type == ratios[i].type && event->config == ratios[i].numerator)
-			return derive_ratio(sheet->plan, part, index, &ratios[i]);
+			return derive_ratio(sheet->selection, part, index, &ratios[i]);
 	if (cpu_time <= 0)
 		return (struct metric){};
 	if (event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_CPU_CYCLES)

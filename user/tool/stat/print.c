@@ -16,9 +16,9 @@ void print_timestamp(const struct printer *printer)
 	fprintf(printer->file, "%6" PRIu64 ".%09" PRIu64, time / NSEC_PER_SEC, time % NSEC_PER_SEC);
 }
 
-int print_decimals(const struct planned_event *planned)
+int print_decimals(const struct selected_event *selected)
 {
-	return kinperf_event_is_clock(&planned->event) ? 2 : 0;
+	return kinperf_event_is_clock(&selected->event) ? 2 : 0;
 }
 
 static void print_part(const struct printer *printer, line_fn *print_line, const struct part *part,
@@ -27,7 +27,7 @@ static void print_part(const struct printer *printer, line_fn *print_line, const
 	const struct line line = {
 		.part = part,
 		.index = index,
-		.planned = &printer->sheet->plan->events[index],
+		.selected = &printer->sheet->selection->events[index],
 		.figure = &part->figures[index],
 		.cpu = cpu,
 	};
@@ -42,8 +42,9 @@ static void print_lines(const struct printer *printer, line_fn *print_line, bool
 	const struct sheet *sheet = printer->sheet;
 	const bool by_cpu = printer->config->split == SPLIT_CPU;
 
-	for (size_t index = 0; index < sheet->plan->nr_events; index++) {
-		const bool divisible = by_cpu || sheet->plan->events[index].source != SOURCE_TOOL;
+	for (size_t index = 0; index < sheet->selection->nr_events; index++) {
+		const bool divisible = by_cpu ||
+				       sheet->selection->events[index].source != SOURCE_TOOL;
 
 		if (!by_part || !divisible)
 			print_part(printer, print_line, &sheet->whole, index, -1);

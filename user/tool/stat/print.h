@@ -18,7 +18,7 @@ struct printer {
 struct line {
 	const struct part *part;
 	size_t index;
-	const struct planned_event *planned;
+	const struct selected_event *selected;
 	const struct figure *figure;
 	int cpu; /* -1 without -A */
 };
@@ -28,7 +28,7 @@ void print_sheet(struct printer *printer, const struct sheet *sheet);
 /* Between the formats' files. */
 
 void print_timestamp(const struct printer *printer);
-int print_decimals(const struct planned_event *planned);
+int print_decimals(const struct selected_event *selected);
 
 void print_csv_line(const struct printer *printer, const struct line *line);
 void print_json_line(const struct printer *printer, const struct line *line);
@@ -38,7 +38,7 @@ void print_table_title(const struct printer *printer);
 void print_table_heading(const struct printer *printer);
 void print_table_footer(const struct printer *printer);
 /* A count as the table shows it, or why there is none. The caller frees it. */
-char *print_table_count(const struct printer *printer, const struct planned_event *planned,
+char *print_table_count(const struct printer *printer, const struct selected_event *selected,
 			enum figure_state state, long double count);
 
 /* A breakdown, with a row for each part and a column for each event. */

@@ -14,7 +14,7 @@
 /* No field can say "at least", so counts that lack whole tasks are withheld. */
 static struct figure shown_figure(const struct printer *printer, const struct line *line)
 {
-	if (printer->sheet->tasks_lost && line->planned->source == SOURCE_FAMILY)
+	if (printer->sheet->tasks_lost && line->selected->source == SOURCE_FAMILY)
 		return (struct figure){ .state = FIGURE_NOT_COUNTED };
 	return *line->figure;
 }
@@ -33,8 +33,8 @@ static void put_csv_count(FILE *file, const struct line *line, enum figure_state
 			  long double count)
 {
 	if (state == FIGURE_COUNTED)
-		fprintf(file, "%.*Lf", print_decimals(line->planned),
-			planned_scale(line->planned, count));
+		fprintf(file, "%.*Lf", print_decimals(line->selected),
+			selected_scale(line->selected, count));
 	else
 		fputs(figure_excuse(state), file);
 }
@@ -66,8 +66,8 @@ void print_csv_line(const struct printer *printer, const struct line *line)
 
 	put_csv_prefix(printer, line);
 	put_csv_count(file, line, figure.state, figure.count.value);
-	fprintf(file, "%s%s%s", separator, planned_unit(line->planned), separator);
-	text_put_csv(file, line->planned->name, separator);
+	fprintf(file, "%s%s%s", separator, selected_unit(line->selected), separator);
+	text_put_csv(file, line->selected->name, separator);
 	if (config->target.cgroup) {
 		fputs(separator, file);
 		text_put_csv(file, config->target.cgroup, separator);
@@ -100,7 +100,7 @@ static void put_json_count(FILE *file, const char *key, const struct line *line,
 			   enum figure_state state, long double count)
 {
 	if (state == FIGURE_COUNTED)
-		fprintf(file, "\"%s\" : \"%Lf\", ", key, planned_scale(line->planned, count));
+		fprintf(file, "\"%s\" : \"%Lf\", ", key, selected_scale(line->selected, count));
 	else
 		put_json_text(file, key, figure_excuse(state));
 }
@@ -122,8 +122,8 @@ void print_json_line(const struct printer *printer, const struct line *line)
 	else if (config->split)
 		put_json_text(file, "thread", line->part->label ?: WHOLE_LABEL);
 	put_json_count(file, "counter-value", line, figure.state, figure.count.value);
-	put_json_text(file, "unit", planned_unit(line->planned));
-	put_json_text(file, "event", line->planned->name);
+	put_json_text(file, "unit", selected_unit(line->selected));
+	put_json_text(file, "event", line->selected->name);
 	if (config->target.cgroup)
 		put_json_text(file, "cgroup", config->target.cgroup);
 	if (shows_error(config))

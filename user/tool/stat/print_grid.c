@@ -26,24 +26,24 @@ static int cells_an_event(const struct printer *printer)
 	return printer->config->split == SPLIT_TREE ? 2 : 1;
 }
 
-static char *event_title(const struct planned_event *planned)
+static char *event_title(const struct selected_event *selected)
 {
-	const char *unit = planned_unit(planned);
+	const char *unit = selected_unit(selected);
 
-	return xasprintf("%s%s%s", planned->name, *unit ? "/" : "", unit);
+	return xasprintf("%s%s%s", selected->name, *unit ? "/" : "", unit);
 }
 
 /* No count is wider than the total. 0 leaves the event out. */
 static int cell_width(const struct printer *printer, size_t index)
 {
-	const struct planned_event *planned = &printer->sheet->plan->events[index];
+	const struct selected_event *selected = &printer->sheet->selection->events[index];
 	const struct figure *total = &printer->sheet->whole.figures[index];
 
-	if (planned->source != SOURCE_FAMILY)
+	if (selected->source != SOURCE_FAMILY)
 		return 0;
 
-	char *count = print_table_count(printer, planned, total->state, total->count.value);
-	char *title = event_title(planned);
+	char *count = print_table_count(printer, selected, total->state, total->count.value);
+	char *title = event_title(selected);
 	const int count_width = MAX((int)text_width(count), MIN_CELL_WIDTH);
 	const int title_width = (int)text_width(title) / cells_an_event(printer);
 
@@ -60,11 +60,11 @@ static void start_heading(const struct printer *printer, const char *time_title)
 
 static void print_headings(const struct printer *printer, const int *widths)
 {
-	const struct plan *plan = printer->sheet->plan;
+	const struct selection *selection = printer->sheet->selection;
 
 	start_heading(printer, "time");
-	for (size_t i = 0; i < plan->nr_events; i++) {
-		char *title = event_title(&plan->events[i]);
+	for (size_t i = 0; i < selection->nr_events; i++) {
+		char *title = event_title(&selection->events[i]);
 
 		if (widths[i])
 			text_put_terminal(printer->file, title,
@@ -74,7 +74,7 @@ static void print_headings(const struct printer *printer, const int *widths)
 	if (printer->config->split == SPLIT_TREE) {
 		fputc('\n', printer->file);
 		start_heading(printer, "");
-		for (size_t i = 0; i < plan->nr_events; i++)
+		for (size_t i = 0; i < selection->nr_events; i++)
 			if (widths[i])
 				fprintf(printer->file, "%*s%*s", widths[i], "own", widths[i],
 					"inclusive");
@@ -85,7 +85,8 @@ static void print_headings(const struct printer *printer, const int *widths)
 static void print_cell(const struct printer *printer, size_t index, enum figure_state state,
 		       long double count, int width)
 {
-	char *text = print_table_count(printer, &printer->sheet->plan->events[index], state, count);
+	char *text =
+		print_table_count(printer, &printer->sheet->selection->events[index], state, count);
 
 	text_put_terminal(printer->file, text, width);
 	free(text);
@@ -97,7 +98,7 @@ static void print_row(const struct printer *printer, const struct part *part, co
 
 	if (printer->config->interval_ns)
 		print_timestamp(printer);
-	for (size_t i = 0; i < printer->sheet->plan->nr_events; i++) {
+	for (size_t i = 0; i < printer->sheet->selection->nr_events; i++) {
 		const struct figure *figure = &part->figures[i];
 
 		if (widths[i])
@@ -116,9 +117,9 @@ static void print_row(const struct printer *printer, const struct part *part, co
 void print_grid(const struct printer *printer)
 {
 	const struct sheet *sheet = printer->sheet;
-	int *widths = xcalloc(sheet->plan->nr_events, sizeof(*widths));
+	int *widths = xcalloc(sheet->selection->nr_events, sizeof(*widths));
 
-	for (size_t i = 0; i < sheet->plan->nr_events; i++)
+	for (size_t i = 0; i < sheet->selection->nr_events; i++)
 		widths[i] = cell_width(printer, i);
 	print_headings(printer, widths);
 	for (size_t i = 0; i < sheet->nr_parts; i++)

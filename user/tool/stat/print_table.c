@@ -16,21 +16,21 @@
 #define NAME_WIDTH 32
 #define METRIC_WIDTH 36
 
-char *print_table_count(const struct printer *printer, const struct planned_event *planned,
+char *print_table_count(const struct printer *printer, const struct selected_event *selected,
 			enum figure_state state, long double count)
 {
 	if (state != FIGURE_COUNTED)
 		return xstrdup(figure_excuse(state));
 	return xasprintf(printer->config->plain_numbers ? "%.*Lf" : "%'.*Lf",
-			 print_decimals(planned), planned_scale(planned, count));
+			 print_decimals(selected), selected_scale(selected, count));
 }
 
-static int unit_width(const struct plan *plan)
+static int unit_width(const struct selection *selection)
 {
 	size_t width = 0;
 
-	for (size_t i = 0; i < plan->nr_events; i++)
-		width = MAX(width, strlen(planned_unit(&plan->events[i])));
+	for (size_t i = 0; i < selection->nr_events; i++)
+		width = MAX(width, strlen(selected_unit(&selection->events[i])));
 	return (int)width;
 }
 
@@ -50,7 +50,7 @@ static char *remarks_text(const struct printer *printer, const struct line *line
 {
 	const struct sheet *sheet = printer->sheet;
 	const double error = mean_relative_error(&line->figure->count, sheet->nr_runs);
-	const bool from_family = line->planned->source == SOURCE_FAMILY;
+	const bool from_family = line->selected->source == SOURCE_FAMILY;
 	char *text;
 	size_t length;
 	FILE *stream = must_have(open_memstream(&text, &length));
@@ -68,7 +68,7 @@ static char *remarks_text(const struct printer *printer, const struct line *line
 void print_table_line(const struct printer *printer, const struct line *line)
 {
 	const struct metric metric = metric_derive(printer->sheet, line->part, line->index);
-	char *count = print_table_count(printer, line->planned, line->figure->state,
+	char *count = print_table_count(printer, line->selected, line->figure->state,
 					line->figure->count.value);
 	char *derived = metric_text(&metric);
 	char *remarks = remarks_text(printer, line);
@@ -81,8 +81,9 @@ void print_table_line(const struct printer *printer, const struct line *line)
 	if (line->cpu >= 0)
 		fprintf(file, "CPU%-7d ", line->cpu);
 	text_put_terminal(file, count, COUNT_WIDTH);
-	fprintf(file, " %-*s ", unit_width(printer->sheet->plan), planned_unit(line->planned));
-	text_put_terminal(file, line->planned->name, *derived || *remarks ? -NAME_WIDTH : 0);
+	fprintf(file, " %-*s ", unit_width(printer->sheet->selection),
+		selected_unit(line->selected));
+	text_put_terminal(file, line->selected->name, *derived || *remarks ? -NAME_WIDTH : 0);
 	fprintf(file, "%-*s%s\n", *remarks ? METRIC_WIDTH : 0, derived, remarks);
 	free(remarks);
 	free(derived);
@@ -106,7 +107,7 @@ void print_table_heading(const struct printer *printer)
 {
 	fprintf(printer->file, "#           time %s%*s %*s events\n",
 		printer->config->split == SPLIT_CPU ? "CPU        " : "", COUNT_WIDTH, "counts",
-		unit_width(printer->sheet->plan), "unit");
+		unit_width(printer->sheet->selection), "unit");
 }
 
 static void print_elapsed(FILE *file, const struct sheet *sheet)
@@ -143,7 +144,7 @@ void print_table_footer(const struct printer *printer)
 			sheet->user_time.value / NSEC_PER_SEC,
 			sheet->system_time.value / NSEC_PER_SEC);
 	fputc('\n', file);
-	if (target_adopts(&printer->config->target))
+	if (target_is_running(&printer->config->target))
 		print_tasks(file, &sheet->adopted, "tasks adopted");
 	print_tasks(file, &sheet->born, "tasks born");
 	print_tasks(file, &sheet->peak_members, "most alive at once");

@@ -22,7 +22,7 @@ static const char *const detail_levels[] = {
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 };
 
-struct limit {
+struct parsed_budget {
 	size_t event;
 	uint64_t value;
 };
@@ -56,7 +56,7 @@ static size_t find_or_append(struct kinperf_events *events, const char *name)
 	return first;
 }
 
-static struct limit parse_limit(struct kinperf_events *events, const char *text)
+static struct parsed_budget parse_budget(struct kinperf_events *events, const char *text)
 {
 	char *trimmed = text_trimmed(text);
 	char *equals = strrchr(trimmed, '=');
@@ -68,20 +68,20 @@ static struct limit parse_limit(struct kinperf_events *events, const char *text)
 
 	char *name = text_trimmed(trimmed);
 	const struct given_option amount = { .flag = "--limit", .value = equals + 1 };
-	struct limit limit = { .event = find_or_append(events, name) };
-	const struct kinperf_event *event = kinperf_events_at(events, limit.event);
+	struct parsed_budget budget = { .event = find_or_append(events, name) };
+	const struct kinperf_event *event = kinperf_events_at(events, budget.event);
 
 	if (event->type == KINPERF_TYPE_TOOL)
 		die("--limit cannot watch '%s'; use task-clock for CPU time, or --timeout", name);
 	if (!kinperf_event_is_clock(event))
-		limit.value = option_count(&amount, 0, INT64_MAX);
+		budget.value = option_count(&amount, 0, INT64_MAX);
 	else if (isdigit((unsigned char)amount.value[strlen(amount.value) - 1]))
 		die("--limit '%s' lacks a unit of time; add ns, us, ms, s, m or h", text);
 	else
-		limit.value = option_duration(&amount, 1, 0);
+		budget.value = option_duration(&amount, 1, 0);
 	free(name);
 	free(trimmed);
-	return limit;
+	return budget;
 }
 
 static void append_extras(struct kinperf_events *events, const char *names)
@@ -97,50 +97,51 @@ static void append_extras(struct kinperf_events *events, const char *names)
 	}
 }
 
-static void add_event(struct plan *plan, struct kinperf_events *events, size_t index,
+static void add_event(struct selection *selection, struct kinperf_events *events, size_t index,
 		      enum event_source source)
 {
-	struct planned_event *planned = &plan->events[plan->nr_events++];
+	struct selected_event *selected = &selection->events[selection->nr_events++];
 
-	*planned = (struct planned_event){
+	*selected = (struct selected_event){
 		.name = kinperf_events_name(events, index),
 		.event = *kinperf_events_at(events, index),
 		.source = source,
-		.index = kinperf_events_count(plan->family_events),
+		.index = kinperf_events_count(selection->family_events),
 	};
 	if (source == SOURCE_FAMILY)
-		events_copy(plan->family_events, events, index);
+		events_copy(selection->family_events, events, index);
 }
 
-static void add_named(struct plan *plan, struct kinperf_events *events, size_t index)
+static void add_named(struct selection *selection, struct kinperf_events *events, size_t index)
 {
 	if (kinperf_events_at(events, index)->type == KINPERF_TYPE_TOOL)
-		add_event(plan, events, index, SOURCE_TOOL);
+		add_event(selection, events, index, SOURCE_TOOL);
 	else if (events_check_supported(events, index))
-		add_event(plan, events, index, SOURCE_FAMILY);
+		add_event(selection, events, index, SOURCE_FAMILY);
 	else
-		add_event(plan, events, index, SOURCE_UNSUPPORTED);
+		add_event(selection, events, index, SOURCE_UNSUPPORTED);
 }
 
 /* Only the PMU's driver knows what fits beside what, so a family is tried. Returns an errno. */
-static int try_extra(struct plan *plan, struct kinperf_events *events, size_t index)
+static int try_extra(struct selection *selection, struct kinperf_events *events, size_t index)
 {
 	struct kinperf_error error = {};
-	const int probed = kinperf_event_probe(kinperf_events_at(events, index), NULL);
+	const int verdict = kinperf_event_probe(kinperf_events_at(events, index), NULL);
 
-	if (probed == -ENOENT || probed == -EOPNOTSUPP) {
-		add_event(plan, events, index, SOURCE_UNSUPPORTED);
+	if (verdict == -ENOENT || verdict == -EOPNOTSUPP) {
+		add_event(selection, events, index, SOURCE_UNSUPPORTED);
 		return ENOENT;
 	}
-	add_event(plan, events, index, SOURCE_FAMILY);
+	add_event(selection, events, index, SOURCE_FAMILY);
 
-	struct kinperf_family *trial = kinperf_create(plan->family_events, NULL, &error);
+	struct kinperf_family *trial = kinperf_create(selection->family_events, NULL, &error);
 
 	if (trial) {
 		kinperf_close(trial);
 		return 0;
 	}
-	kinperf_events_remove(plan->family_events, plan->events[--plan->nr_events].index);
+	kinperf_events_remove(selection->family_events,
+			      selection->events[--selection->nr_events].index);
 	return error.code;
 }
 
@@ -152,17 +153,17 @@ static bool machine_has_pmu(void)
 		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.flags = KINPERF_EVENT_EXCLUDE_KERNEL,
 	};
-	const int probed = kinperf_event_probe(&cycles, NULL);
+	const int verdict = kinperf_event_probe(&cycles, NULL);
 
-	return probed != -ENOENT && probed != -EOPNOTSUPP;
+	return verdict != -ENOENT && verdict != -EOPNOTSUPP;
 }
 
-static void add_extras(struct plan *plan, struct kinperf_events *events, size_t first)
+static void add_extras(struct selection *selection, struct kinperf_events *events, size_t first)
 {
 	char *left_out = NULL;
 
 	for (size_t i = first; i < kinperf_events_count(events); i++) {
-		const int error = try_extra(plan, events, i);
+		const int error = try_extra(selection, events, i);
 
 		/* Any other error is not this event's, and the real family will meet it too. */
 		if (error == ENOSPC || error == EDQUOT) {
@@ -195,60 +196,61 @@ static void choose_extras(const struct stat_config *config, bool defaults)
 		append_extras(config->events, detail_levels[i]);
 }
 
-static void set_limit(struct planned_event *planned, const char *text, uint64_t value)
+static void set_budget(struct selected_event *selected, const char *text, uint64_t value)
 {
-	if (planned->source != SOURCE_FAMILY)
-		die("--limit '%s' could never be reached here; limit an event from 'kinperf list'",
+	if (selected->source != SOURCE_FAMILY)
+		die("--limit '%s' could never be reached here; choose an event from 'kinperf list'",
 		    text);
-	if (!planned->limit_text || value < planned->limit) {
-		planned->limit_text = text;
-		planned->limit = value;
+	if (!selected->budget_text || value < selected->budget) {
+		selected->budget_text = text;
+		selected->budget = value;
 	}
 }
 
-void plan_make(struct plan *plan, struct stat_config *config)
+void selection_make(struct selection *selection, struct stat_config *config)
 {
 	const bool defaults = !config->events;
-	struct limit *limits = xcalloc(config->nr_limits, sizeof(*limits));
+	struct parsed_budget *budgets = xcalloc(config->nr_budgets, sizeof(*budgets));
 
 	if (defaults)
 		events_append(&config->events, SOFTWARE_DEFAULTS);
-	for (size_t i = 0; i < config->nr_limits; i++)
-		limits[i] = parse_limit(config->events, config->limits[i]);
+	for (size_t i = 0; i < config->nr_budgets; i++)
+		budgets[i] = parse_budget(config->events, config->budgets[i]);
 
 	const size_t nr_named = kinperf_events_count(config->events);
 
 	choose_extras(config, defaults);
 	events_apply_rights(config->events);
-	*plan = (struct plan){
-		.events = xcalloc(kinperf_events_count(config->events), sizeof(*plan->events)),
+	*selection = (struct selection){
+		.events = xcalloc(kinperf_events_count(config->events), sizeof(*selection->events)),
 		.family_events = must_have(kinperf_events_new()),
 	};
 	for (size_t i = 0; i < nr_named; i++)
-		add_named(plan, config->events, i);
-	for (size_t i = 0; i < config->nr_limits; i++)
-		set_limit(&plan->events[limits[i].event], config->limits[i], limits[i].value);
-	add_extras(plan, config->events, nr_named);
+		add_named(selection, config->events, i);
+	for (size_t i = 0; i < config->nr_budgets; i++)
+		set_budget(&selection->events[budgets[i].event], config->budgets[i],
+			   budgets[i].value);
+	add_extras(selection, config->events, nr_named);
 	/* A family is still needed, to follow the tree. */
-	if (!kinperf_events_count(plan->family_events))
-		events_append(&plan->family_events, "task-clock");
-	free(limits);
+	if (!kinperf_events_count(selection->family_events))
+		events_append(&selection->family_events, "task-clock");
+	free(budgets);
 }
 
-void plan_free(struct plan *plan)
+void selection_free(struct selection *selection)
 {
-	kinperf_events_free(plan->family_events);
-	free(plan->events);
+	kinperf_events_free(selection->family_events);
+	free(selection->events);
 }
 
-const char *planned_unit(const struct planned_event *planned)
+const char *selected_unit(const struct selected_event *selected)
 {
-	if (kinperf_event_is_clock(&planned->event))
+	if (kinperf_event_is_clock(&selected->event))
 		return "msec";
-	return planned->source == SOURCE_TOOL ? "ns" : "";
+	return selected->source == SOURCE_TOOL ? "ns" : "";
 }
 
-long double planned_scale(const struct planned_event *planned, long double count)
+long double selected_scale(const struct selected_event *selected, long double count)
 {
-	return kinperf_event_is_clock(&planned->event) ? count / NSEC_PER_MSEC : count;
+	return kinperf_event_is_clock(&selected->event) ? count / NSEC_PER_MSEC : count;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The events that stat reports, where each one's figure comes from, and their limits. */
+/* The events that stat reports, where each one's figure comes from, and their budgets. */
 #ifndef KINPERF_TOOL_STAT_SELECTION_H
 #define KINPERF_TOOL_STAT_SELECTION_H
 
@@ -11,28 +11,28 @@ enum event_source {
 	SOURCE_UNSUPPORTED
 };
 
-struct planned_event {
+struct selected_event {
 	const char *name;
 	struct kinperf_event event;
 	enum event_source source;
 	size_t index; /* in the family, with SOURCE_FAMILY */
-	const char *limit_text; /* its tightest --limit, or NULL */
-	uint64_t limit;
+	const char *budget_text; /* its tightest --limit, or NULL */
+	uint64_t budget;
 };
 
-struct plan {
-	struct planned_event *events;
+struct selection {
+	struct selected_event *events;
 	size_t nr_events;
 	struct kinperf_events *family_events; /* never empty */
 };
 
-/* Completes config->events with defaults and limited events, and borrows its names. May die. */
-void plan_make(struct plan *plan, struct stat_config *config);
-void plan_free(struct plan *plan);
+/* Completes config->events with defaults and events that have a budget, and borrows its names. May die. */
+void selection_make(struct selection *selection, struct stat_config *config);
+void selection_free(struct selection *selection);
 
 /* "msec", "ns" or "". */
-const char *planned_unit(const struct planned_event *planned);
+const char *selected_unit(const struct selected_event *selected);
 /* A count in that unit. */
-long double planned_scale(const struct planned_event *planned, long double count);
+long double selected_scale(const struct selected_event *selected, long double count);
 
 #endif

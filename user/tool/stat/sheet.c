@@ -7,17 +7,18 @@
 #include "family/health.h"
 #include "util/alloc.h"
 
-struct sheet *sheet_new(const struct plan *plan, size_t nr_parts)
+struct sheet *sheet_new(const struct selection *selection, size_t nr_parts)
 {
 	struct sheet *sheet = xcalloc(1, sizeof(*sheet));
 
-	sheet->plan = plan;
+	sheet->selection = selection;
 	sheet->nr_runs = 1;
 	sheet->nr_parts = nr_parts;
 	sheet->parts = xcalloc(nr_parts, sizeof(*sheet->parts));
-	sheet->whole.figures = xcalloc((nr_parts + 1) * plan->nr_events, sizeof(struct figure));
+	sheet->whole.figures =
+		xcalloc((nr_parts + 1) * selection->nr_events, sizeof(struct figure));
 	for (size_t i = 0; i < nr_parts; i++)
-		sheet->parts[i].figures = sheet->whole.figures + (i + 1) * plan->nr_events;
+		sheet->parts[i].figures = sheet->whole.figures + (i + 1) * selection->nr_events;
 	return sheet;
 }
 
@@ -44,7 +45,7 @@ static void add_to_mean(struct mean *mean, const struct mean *run, uint64_t nr_r
 static void add_part(const struct sheet *sheet, struct part *mean, const struct part *run)
 {
 	mean->hidden &= run->hidden;
-	for (size_t i = 0; i < sheet->plan->nr_events; i++) {
+	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
 		struct figure *figure = &mean->figures[i];
 
 		add_to_mean(&figure->count, &run->figures[i].count, sheet->nr_runs);

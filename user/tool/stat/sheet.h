@@ -32,11 +32,11 @@ struct part {
 	bool hidden; /* a CPU that is offline and ran no member */
 	uint32_t depth;
 	uint64_t merged;
-	struct figure *figures; /* one for each planned event */
+	struct figure *figures; /* one for each selected event */
 };
 
 struct sheet {
-	const struct plan *plan;
+	const struct selection *selection;
 	struct part whole;
 	struct part *parts; /* with -A, indexed by CPU */
 	size_t nr_parts;
@@ -51,7 +51,7 @@ struct sheet {
 };
 
 /* Its figures are all absent. */
-struct sheet *sheet_new(const struct plan *plan, size_t nr_parts);
+struct sheet *sheet_new(const struct selection *selection, size_t nr_parts);
 /* Accepts NULL. */
 void sheet_free(struct sheet *sheet);
 /* Make @mean cover one more run, which has the same parts. */

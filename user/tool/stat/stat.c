@@ -20,7 +20,7 @@
 
 struct session {
 	struct stat_config config;
-	struct plan plan;
+	struct selection selection;
 	struct output output;
 	struct printer printer;
 	struct sheet *mean; /* of the runs so far */
@@ -83,7 +83,7 @@ static enum run_verdict on_interval(struct run *run)
 
 	/* Nobody is reading any more, and no COMMAND of the user's is at stake. */
 	const bool unread = measurement->session->output.failed && ferror(stderr) &&
-			    target_adopts(run->target);
+			    target_is_running(run->target);
 
 	return intervals_are_done(measurement) || unread ? RUN_STOP : RUN_CONTINUE;
 }
@@ -94,7 +94,7 @@ static enum run_verdict on_records(struct run *run)
 	return RUN_CONTINUE;
 }
 
-static enum run_verdict on_adopted(struct run *run)
+static enum run_verdict on_attached(struct run *run)
 {
 	if (run->target->nr_roots)
 		budget_refuse_self(&((struct measurement *)run->context)->budget);
@@ -106,23 +106,23 @@ static enum run_verdict on_budget_timer(struct run *run)
 	return budget_check(&((struct measurement *)run->context)->budget);
 }
 
-/* Intervals and limits are acted on as they go, so the end would be too late to say it. */
+/* Intervals and budgets are acted on as they go, so the end would be too late to say it. */
 static enum run_verdict on_failure(struct run *run)
 {
 	struct measurement *measurement = run->context;
 	const struct stat_config *config = &measurement->session->config;
 
-	if (measurement->failure_reported || (!config->interval_ns && !config->nr_limits))
+	if (measurement->failure_reported || (!config->interval_ns && !config->nr_budgets))
 		return RUN_CONTINUE;
 	measurement->failure_reported = true;
 	health_report(run->family);
-	if (config->nr_limits)
+	if (config->nr_budgets)
 		print_warning("--limit sees only what is counted, so it may now act late or never");
 	return RUN_CONTINUE;
 }
 
 static const struct run_hooks hooks = {
-	.adopted = on_adopted,
+	.attached = on_attached,
 	.records = on_records,
 	.tick = on_interval,
 	.failure = on_failure,
@@ -156,7 +156,7 @@ static struct kinperf_family *create_family(const struct session *session)
 	target_shape_family(&session->config.target, &options);
 	if (config_has_breakdown(&session->config))
 		breakdown_configure(&options);
-	return family_create(session->plan.family_events, &options);
+	return family_create(session->selection.family_events, &options);
 }
 
 /* A run that failed or was cut short would spoil the mean, so it is shown only if it is alone. */
@@ -183,7 +183,7 @@ static bool conclude(struct measurement *measurement, struct run *run, uint64_t 
 	if (config->interval_ns && !intervals_are_done(measurement))
 		publish(session, sheet);
 	if (budget_finish(&measurement->budget))
-		session->exit_code = EXIT_OVER_LIMIT;
+		session->exit_code = EXIT_OVER_BUDGET;
 	run_report(run);
 
 	const bool complete = !session->exit_code && !run->interrupt;
@@ -226,8 +226,8 @@ static bool run_once(struct session *session, uint64_t number)
 		if (!output_flush(&session->output))
 			die("nothing was run");
 	}
-	measurement.collector = collector_new(config, &session->plan, &run);
-	budget_start(&measurement.budget, config, &session->plan, run.family);
+	measurement.collector = collector_new(config, &session->selection, &run);
+	budget_start(&measurement.budget, config, &session->selection, run.family);
 	run.input_fd = measurement.budget.timer_fd;
 	session->exit_code = run_target(&run);
 
@@ -240,17 +240,17 @@ static bool run_once(struct session *session, uint64_t number)
 
 static void explain_missing_usage(const struct session *session)
 {
-	if (!session->config.interval_ns && !target_adopts(&session->config.target))
+	if (!session->config.interval_ns && !target_is_running(&session->config.target))
 		return;
-	for (size_t i = 0; i < session->plan.nr_events; i++) {
-		const struct planned_event *planned = &session->plan.events[i];
+	for (size_t i = 0; i < session->selection.nr_events; i++) {
+		const struct selected_event *selected = &session->selection.events[i];
 
-		if (planned->source == SOURCE_TOOL &&
-		    planned->event.config != KINPERF_TOOL_DURATION_TIME)
+		if (selected->source == SOURCE_TOOL &&
+		    selected->event.config != KINPERF_TOOL_DURATION_TIME)
 			print_warning(
 				"'%s' is known only for the whole of a COMMAND; with -I, -p, -t "
 				"or -G use task-clock",
-				planned->name);
+				selected->name);
 	}
 }
 
@@ -260,7 +260,7 @@ int stat_main(int argc, char **argv)
 	uint64_t number = 1;
 
 	stat_config_parse(&session.config, argc, argv);
-	plan_make(&session.plan, &session.config);
+	selection_make(&session.selection, &session.config);
 	explain_missing_usage(&session);
 	if (session.config.format == FORMAT_TABLE)
 		setlocale(LC_NUMERIC, "");
@@ -273,7 +273,7 @@ int stat_main(int argc, char **argv)
 		session.exit_code = EXIT_OWN_FAILURE;
 
 	sheet_free(session.mean);
-	plan_free(&session.plan);
+	selection_free(&session.selection);
 	stat_config_free(&session.config);
 	return session.exit_code;
 }

@@ -186,7 +186,7 @@ static enum run_verdict resize(struct run *run)
 
 static const struct run_hooks hooks = {
 	.started = collect,
-	.adopted = feed,
+	.attached = feed,
 	.records = feed,
 	.tick = collect,
 	.input = read_keys,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A slice is written when its task exits, so memory goes by the living. To a viewer the family is
- * one process and each lane a thread; a task's own ids are among its slice's arguments.
+ * one process and each track a thread; a task's own ids are among its slice's arguments.
  */
 #include "timeline.h"
 
@@ -29,7 +29,7 @@ static const char tail[] =
 
 struct task {
 	struct kinperf_member member; /* as last seen, without counts */
-	struct lane_place place;
+	struct track_place place;
 	bool written;
 };
 
@@ -41,8 +41,8 @@ struct timeline {
 	void *tasks; /* a tsearch() tree of the living, by id */
 	uint64_t nr_living;
 	uint64_t nr_slices;
-	struct lanes lanes;
-	uint32_t named_lanes;
+	struct tracks tracks;
+	uint32_t named_tracks;
 };
 
 /* Whole microseconds, so that no viewer's rounding makes a slice stick out of its parent. */
@@ -51,7 +51,7 @@ static uint64_t stamp(const struct timeline *timeline, uint64_t time)
 	return time > timeline->origin ? (time - timeline->origin) / NSEC_PER_USEC : 0;
 }
 
-static struct json_object *new_entry(const char *phase, const char *name, uint32_t lane,
+static struct json_object *new_entry(const char *phase, const char *name, uint32_t track,
 				     uint64_t timestamp)
 {
 	struct json_object *entry = json_new();
@@ -59,7 +59,7 @@ static struct json_object *new_entry(const char *phase, const char *name, uint32
 	json_set_text(entry, "ph", phase);
 	json_set_text(entry, "name", name);
 	json_set_number(entry, "pid", FAMILY_PID);
-	json_set_number(entry, "tid", lane);
+	json_set_number(entry, "tid", track);
 	json_set_number(entry, "ts", timestamp);
 	return entry;
 }
@@ -80,12 +80,13 @@ static void put_entry(struct timeline *timeline, struct json_object *entry,
 	json_object_put(entry);
 }
 
-static void put_label(struct timeline *timeline, const char *kind, uint32_t lane, const char *label)
+static void put_label(struct timeline *timeline, const char *kind, uint32_t track,
+		      const char *label)
 {
 	struct json_object *arguments = json_new();
 
 	json_set_text(arguments, "name", label);
-	put_entry(timeline, new_entry("M", kind, lane, 0), arguments);
+	put_entry(timeline, new_entry("M", kind, track, 0), arguments);
 }
 
 static size_t whole_lines(const char *lines, size_t size)
@@ -133,14 +134,14 @@ static void put_nr_living(struct timeline *timeline, uint64_t timestamp)
 static void put_slice(struct timeline *timeline, struct task *task, uint64_t end,
 		      struct json_object *arguments)
 {
-	const struct lane_place *place = &task->place;
-	struct json_object *entry = new_entry("X", task->member.name, place->lane, place->start);
+	const struct track_place *place = &task->place;
+	struct json_object *entry = new_entry("X", task->member.name, place->track, place->start);
 
-	while (timeline->named_lanes < place->lane) {
+	while (timeline->named_tracks < place->track) {
 		char label[32];
 
-		snprintf(label, sizeof(label), "lane %" PRIu32, ++timeline->named_lanes);
-		put_label(timeline, "thread_name", timeline->named_lanes, label);
+		snprintf(label, sizeof(label), "track %" PRIu32, ++timeline->named_tracks);
+		put_label(timeline, "thread_name", timeline->named_tracks, label);
 	}
 	json_set_number(entry, "dur", end > place->start ? end - place->start : 0);
 	put_entry(timeline, entry, arguments);
@@ -178,8 +179,8 @@ static struct task *see_task(struct timeline *timeline, const struct kinperf_mem
 	task = xcalloc(1, sizeof(*task));
 	task->member = *member;
 	must_have(tsearch(task, &timeline->tasks, compare_ids));
-	lanes_enter(&timeline->lanes, &task->place, creator ? &creator->place : NULL,
-		    stamp(timeline, start));
+	tracks_enter(&timeline->tracks, &task->place, creator ? &creator->place : NULL,
+		     stamp(timeline, start));
 	timeline->nr_living++;
 	return task;
 }
@@ -197,7 +198,7 @@ static void put_exec(struct timeline *timeline, const struct task *task, uint64_
 	struct json_object *arguments = ids_of(&task->member);
 
 	json_set_text(arguments, "name", task->member.name);
-	put_entry(timeline, new_entry("i", "exec", task->place.lane, timestamp), arguments);
+	put_entry(timeline, new_entry("i", "exec", task->place.track, timestamp), arguments);
 }
 
 static void end_task(struct timeline *timeline, struct task *task,
@@ -207,7 +208,7 @@ static void end_task(struct timeline *timeline, struct task *task,
 
 	json_set_exit(arguments, record, timeline->run->family);
 	put_slice(timeline, task, end, arguments);
-	lanes_leave(&timeline->lanes, &task->place, end);
+	tracks_leave(&timeline->tracks, &task->place, end);
 	tdelete(task, &timeline->tasks, compare_ids);
 	free(task);
 	timeline->nr_living--;
@@ -234,7 +235,7 @@ void timeline_put_lost(struct timeline *timeline, uint64_t count, uint64_t time)
 	struct json_object *entry = new_entry("i", "lost", 0, stamp(timeline, time));
 	struct json_object *arguments = json_new();
 
-	json_set_text(entry, "s", "p"); /* drawn across every lane */
+	json_set_text(entry, "s", "p"); /* drawn across every track */
 	json_set_number(arguments, "records", count);
 	put_entry(timeline, entry, arguments);
 }
@@ -245,7 +246,7 @@ static void walk_members(struct timeline *timeline, kinperf_member_fn *visit, ui
 	family_visit_members(timeline->run->family, visit, timeline);
 }
 
-static int adopt_member(const struct kinperf_member *member, void *context)
+static int add_member(const struct kinperf_member *member, void *context)
 {
 	struct timeline *timeline = context;
 
@@ -254,9 +255,9 @@ static int adopt_member(const struct kinperf_member *member, void *context)
 	return 0;
 }
 
-void timeline_adopt(struct timeline *timeline, uint64_t time)
+void timeline_add_members(struct timeline *timeline, uint64_t time)
 {
-	walk_members(timeline, adopt_member, time);
+	walk_members(timeline, add_member, time);
 	put_nr_living(timeline, stamp(timeline, time));
 }
 
@@ -298,7 +299,7 @@ bool timeline_close(struct timeline *timeline)
 	const bool whole = result_file_close(timeline->file);
 
 	tdestroy(timeline->tasks, free);
-	lanes_free(&timeline->lanes);
+	tracks_free(&timeline->tracks);
 	free(timeline);
 	return whole;
 }

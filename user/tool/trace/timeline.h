@@ -15,7 +15,7 @@ struct timeline *timeline_open(const char *path, const char *title, const struct
 struct result_file *timeline_file(const struct timeline *timeline);
 
 /* Start the slices of members that have none, at @time. */
-void timeline_adopt(struct timeline *timeline, uint64_t time);
+void timeline_add_members(struct timeline *timeline, uint64_t time);
 void timeline_put_member(struct timeline *timeline, const struct kinperf_member_record *record);
 void timeline_put_lost(struct timeline *timeline, uint64_t count, uint64_t time);
 /* End the slices that are open. Returns how many tasks the timeline has. */

@@ -156,7 +156,7 @@ static enum run_verdict drain(struct run *run)
 	return flush(run->context);
 }
 
-static enum run_verdict adopted(struct run *run)
+static enum run_verdict attached(struct run *run)
 {
 	const struct tracer *tracer = run->context;
 	const uint64_t time = tracer->started ? now_ns() : tracer->lines.origin;
@@ -166,7 +166,7 @@ static enum run_verdict adopted(struct run *run)
 	/* Members whose births are still in the rings would be taken for newcomers. */
 	if (tracer->started && drain(run) == RUN_STOP)
 		return RUN_STOP;
-	timeline_adopt(tracer->timeline, time);
+	timeline_add_members(tracer->timeline, time);
 	return RUN_CONTINUE;
 }
 
@@ -184,7 +184,7 @@ static enum run_verdict started(struct run *run)
 
 static const struct run_hooks hooks = {
 	.started = started,
-	.adopted = adopted,
+	.attached = attached,
 	.records = drain,
 	.failure = drain,
 };

@@ -6,62 +6,62 @@
 
 #include "util/alloc.h"
 
-struct free_lane {
-	uint32_t lane;
+struct free_track {
+	uint32_t track;
 	uint64_t since;
 };
 
-/* A lane that has been empty since @start. */
-static uint32_t take_lane(struct lanes *lanes, uint64_t start)
+/* A track that has been empty since @start. */
+static uint32_t take_track(struct tracks *tracks, uint64_t start)
 {
-	for (size_t i = lanes->nr_free; i-- > 0;) {
-		const struct free_lane found = lanes->free[i];
+	for (size_t i = tracks->nr_free; i-- > 0;) {
+		const struct free_track found = tracks->free[i];
 
 		if (found.since < start) {
-			lanes->nr_free--;
-			memmove(&lanes->free[i], &lanes->free[i + 1],
-				(lanes->nr_free - i) * sizeof(found));
-			return found.lane;
+			tracks->nr_free--;
+			memmove(&tracks->free[i], &tracks->free[i + 1],
+				(tracks->nr_free - i) * sizeof(found));
+			return found.track;
 		}
 	}
-	lanes->free = xreallocarray(lanes->free, lanes->count + 1, sizeof(*lanes->free));
-	return ++lanes->count;
+	tracks->free = xreallocarray(tracks->free, tracks->count + 1, sizeof(*tracks->free));
+	return ++tracks->count;
 }
 
-void lanes_enter(struct lanes *lanes, struct lane_place *place, struct lane_place *creator,
-		 uint64_t start)
+void tracks_enter(struct tracks *tracks, struct track_place *place, struct track_place *creator,
+		  uint64_t start)
 {
-	*place = (struct lane_place){ .start = start };
+	*place = (struct track_place){ .start = start };
 	if (creator && !creator->inner && creator->start <= start) {
-		place->lane = creator->lane;
+		place->track = creator->track;
 		place->outer = creator;
 		creator->inner = place;
 	} else {
-		place->lane = take_lane(lanes, start);
+		place->track = take_track(tracks, start);
 	}
 }
 
 /* A child that outlives its creator no longer fits inside it. */
-static void move_out(struct lanes *lanes, struct lane_place *orphan)
+static void move_out(struct tracks *tracks, struct track_place *orphan)
 {
-	const uint32_t lane = take_lane(lanes, orphan->start);
+	const uint32_t track = take_track(tracks, orphan->start);
 
 	orphan->outer = NULL;
-	for (struct lane_place *place = orphan; place; place = place->inner)
-		place->lane = lane;
+	for (struct track_place *place = orphan; place; place = place->inner)
+		place->track = track;
 }
 
-void lanes_leave(struct lanes *lanes, const struct lane_place *place, uint64_t end)
+void tracks_leave(struct tracks *tracks, const struct track_place *place, uint64_t end)
 {
 	if (place->inner)
-		move_out(lanes, place->inner);
+		move_out(tracks, place->inner);
 	if (place->outer)
 		place->outer->inner = NULL;
 	else
-		lanes->free[lanes->nr_free++] = (struct free_lane){ place->lane, end };
+		tracks->free[tracks->nr_free++] = (struct free_track){ place->track, end };
 }
 
-void lanes_free(struct lanes *lanes)
+void tracks_free(struct tracks *tracks)
 {
-	free(lanes->free);
+	free(tracks->free);
 }
