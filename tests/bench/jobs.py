@@ -61,7 +61,7 @@ class Job:
 def hardware_job() -> Job:
     peers, events = ("inherit", "cgroup", "kinperf"), "cycles,instructions"
     rows = [Row("thread", peers, 12, 250, label="hardware-thread", events=events)]
-    rows += [Row(name, peers, label=f"hardware-{name}", events=events) for name in SWITCHES]
+    rows += [Row(name, peers, 4, label=f"hardware-{name}", events=events) for name in SWITCHES]
     return Job("hardware", "hardware", 2, rows, kernel="arm64")
 
 
@@ -108,17 +108,20 @@ JOBS = [
         Row("memory-further", ("kinperf-16",)),
         Row("memory-adopted", ("kinperf",), members=MANY, label="memory-member"),
         Row("memory-member", (*INHERITS, "cgroup"), members=300),
-        *(Row(name, PEERS, operations=2000) for name in SWITCHES),
+        *(Row(name, (*INHERITS, "cgroup"), operations=2000) for name in SWITCHES),
+        *(Row(name, ("kinperf",), 8, 2000) for name in SWITCHES),
         Row("read", PEERS, label="read-1"),
         Row("read-mapped", ("kinperf",)),
+        Row("open-close", ("inherit", "kinperf"), 3, 1000),
+        Row("open-close", ("inherit", "kinperf"), 3, 1, label="open-close-once"),
         Row("read", INHERITS, 1, 4, MANY, "read-10000"),
         Row("read", ("cgroup", "kinperf"), 1, 1000, MANY, "read-10000"),
     ]),
     *(scaling_job(cpus) for cpus in SCALING_CPUS[:-1]),
     Job("families", "families", 2, [
         *(Row(name, ("inherit", "kinperf", "kinperf-4", "kinperf-16", "kinperf-own-counts"),
-              label=f"families-{name}") for name in SWITCHES),
-        Row("switch-outside", ("kinperf",), members=MANY, label="families-switch-outside-10000"),
+              4, label=f"families-{name}") for name in SWITCHES),
+        Row("switch-outside", ("kinperf",), 4, 1000, MANY, "families-switch-outside-10000"),
     ]),
     Job("export", "export", 1, [Script("tools.py", "export")]),
     hardware_job(),

@@ -4,6 +4,7 @@
 import os
 import shlex
 import sys
+import time
 from pathlib import Path
 
 import driver
@@ -34,12 +35,14 @@ def elapsed(tool: list[str], root: Path, script: str) -> float:
     """Guest CPUs share one clock, which would run several times too fast for each busy one."""
     pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))] if IN_GUEST else []
     command = [*tool, *pin, MEASURE, "elapsed", str(root), "sh", "-ec", script]
-    time = float(driver.finish(driver.start(command)))
+    # Both tools leave hooks in the kernel for a second, whose removal must not land in this run.
+    time.sleep(2)
+    nanoseconds = float(driver.finish(driver.start(command)))
     if "stat" in tool:
         driver.check_counts(command)
     elif tool:
         driver.count_samples(command)
-    return time
+    return nanoseconds
 
 
 def main() -> None:

@@ -9,21 +9,38 @@ from pathlib import Path
 from results import BenchError, Figure
 
 
+# A run checks over a hundred ceilings. With two errors, chance alone would fail most runs.
+ERRORS_ALLOWED = 3
+
+
 @dataclass(frozen=True)
 class Target:
+    """A ceiling fails the run when it is passed. A goal is only reported."""
+
     text: str
     measured: Figure
-    limit: Figure
+    at_most: Figure
+    is_ceiling: bool = True
 
     @property
-    def met(self) -> bool:
-        return self.measured.value <= self.limit.value
+    def margin(self) -> float:
+        return ERRORS_ALLOWED * math.hypot(self.measured.error or 0, self.at_most.error or 0)
+
+    @property
+    def fails_above(self) -> Figure:
+        return Figure(self.at_most.value + self.margin, None, self.measured.decimals)
+
+    @property
+    def fails(self) -> bool:
+        return self.is_ceiling and self.measured.value > self.fails_above.value
 
     @property
     def verdict(self) -> str:
-        error = math.hypot(self.measured.error or 0, self.limit.error or 0)
-        close = abs(self.measured.value - self.limit.value) < 2 * error
-        return ("met" if self.met else "**missed**") + (", within the error" if close else "")
+        if self.fails:
+            return "**past its ceiling**"
+        excess = self.measured.value - self.at_most.value
+        close = abs(excess) < self.margin
+        return ("met" if excess <= 0 else "**missed**") + (", within the error" if close else "")
 
 
 def table(rows: list[list[object]]) -> str:
@@ -54,17 +71,23 @@ class Report:
     rows: list[list[object]]
     targets: list[Target] = field(default_factory=list)
 
-    def must(self, text: str, measured: Figure, limit: Figure) -> None:
-        self.targets.append(Target(text, measured, limit))
+    def ceiling(self, text: str, measured: Figure, at_most: Figure) -> None:
+        self.targets.append(Target(text, measured, at_most))
 
-    def aim(self, text: str, measured: Figure, limit: Figure) -> None:
-        self.must(f"{text} (goal)", measured, limit)
+    def goal(self, text: str, measured: Figure, at_most: Figure) -> None:
+        self.targets.append(Target(f"{text} (goal)", measured, at_most, is_ceiling=False))
 
     def __str__(self) -> str:
-        rows = [[target.text, target.measured, target.limit, target.verdict]
+        rows = [[target.text, target.measured, target.at_most, target.verdict]
                 for target in self.targets]
         header = ["target", "kinperf", "at most", ""]
         return table(self.rows) + ("\n" + table([header, *rows]) if rows else "")
+
+
+def release_table(targets: list[Target]) -> str:
+    return table([["no dearer than the release", "now", "0.1.0", "fails above", ""],
+                  *([target.text, target.measured, target.at_most, target.fails_above,
+                     target.verdict] for target in targets)])
 
 
 def update_document(document: Path, section: str, report: Report) -> None:

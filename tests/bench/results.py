@@ -20,13 +20,15 @@ class BenchError(Exception):
 class Figure:
     value: float
     error: Optional[float] = None  # the standard error; unknown after a single round
+    decimals: int = 0
 
     def __mul__(self, factor: float) -> "Figure":
         return Figure(self.value * factor, self.error and self.error * factor)
 
     def __str__(self) -> str:
-        text = f"{round(self.value):,}"
-        return f"{text} ±{self.error:,.0f}" if self.error and self.error > 0.5 else text
+        value, error = (f"{round(number, self.decimals or None):,.{self.decimals}f}"
+                        for number in (self.value, self.error or 0))
+        return f"{value} ±{error}" if error.strip("0.") else value
 
 
 def mean(values: list[float]) -> Figure:

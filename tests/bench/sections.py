@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Each section's table, and the targets that it is held to."""
+"""Each section's table, and the ceilings and goals that it is held to."""
 
 from typing import Callable
 
 from jobs import PEERS, SCALING_CPUS, SWITCHES
-from report import Report, ratio
+from released import RELEASED
+from report import Report, Target, ratio
 from results import Figure, Results
 
 TITLES = {
@@ -29,6 +30,7 @@ TOOLS = ("perf stat", "kinperf stat", "perf record", "kinperf record")
 
 # What "the same" allows.
 SAME = 1.1
+MAPPED_READ_A_CPU = 60
 
 
 def peer_row(results: Results, title: str, row: str, peers: tuple[str, ...]) -> list[object]:
@@ -44,31 +46,37 @@ def counting(results: Results) -> Report:
     report = Report([["", "bare", "inherit", "inherit per CPU", "cgroup mode", "kinperf",
                       "of inherit"]])
     report.rows += [peer_row(results, title, row, PEERS) for row, title in TITLES.items()]
+    for row, title in (("open-close", "open, join, read, close (total)"),
+                       ("open-close-once", "the same, only once (total)")):
+        ours, inherit = added(row), added(row, "inherit")
+        report.rows.append([title, "", inherit, "", "", ours, ratio(ours, inherit)])
     mapped = added("read-mapped") * (1 / added("cpus-counting", "machine").value)
     for title, figure in (("mapped read, a CPU (total)", mapped),
                           ("kernel bytes, first family", added("memory-first")),
                           ("kernel bytes, further family", added("memory-further", "kinperf-16"))):
         report.rows.append([title, "", "", "", "", figure, ""])
 
-    for row, must, aim in (("thread", 20, 50), ("process", 20, 50),
-                           ("switch-inside", 3, 5), ("switch-across", 4, 8)):
+    for row, ceiling, goal in (("thread", 20, 50), ("process", 20, 50),
+                               ("switch-inside", 3, 5), ("switch-across", 4, 8)):
         title, inherit = TITLES[row], added(row, "inherit")
-        report.must(f"{title}: cgroup mode's", added(row), added(row, "cgroup"))
-        report.must(f"{title}: 1/{must} of inherit's", added(row), inherit * (1 / must))
-        report.aim(f"{title}: 1/{aim}", added(row), inherit * (1 / aim))
+        report.ceiling(f"{title}: cgroup mode's", added(row), added(row, "cgroup"))
+        report.ceiling(f"{title}: 1/{ceiling} of inherit's", added(row), inherit * (1 / ceiling))
+        report.goal(f"{title}: 1/{goal}", added(row), inherit * (1 / goal))
     ours, inherit = added("switch-outside"), added("switch-outside", "inherit")
-    report.must("switch between outsiders: 1.25 of inherit's", ours, inherit * 1.25)
-    report.aim("switch between outsiders: 1/2", ours, inherit * 0.5)
-    report.aim("outsider's page fault: inherit's", added("fault-outsider"),
-               added("fault-outsider", "inherit"))
-    report.must("read, 10,000 members: 1.2 of the read with 1", added("read-10000"),
-                added("read-1") * 1.2)
-    report.must("read, 10,000 members: 1/1,000 of inherit's", added("read-10000"),
-                added("read-10000", "inherit") * 0.001)
-    for title, figure, must, aim in (("mapped read, a CPU", mapped, 100, 40),
-                                     ("kernel bytes a member", added("memory-member"), 128, 64)):
-        report.must(title, figure, Figure(must))
-        report.aim(title, figure, Figure(aim))
+    report.ceiling("switch between outsiders: 1.25 of inherit's", ours, inherit * 1.25)
+    report.goal("switch between outsiders: 1/2", ours, inherit * 0.5)
+    report.goal("outsider's page fault: inherit's", added("fault-outsider"),
+                added("fault-outsider", "inherit"))
+    report.ceiling("read, 10,000 members: 1.2 of the read with 1", added("read-10000"),
+                   added("read-1") * 1.2)
+    report.ceiling("read, 10,000 members: 1/1,000 of inherit's", added("read-10000"),
+                   added("read-10000", "inherit") * 0.001)
+    report.ceiling("open, join, read, close: inherit's", added("open-close"),
+                   added("open-close", "inherit"))
+    report.ceiling("mapped read, a CPU", mapped, Figure(MAPPED_READ_A_CPU))
+    report.goal("mapped read, a CPU", mapped, Figure(40))
+    report.ceiling("kernel bytes a member", added("memory-member"), Figure(128))
+    report.goal("kernel bytes a member", added("memory-member"), Figure(64))
     return report
 
 
@@ -90,12 +98,12 @@ def recording(results: Results) -> Report:
         "record-memory-short": "peak KiB, a short recording",
         "record-memory-long": "peak KiB, one five times as long",
     }))
-    report.must("thread create + join: 1/10 of perf's", added("record-thread"),
-                added("record-thread", "perf") * 0.1)
-    report.must("a sample: perf's", added("record-sample"), added("record-sample", "perf"))
-    report.must("fds for events", added("record-fds"), Figure(1))
-    report.must(f"peak KiB, long: {SAME} of short", added("record-memory-long"),
-                added("record-memory-short") * SAME)
+    report.ceiling("thread create + join: 1/10 of perf's", added("record-thread"),
+                   added("record-thread", "perf") * 0.1)
+    report.ceiling("a sample: perf's", added("record-sample"), added("record-sample", "perf"))
+    report.ceiling("fds for events", added("record-fds"), Figure(1))
+    report.ceiling(f"peak KiB, long: {SAME} of short", added("record-memory-long"),
+                   added("record-memory-short") * SAME)
     return report
 
 
@@ -109,13 +117,13 @@ def adopting(results: Results) -> Report:
         "per-comm-10000": "--per-comm peak KiB, 10,000 tasks",
         "per-comm-100000": "--per-comm peak KiB, 100,000 tasks",
     }))
-    report.must("-p on 10,000 threads: 1/20 of perf's", added("adopt-10000"),
-                added("adopt-10000", "perf") * 0.05)
-    report.must("fds for events", added("adopt-fds"), Figure(1))
-    report.must(f"ATTACH, 10,000: {10 * SAME:.0f} times 1,000's", added("attach-10000"),
-                added("attach-1000") * (10 * SAME))
-    report.must(f"--per-comm, 100,000 tasks: {SAME} of 10,000's", added("per-comm-100000"),
-                added("per-comm-10000") * SAME)
+    report.ceiling("-p on 10,000 threads: 1/20 of perf's", added("adopt-10000"),
+                   added("adopt-10000", "perf") * 0.05)
+    report.ceiling("fds for events", added("adopt-fds"), Figure(1))
+    report.ceiling(f"ATTACH, 10,000: {10 * SAME:.0f} times 1,000's", added("attach-10000"),
+                   added("attach-1000") * (10 * SAME))
+    report.ceiling(f"--per-comm, 100,000 tasks: {SAME} of 10,000's", added("per-comm-100000"),
+                   added("per-comm-10000") * SAME)
     return report
 
 
@@ -130,11 +138,11 @@ def families(results: Results) -> Report:
     crowded, alone = added("switch-outside-10000"), added("switch-outside")
     report.rows.append(["the same, with 10,000 members", "", crowded, "", "", ""])
     for row in ("switch-inside", "switch-across"):
-        report.must(f"own counts, {TITLES[row]}: inherit's", added(row, "kinperf-own-counts"),
-                    added(row, "inherit"))
-    report.must(f"outsiders, 16 families: {SAME} of 1's", added("switch-outside", "kinperf-16"),
-                alone * SAME)
-    report.must(f"outsiders, 10,000 members: {SAME} of 1's", crowded, alone * SAME)
+        report.ceiling(f"own counts, {TITLES[row]}: inherit's", added(row, "kinperf-own-counts"),
+                       added(row, "inherit"))
+    report.ceiling(f"outsiders, 16 families: {SAME} of 1's", added("switch-outside", "kinperf-16"),
+                   alone * SAME)
+    report.ceiling(f"outsiders, 10,000 members: {SAME} of 1's", crowded, alone * SAME)
     return report
 
 
@@ -144,15 +152,18 @@ def hardware(results: Results) -> Report:
     for name in ("thread", *SWITCHES):
         row = f"hardware-{name}"
         report.rows.append(peer_row(results, TITLES[name], row, peers))
-        for peer, text in (("inherit", "inherit's"), ("cgroup", "cgroup mode's")):
-            report.must(f"{TITLES[name]}: {text}", results.added(row), results.added(row, peer))
+        ours = results.added(row)
+        report.ceiling(f"{TITLES[name]}: inherit's", ours, results.added(row, "inherit"))
+        # Cgroup mode reads no counter at an exit, so for a thread it is out of reach.
+        hold_to = report.goal if name == "thread" else report.ceiling
+        hold_to(f"{TITLES[name]}: cgroup mode's", ours, results.added(row, "cgroup"))
     return report
 
 
 def export(results: Results) -> Report:
     few, many = results.added("scrape-10"), results.added("scrape-10000")
     report = Report([["", "10 members", "10,000 members"], ["a scrape (total)", few, many]])
-    report.must(f"a scrape, 10,000 members: {SAME} of 10's", many, few * SAME)
+    report.ceiling(f"a scrape, 10,000 members: {SAME} of 10's", many, few * SAME)
     return report
 
 
@@ -174,6 +185,9 @@ def scaling(results: Results) -> Report:
                 figures = [results.added(f"{row}@{cpus}", peer) for cpus in SCALING_CPUS]
                 grows = peer != "kinperf" or row not in TITLES
                 report.rows.append([text, *figures, extrapolate(figures, 512) if grows else ""])
+    for cpus in SCALING_CPUS:
+        report.ceiling(f"mapped read, a CPU of {cpus}",
+                       results.added(f"read-mapped@{cpus}") * (1 / cpus), Figure(MAPPED_READ_A_CPU))
     return report
 
 
@@ -183,6 +197,19 @@ def programs(results: Results) -> Report:
         report.rows.append([title, results.bare(row, "bare") * 1e-6,
                             *(f"{results.slowdown(row, tool):+.2f}%" for tool in ("bare", *TOOLS))])
     return report
+
+
+def against_release(section: str, results: Results) -> list[Target]:
+    """A ceiling for each of kinperf's rows. Whole programs are compared by their slowdowns."""
+    targets = []
+    for (row, peer), released in RELEASED[section].items():
+        if section == "programs":
+            targets.append(Target(f"{row}, {peer}, percent",
+                                  Figure(results.slowdown(row, peer), decimals=2),
+                                  Figure(released.value, released.error, decimals=2)))
+        else:
+            targets.append(Target(f"{row}, {peer}", results.added(row, peer), released))
+    return targets
 
 
 SECTIONS: dict[str, Callable[[Results], Report]] = {

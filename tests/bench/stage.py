@@ -36,6 +36,7 @@ def pack() -> None:
         files.update(paths_from("ldd", program))
     sources = [f"{SOURCE_DIRECTORY}/{name}.c" for name in SOURCES]
     files.update(paths_from("/usr/bin/gcc", "-M", *CPPFLAGS, *sources))
+    ARCHIVE.parent.mkdir(parents=True, exist_ok=True)
     with tarfile.open(ARCHIVE, "w", dereference=True) as archive:
         for file in sorted(map(os.path.normpath, files)):
             archive.add(file)

@@ -49,6 +49,23 @@ double row_read_mapped(const struct peer *peer)
 	return time_reads(peer, read_mapping);
 }
 
+static void open_read_and_close(long count, void *peer)
+{
+	struct counting counting;
+	pid_t self = getpid();
+
+	while (count--) {
+		counting_start(&counting, peer, self);
+		counting_finish(&counting, (struct expected){});
+	}
+}
+
+/* The caller counts itself for a moment, again and again, while nothing else is counted. */
+double row_open_close(const struct peer *peer)
+{
+	return time_each_from_rest(open_read_and_close, (void *)peer);
+}
+
 /* One ATTACH of a process with settings.members threads. */
 double row_attach(const struct peer *peer)
 {

@@ -37,6 +37,7 @@ static const struct row {
 	{ "fault-outsider", row_fault_outsider, 0 },
 	{ "read", row_read, ROW_TOTAL | ROW_IN_CHILD },
 	{ "read-mapped", row_read_mapped, ROW_TOTAL | ROW_KINPERF_ONLY },
+	{ "open-close", row_open_close, ROW_TOTAL | ROW_WARM_UP },
 	{ "attach", row_attach, ROW_TOTAL | ROW_IN_CHILD | ROW_KINPERF_ONLY },
 	{ "memory-member", row_memory_member, ROW_IN_CHILD },
 	{ "memory-adopted", row_memory_adopted, ROW_TOTAL | ROW_IN_CHILD | ROW_KINPERF_ONLY },
@@ -44,15 +45,14 @@ static const struct row {
 	{ "memory-further", row_memory_further, ROW_TOTAL | ROW_WARM_UP },
 };
 
-struct settings settings = { .operations = 1000, .members = 1 };
+/* perf's scheduler hooks and kinperf's probes both stay on for a second after the last close. */
+struct settings settings = { .operations = 1000, .members = 1, .settle_seconds = 2 };
 
 static const struct row *row;
 static const char *label;
 static const struct peer *peers[MAX_PEERS];
 static int nr_peers;
 static long nr_rounds = 1;
-/* perf's scheduler hooks stay on for a second after close, and kinperf tears down in a worker. */
-static long settle_seconds = 2;
 
 static void usage(void)
 {
@@ -119,7 +119,7 @@ static void parse_options(int argc, char **argv)
 		else if (option == 'l')
 			label = optarg;
 		else if (option == 'w')
-			settle_seconds = parse_count(optarg);
+			settings.settle_seconds = parse_count(optarg);
 		else if (option == 's')
 			settings.profiled = true;
 		else
@@ -162,7 +162,7 @@ static double measure(const struct peer *peer)
 {
 	double figure = row->flags & ROW_IN_CHILD ? measure_in_child(peer) : row->measure(peer);
 
-	sleep(settle_seconds);
+	sleep(settings.settle_seconds);
 	return figure;
 }
 

@@ -23,6 +23,7 @@ struct settings {
 	struct kinperf_events *events;
 	long operations;
 	long members;
+	long settle_seconds; /* how long a peer may take to go away after its last close */
 	bool profiled; /* one plain timing a peer, for tests/bench/profile */
 };
 
@@ -106,6 +107,7 @@ uint64_t now(void);
 void spin(long instructions);
 double time_each(operations_fn *run, void *context);
 double time_each_with_deferred(operations_fn *run, void *context);
+double time_each_from_rest(operations_fn *run, void *context);
 
 /* The rows. Each returns one figure: nanoseconds an operation, or bytes. */
 
@@ -120,6 +122,7 @@ double row_fault_member(const struct peer *peer);
 double row_fault_outsider(const struct peer *peer);
 double row_read(const struct peer *peer);
 double row_read_mapped(const struct peer *peer);
+double row_open_close(const struct peer *peer);
 double row_attach(const struct peer *peer);
 double row_memory_member(const struct peer *peer);
 double row_memory_adopted(const struct peer *peer);

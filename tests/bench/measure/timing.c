@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stopwatch. Under icount it runs for every CPU's instructions, interrupts included. */
+#include <limits.h>
 #include <sched.h>
 #include <time.h>
 
 #include "measure.h"
 
 #define SPIN_BLOCK 256
+#define SPIN_STEP 1000000
 
 /* Several RCU grace periods, as one callback may queue another. On arm64 guests they take longer. */
 #ifdef __aarch64__
@@ -80,5 +82,35 @@ double time_each_with_deferred(operations_fn *run, void *context)
 	total = (double)time_all(run, context);
 	total += (double)time_spin();
 	total -= (double)time_spin();
+	return total / settings.operations;
+}
+
+/* Spins for *@steps steps or @longest nanoseconds, and leaves in *@steps how many it made. */
+static uint64_t time_steps(long *steps, uint64_t longest)
+{
+	uint64_t start = now();
+	long made;
+
+	set_policy(SCHED_OTHER);
+	for (made = 0; made < *steps && now() - start < longest; made++)
+		spin(SPIN_STEP);
+	set_policy(SCHED_FIFO);
+	*steps = made;
+	return now() - start;
+}
+
+/*
+ * From a machine at rest until it is at rest again, with no warm-up. The operations are charged
+ * their elapsed time, and so every wait. What they leave behind, even for a second later, slows a
+ * spin that lasts for the whole settling time, and the same spin before them gives its true length.
+ */
+double time_each_from_rest(operations_fn *run, void *context)
+{
+	long steps = LONG_MAX;
+	double total;
+
+	total = -(double)time_steps(&steps, settings.settle_seconds * 1000000000ULL);
+	total += (double)time_all(run, context);
+	total += (double)time_steps(&steps, UINT64_MAX);
 	return total / settings.operations;
 }

@@ -1,0 +1,150 @@
+#!/usr/bin/python3 -B
+# SPDX-License-Identifier: GPL-2.0
+"""Gives tests/bench/run made-up results, and checks which of them fail the run. Prints TAP."""
+
+import subprocess
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+from jobs import JOBS, SCALING_CPUS, Row
+from released import RELEASED
+from sections import PROGRAMS
+
+Key = tuple[str, str]
+Rounds = dict[Key, list[float]]
+
+HUGE = 1e12
+# Whole programs take this long bare, so that a percent is a hundredth of it.
+PROGRAM_TIME = 1e9
+
+
+def passing_rounds() -> Rounds:
+    """kinperf costs what it did in the release, and its peers cost far more."""
+    rounds: Rounds = {("cpus-counting", "machine"): [8]}
+    for job in JOBS:
+        for step in job.steps:
+            if isinstance(step, Row):
+                rounds |= {(step.label or step.name, peer): [HUGE] for peer in step.peers}
+    rounds |= {(row, "perf"): [HUGE] for row in ("record-thread", "record-sample", "adopt-10000")}
+    for program in PROGRAMS:
+        rounds |= {(program, peer): [0] for peer in ("bare", "perf stat", "perf record")}
+    for section, figures in RELEASED.items():
+        unit = PROGRAM_TIME / 100 if section == "programs" else 1
+        rounds |= {key: [figure.value * unit] for key, figure in figures.items()}
+    rounds |= {(f"read-mapped@{cpus}", "kinperf"): [30 * cpus] for cpus in SCALING_CPUS}
+    return rounds | {("read-mapped", "kinperf"): [8 * 30], ("open-close", "kinperf"): [50_000]}
+
+
+def judge(changes: Rounds, *arguments: str) -> subprocess.CompletedProcess:
+    text = ""
+    for (row, peer), added in (passing_rounds() | changes).items():
+        bare = PROGRAM_TIME if row in PROGRAMS else 0
+        text += "".join(f"{row}\t{peer}\t{bare + value}\t{bare}\n" for value in added)
+    with tempfile.TemporaryDirectory() as directory:
+        kept = Path(directory, "here" if "--here" in arguments else "")
+        kept.mkdir(exist_ok=True)
+        # A section reads the files of all its jobs, so one of them holds everything.
+        holders = {job.section: job for job in JOBS}.values()
+        for job in JOBS:
+            (kept / f"{job.name}.tsv").write_text(text if job in holders else "")
+        return subprocess.run([Path(__file__).with_name("run"), "--report", "--results", directory,
+                               *arguments], capture_output=True, text=True)
+
+
+def expect(changes: Rounds, failures: list[str], *arguments: str) -> str:
+    """The run fails for just these ceilings. Returns what it printed."""
+    done = judge(changes, *arguments)
+    lines = done.stderr.splitlines()
+    assert done.returncode == bool(failures), f"status {done.returncode}\n{done.stderr}"
+    assert len(lines) == len(failures), done.stderr
+    for line, failure in zip(lines, failures):
+        assert f": {failure}: " in line and "is past its ceiling" in line, done.stderr
+    return done.stdout
+
+
+def test_the_figures_of_the_release_pass() -> None:
+    expect({}, [])
+
+
+def test_every_row_of_kinperf_has_a_ceiling() -> None:
+    rows = {key for key in passing_rounds() if key[1].startswith("kinperf")}
+    rows.remove(("open-close-once", "kinperf"))
+    done = judge({key: [100 * HUGE] for key in rows})
+    assert done.returncode == 1
+    own = {"open-close": "open, join, read, close", "read-mapped": "mapped read, a CPU:",
+           **{f"read-mapped@{cpus}": f"mapped read, a CPU of {cpus}:" for cpus in SCALING_CPUS}}
+    for row, peer in rows:
+        assert f": {own.get(row, f'{row}, {peer}')}" in done.stderr, f"{row} under {peer} has none"
+
+
+def test_a_row_dearer_than_the_release_fails_though_it_beats_its_peers() -> None:
+    expect({("switch-across", "kinperf"): [179, 181]}, ["switch-across, kinperf"], "counting")
+
+
+def test_a_row_within_its_error_passes_and_says_so() -> None:
+    output = expect({("switch-across", "kinperf"): [170, 190]}, [], "counting")
+    [line] = [line for line in output.splitlines() if "switch-across, kinperf" in line]
+    assert "**missed**, within the error" in line, line
+
+
+def test_a_figure_published_without_an_error_allows_a_little() -> None:
+    expect({("read-1", "kinperf"): [1484]}, [], "counting")
+    expect({("read-1", "kinperf"): [1520]}, ["read-1, kinperf"], "counting")
+
+
+def test_a_slower_whole_program_fails() -> None:
+    expect({("server", "kinperf stat"): [0.008 * PROGRAM_TIME]}, [], "programs")
+    expect({("server", "kinperf stat"): [0.01 * PROGRAM_TIME]}, ["server, kinperf stat, percent"],
+           "programs")
+
+
+def test_the_mapped_read_may_take_60_a_cpu() -> None:
+    expect({("read-mapped", "kinperf"): [8 * 60]}, [], "counting")
+    expect({("read-mapped", "kinperf"): [8 * 61]}, ["mapped read, a CPU"], "counting")
+
+
+def test_opening_and_closing_may_cost_what_native_perf_does() -> None:
+    native = {("open-close", "inherit"): [999_000, 1_001_000]}
+    expect(native | {("open-close", "kinperf"): [1_000_000]}, [], "counting")
+    expect(native | {("open-close", "kinperf"): [1_010_000]},
+           ["open, join, read, close: inherit's"], "counting")
+
+
+def test_a_missed_goal_is_reported_and_passes() -> None:
+    output = expect({("switch-across", "inherit"): [157 * 5]}, [], "counting")
+    [line] = [line for line in output.splitlines() if "1/8 (goal)" in line]
+    assert "**missed** |" in line, line
+    expect({("switch-across", "inherit"): [157 * 3]},
+           ["switch into or out of it: 1/4 of inherit's"], "counting")
+
+
+def test_a_real_machine_is_held_to_its_peers_and_not_to_the_release() -> None:
+    dearer = {("switch-across", "kinperf"): [1000]}
+    assert "Not compared with the release" in expect(dearer, [], "--here", "counting")
+    expect(dearer | {("switch-across", "cgroup"): [900]},
+           ["switch into or out of it: cgroup mode's"], "--here", "counting")
+
+
+def test_a_missing_result_fails() -> None:
+    done = judge({("open-close", "kinperf"): []}, "counting")
+    assert done.returncode == 1 and "no result for open-close" in done.stderr, done.stderr
+
+
+def main() -> bool:
+    tests = {name[5:]: test for name, test in globals().items() if name.startswith("test_")}
+    failed = False
+    print(f"1..{len(tests)}")
+    for number, (name, test) in enumerate(tests.items(), 1):
+        try:
+            test()
+            print(f"ok {number} - {name}")
+        except AssertionError:
+            failed = True
+            print(*(f"# {line}" for line in traceback.format_exc().splitlines()), sep="\n")
+            print(f"not ok {number} - {name}")
+    return failed
+
+
+sys.exit(main())
