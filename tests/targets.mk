@@ -58,6 +58,7 @@ lint format:
 
 test test-all soak:
 	@scripts/deps guest test $(if $(filter-out test,$@),guest-debug guest-7 deb install)
+	@tests/vm/fetch servers >/dev/null
 	@tests/run $@
 
 bench:

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
 """Holds the layouts, constants, prototypes and symbols of both headers to abi.txt."""
-import os
 import platform
 import re
 import subprocess
@@ -105,7 +104,7 @@ class Abi(unittest.TestCase):
     def test_every_call_has_a_man_page_with_its_prototype(self):
         named, declarations = [], ["#include <libkinperf.h>"]
         for page in (TOP / "user/man").glob("kinperf_*.3"):
-            text = output("man", "-l", page, env={**os.environ, "LC_ALL": "C"})
+            text = output("groff", "-t", "-man", "-Tascii", "-P-cbou", page)
             section = lambda title: re.search(rf"(?ms)^{title}\n(.*?)^\S", text)[1]
             names = re.findall(r"kinperf_\w+", re.split(r"\s-\s", section("NAME"))[0])
             self.assertCountEqual(re.findall(r"(kinperf_\w+)(?<!_fn)\(", section("SYNOPSIS")), names)

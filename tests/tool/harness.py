@@ -21,6 +21,9 @@ ORDINARY_ID = 4242
 TRIALS = 5
 HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*/events/cpu[-_]cycles"))
 needs_pmu = unittest.skipUnless(HAS_PMU, "needs a PMU, as on the arm64 lane")
+SERVERS = Path(os.environ.get("KINPERF_CACHE", "")) / "servers"
+needs_servers = unittest.skipUnless(SERVERS.is_dir(), "needs nginx and Prometheus; on the host, "
+                                    "run tests/vm/fetch servers")
 CGROUPS = Path("/sys/fs/cgroup")
 # Where sanitizer.c has reports written.
 SANITIZER_REPORTS = Path("/run/lock")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from actors import ACTOR, CALLS, HOSTILE_NAMES
 from exporters import ExportTest
-from harness import ROOT, SCALE, needs_pmu, workload
+from harness import ROOT, SCALE, SERVERS, needs_pmu, needs_servers, workload
 
 # Users' dashboards and alerts rely on these: add to them, and change none.
 METRICS = {
@@ -165,13 +165,12 @@ class Server(ExportTest):
         self.assertEqual(found, {f"kinperf_{name}": rest for name, rest in METRICS.items()})
         self.assertEqual(text.count("# TYPE"), len(METRICS))
 
+    @needs_servers
     def test_promtool_finds_nothing(self):
-        if not shutil.which("promtool"):
-            self.skipTest("promtool is not installed (package prometheus)")
         if SCALE == "short":
             self.skipTest("promtool is slow to start in a guest; set KINPERF_SCALE=full")
         self.start_export(*[name.replace(b"=", b"") + b"=pid:1" for name in HOSTILE_NAMES])
-        result = self.command("promtool", "check", "metrics", input=self.request()[1])
+        result = self.command(SERVERS / "promtool", "check", "metrics", input=self.request()[1])
         self.assertEqual(result.stdout + result.stderr, "")
 
     def test_bad_requests_hold_up_nothing(self):

@@ -2,7 +2,6 @@
 """Prometheus scrapes kinperf export while nginx serves, restarts, and serves again."""
 import http.client
 import json
-import shutil
 import signal
 import socket
 import time
@@ -11,11 +10,11 @@ import urllib.parse
 
 from actors import ACTOR
 from exporters import ExportTest
-from harness import DEADLINE, SCALE
+from harness import DEADLINE, SCALE, SERVERS, needs_servers
 
 ACCEPTS = "syscalls:sys_enter_accept4"
 REQUESTS = 300
-NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+NGINX = SERVERS / "nginx"
 NGINX_CONFIG = """
 daemon off; worker_processes 2; pid {0}/nginx.pid;
 events {{}}
@@ -46,7 +45,7 @@ def fetch(port, path):
 
 
 @unittest.skipIf(SCALE == "short", "Prometheus is slow to start in a guest; set KINPERF_SCALE=full")
-@unittest.skipUnless(NGINX and shutil.which("prometheus"), "needs packages nginx and prometheus")
+@needs_servers
 class Prometheus(ExportTest):
     def start_prometheus(self):
         self.prometheus_port = free_port()
@@ -55,7 +54,8 @@ class Prometheus(ExportTest):
             "global": {"scrape_interval": "1s"},
             "scrape_configs": [{"job_name": "kinperf", "static_configs": [{"targets": [target]}]}],
         }))
-        self.start("prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data",
+        self.start(SERVERS / "prometheus", "--config.file=prometheus.yml",
+                   "--storage.tsdb.path=data",
                    f"--web.listen-address=127.0.0.1:{self.prometheus_port}", "--log.level=error")
 
     def query(self, expression, **parameters):

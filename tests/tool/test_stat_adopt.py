@@ -5,16 +5,15 @@ import os
 import shutil
 import signal
 import socket
-import unittest
 from pathlib import Path
 
 from counting import SPEND, StatTest, counts_of, needs_perf, rows_of
-from harness import CGROUPS, DEADLINE, workload
+from harness import CGROUPS, DEADLINE, SERVERS, needs_servers, workload
 
 SERVER = workload("server")
 UNIT = 100  # faults in each of the server's shares
 ROUND = 31 * UNIT
-NGINX = shutil.which("nginx", path=os.defpath + ":/usr/sbin")
+NGINX = SERVERS / "nginx"
 NGINX_CONFIG = """
 daemon off; worker_processes 2; pid {0}/pid; error_log {0}/log;
 events {{}}
@@ -122,7 +121,7 @@ class Cgroups(StatTest):
         figures = dict(line.split() for line in text.splitlines())
         return int(figures["usage_usec"]) / 1000, int(figures["pgfault"])
 
-    @unittest.skipUnless(NGINX, "needs package nginx-light")
+    @needs_servers
     def test_nginx_through_a_reload_agrees_with_its_cgroup(self):
         (CGROUPS / "cgroup.subtree_control").write_text("+memory")
         self.addCleanup((CGROUPS / "cgroup.subtree_control").write_text, "-memory")

@@ -20,7 +20,7 @@ guest_environment() {
 	quote "PATH=$programs/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" \
 		HOME=/root LANG=C.UTF-8 "TERM=${TERM:-dumb}" "KINPERF_BUILD=$programs" \
 		"KINPERF_KO=$modules/module/kinperf.ko" "KINPERF_LANE=$lane" \
-		"KINPERF_TEST_MODULES=$modules/tests/modules"
+		"KINPERF_TEST_MODULES=$modules/tests/modules" "KINPERF_CACHE=$cache"
 	[[ -z $out_dir ]] || quote "KINPERF_OUT=$out_dir"
 }
 
