@@ -6,6 +6,8 @@ vm=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 top=$(realpath "$vm/../..")
 cache=$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/kinperf")
 PATH=$PATH:/usr/sbin:/sbin
+# shellcheck source=scripts/progress.sh
+. "$top/scripts/progress.sh"
 
 say() {
 	echo "${0#"$top"/}: $*" >&2

@@ -19,6 +19,7 @@ usage() {
 		  --parallel     run the CPUs on host threads of their own, with QEMU 10
 		  --no-module    neither build nor load the module
 		  --no-build     use what is in build/ as it is
+		  --make GOAL    also build this goal of the top Makefile, such as client32
 		  --append ARGS  more kernel arguments
 		  --out DIR      keep what the guest writes to DIR, which is also \$KINPERF_OUT
 		  --log FILE     keep the kernel's console output
@@ -40,6 +41,7 @@ set_option() {
 	case $1 in
 	--kernel) select_lane "$2" ;;
 	--append) append+=" $2" ;;
+	--make) more_goals+=("$2") ;;
 	--out) out_dir=$(realpath -m "$2") ;;
 	--log) kept_log=$2 ;;
 	--boot-timeout) need_number "$@" && boot_timeout=$2 ;;
@@ -69,12 +71,13 @@ check_options() {
 parse_options() {
 	select_lane 6.12
 	cpus=2 maxcpus='' memory=1024 timeout='' boot_timeout='' append='' out_dir='' kept_log=''
-	icount=0 parallel=0 tmpfs=0 shell=0 load_module=1 build=1 progress=0
+	icount=0 parallel=0 tmpfs=0 shell=0 load_module=1 build=1 progress=0 more_goals=()
 	[[ ! -t 2 ]] || progress=1
 
 	while (($#)); do
 		case $1 in
-		--kernel | --cpus | --maxcpus | --memory | --timeout | --boot-timeout | --append | --out | --log)
+		--kernel | --cpus | --maxcpus | --memory | --timeout | --boot-timeout | \
+			--make | --append | --out | --log)
 			(($# > 1)) || die "$1 needs a value; see --help"
 			set_option "$1" "$2"
 			shift

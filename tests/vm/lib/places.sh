@@ -2,6 +2,11 @@
 # shellcheck shell=bash disable=SC2154
 # Lets no more guests run than there are host CPUs, over all of a user's checkouts.
 
+tell_of_the_wait() {
+	((${told_of_the_wait:-0})) || note "waiting for other guests to end, since each needs a host CPU"
+	told_of_the_wait=1
+}
+
 # take_places N: waits for N places, or for all there are, and holds them until exit.
 take_places() {
 	local dir=$cache/places total wanted queue place fd
@@ -12,7 +17,7 @@ take_places() {
 	mkdir -p "$dir"
 	# Only the head of the queue collects places, so two cannot each hold half.
 	exec {queue}>"$dir/queue"
-	flock "$queue"
+	flock -n "$queue" || { tell_of_the_wait && flock "$queue"; }
 	while :; do
 		for ((place = 0; place < total && ${#held[@]} < wanted; place++)); do
 			exec {fd}>"$dir/$place"
@@ -23,6 +28,7 @@ take_places() {
 			fi
 		done
 		((${#held[@]} < wanted)) || break
+		tell_of_the_wait
 		sleep 0.2
 	done
 	exec {queue}>&-
