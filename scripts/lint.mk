@@ -2,9 +2,11 @@
 # Run by `make lint` and `make format`. A file that passed is not checked again
 # until it, a header or a lint rule changes.
 
-list = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $1))
+list = $(filter-out $(shell git ls-files --deleted), \
+	$(shell git ls-files --cached --others --exclude-standard -- $1))
 SOURCES := $(call list,$(FILES))
-$(if $(SOURCES),,$(error git knows no file in '$(FILES)'; give paths from the top directory))
+$(foreach path,$(or $(FILES),.),$(if $(call list,$(path)),, \
+	$(error git knows no file in '$(path)'; give paths from the top directory)))
 C_FILES := $(filter %.c %.h,$(SOURCES))
 SCRIPTS := $(sort $(filter %.py %.sh,$(SOURCES)) $(shell awk 'FNR > 2 { nextfile } \
 	/^\043!.*(sh|python3)$$|^\043 shellcheck shell=/ { print FILENAME }' $(SOURCES)))

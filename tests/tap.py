@@ -8,41 +8,66 @@ CONTEXT_LINES = 30
 
 
 @dataclass
+class Skip:
+    program: str
+    test: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.program}: skipped {self.test}: {self.reason}"
+
+
+@dataclass
 class Tally:
     passed: int = 0
-    failed: list = field(default_factory=list)
-    skipped: list = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    skipped: list[Skip] = field(default_factory=list)
+    # The names of the tests that passed or failed, and of their programs.
+    ran: set[str] = field(default_factory=set)
 
-    def add(self, other):
+    def add(self, other: "Tally") -> None:
         self.passed += other.passed
         self.failed += other.failed
         self.skipped += other.skipped
+        self.ran |= other.ran
 
-    def __str__(self):
+    def names(self) -> set[str]:
+        """Of every test and program, whether it ran or was skipped."""
+        return self.ran.union(*((skip.program, skip.test) for skip in self.skipped))
+
+    def __str__(self) -> str:
         return f"{self.passed} passed, {len(self.failed)} failed, {len(self.skipped)} skipped"
 
 
-def failure(title, lines):
+def failure(title: str, lines: list[str]) -> str:
     return "\n    ".join([title, *lines[-CONTEXT_LINES:]])
 
 
-def judge_program(name, lines, status):
+def name_of_test(result: str) -> str:
+    """The same in every job, so without its number and its remark."""
+    return re.sub(r"^(not )?ok\s*\d*\s*(- )?|\s*#.*", "", result)
+
+
+def judge_program(name: str, lines: list[str], status: int) -> Tally:
     tally, planned, seen, since = Tally(), None, 0, 0
     for index, line in enumerate(lines):
+        skip = re.search(r"#\s*skip\S*\s*(.*?)\s*$", line, re.I)
         if plan := re.match(r"1\.\.(\d+)", line):
             planned = (planned or 0) + int(plan[1])
-            if re.search(r"#\s*skip", line, re.I):
-                tally.skipped.append(f"{name}: {line}")
+            if skip:
+                tally.skipped.append(Skip(name, name, skip[1]))
         elif re.match(r"(not )?ok\b", line):
             seen += 1
             if line.startswith("not"):
                 # Some programs explain a failure before its line, and some after.
                 tally.failed.append(failure(f"{name}: {line}",
                                             lines[since:index] + explanation(lines[index + 1:])))
-            elif re.search(r"#\s*skip", line, re.I):
-                tally.skipped.append(f"{name}: {line}")
+                tally.ran |= {name, name_of_test(line)}
+            elif skip:
+                tally.skipped.append(Skip(name, name_of_test(line), skip[1]))
             else:
                 tally.passed += 1
+                tally.ran |= {name, name_of_test(line)}
             since = index + 1
 
     problem = None
@@ -57,12 +82,12 @@ def judge_program(name, lines, status):
     return tally
 
 
-def explanation(lines):
+def explanation(lines: list[str]) -> list[str]:
     end = next((i for i, line in enumerate(lines) if not re.match(r"#(?! +RUN )| ", line)), None)
     return lines[:end]
 
 
-def judge(name, output, status):
+def judge(name: str, output: str, status: int) -> Tally:
     """Judges each program that tests/each ran, and then the job as a whole."""
     tally, lines, programs = Tally(), [], 0
     for line in output.splitlines():

@@ -6,9 +6,8 @@ fetch = $(or $(shell tests/vm/fetch $1),$(error $1 is not available))
 
 # What a guest of LANE runs
 
-PROGRAM_DIRS := $(patsubst %/Makefile,%,$(wildcard \
-	$(addsuffix /Makefile,user tests/selftests tests/tool tests/bench)))
-MODULE_DIRS := $(patsubst %/Kbuild,%,$(wildcard module/Kbuild tests/modules/Kbuild))
+PROGRAM_DIRS := user tests/selftests tests/tool tests/bench
+MODULE_DIRS := module tests/modules
 KSELFTEST = $(call fetch,linux-source)/tools/testing/selftests
 PROGRAM_ARGS = O=$(BUILD)/x86_64
 LANE_BUILD := $(BUILD)/module/$(LANE)
@@ -26,19 +25,24 @@ else ifeq ($(LANE),debug)
 KBUILD_ARGS := GCOV_PROFILE=y
 endif
 
-.PHONY: programs lane-module $(PROGRAM_DIRS:%=programs/%)
+.PHONY: programs client32 lane-module $(PROGRAM_DIRS:%=programs/%)
 
 programs: $(PROGRAM_DIRS:%=programs/%)
 
 $(PROGRAM_DIRS:%=programs/%): programs/%:
 	$(MAKE) -C $* $(PROGRAM_ARGS) KSELFTEST=$(KSELFTEST)
 
-$(filter programs/tests/%,$(PROGRAM_DIRS:%=programs/%)): $(filter programs/user,$(PROGRAM_DIRS:%=programs/%))
+$(filter programs/tests/%,$(PROGRAM_DIRS:%=programs/%)): programs/user
+
+# Apart from the programs, because only `make test` installs a compiler for it.
+client32:
+	scripts/deps client32
+	$(MAKE) -C tests/selftests $(PROGRAM_ARGS) KSELFTEST=$(KSELFTEST) $@
 
 lane-module: $(LANE_BUILD)/built
 
 # kbuild takes seconds to find that it has nothing to do, hence the stamp.
-$(LANE_BUILD)/built: VERSION $(if $(MODULE_DIRS),$(shell find uapi $(MODULE_DIRS) -type f)) \
+$(LANE_BUILD)/built: VERSION $(MODULE_DIRS:%=%/Kbuild) $(shell find uapi $(MODULE_DIRS) -type f) \
 		$(if $(filter lane-module,$(MAKECMDGOALS)),$(call fetch,kernel-$(LANE))/release)
 	@mkdir -p $(@D) && touch $@.new
 	+set -e; for dir in $(MODULE_DIRS); do \
@@ -49,15 +53,15 @@ $(LANE_BUILD)/built: VERSION $(if $(MODULE_DIRS),$(shell find uapi $(MODULE_DIRS
 
 # Checks
 
-.PHONY: lint format test test-all soak bench coverage demo
+.PHONY: lint format test test-ci test-all soak bench coverage demo
 
 lint format:
 	@scripts/deps guest lint
 	@mkdir -p $(BUILD)
 	@MAKEFLAGS= make -s -k -j$$(nproc) -f scripts/lint.mk $@ FILES='$(FILES)'
 
-test test-all soak:
-	@scripts/deps guest test $(if $(filter-out test,$@),guest-debug guest-7 deb install)
+test test-ci test-all soak:
+	@scripts/deps guest test $(if $(filter test-all,$@),deb install)
 	@tests/vm/fetch servers >/dev/null
 	@tests/run $@
 

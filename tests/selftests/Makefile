@@ -25,19 +25,11 @@ ALONE := $(patsubst %.c,$(OUT)/%,$(wildcard alone/*_test.c))
 ICOUNT := $(patsubst %.c,$(OUT)/%,$(wildcard icount/*_test.c))
 HELPERS := $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard helpers/*.c))
 
-# The ABI's own checks again, as a 32-bit client.
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-ifneq ($(wildcard $(shell $(CC) -m32 -print-file-name=32/libgcc.a)),)
-PROGRAMS += $(patsubst %.c,$(OUT)/%32_test,$(patsubst %_test.c,%.c,$(wildcard client_test.c)))
 # Debian keeps asm/, which serves both word sizes, under the 64-bit name.
-FLAGS32 := -m32 -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+FLAGS32 = -m32 -idirafter /usr/include/$(shell $(CC) -print-multiarch)
 HELPERS32 := $(patsubst %,$(OUT)/obj32/helpers/%.o,child family machine native workload)
-else
-$(warning no 32-bit client: $(CC) -m32 needs the multilib package)
-endif
-endif
 
-.PHONY: all install run_tests clean lint-flags
+.PHONY: all client32 install run_tests clean lint-flags
 .SECONDARY:
 
 all: $(PROGRAMS) $(ALONE) $(ICOUNT)
@@ -57,8 +49,12 @@ $(OUT)/%_test: $(OUT)/obj/%_test.o $(OUT)/obj/helpers.a
 	@mkdir -p $(@D)
 	$(CC) $(LINK) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(OUT)/client32_test: $(OUT)/obj32/client_test.o $(HELPERS32)
-	$(CC) -m32 $(LINK) $(LDFLAGS) -o $@ $^
+# The ABI's own checks again, as a 32-bit client. It needs an x86 compiler with multilib.
+client32: $(OUT)/32/client32_test
+
+$(OUT)/32/client32_test: client_test.c $(OUT)/obj32/client_test.o $(HELPERS32)
+	@mkdir -p $(@D)
+	$(CC) -m32 $(LINK) $(LDFLAGS) -o $@ $(filter %.o,$^)
 
 LIBRARY_TESTS := $(filter $(OUT)/library% $(OUT)/icount/library%,$(PROGRAMS) $(ICOUNT))
 $(LIBRARY_TESTS): $(O)/lib/libkinperf.a
@@ -71,7 +67,7 @@ install: all
 	install -D -t $(INSTALL_PATH)/kinperf $(PROGRAMS)
 	install -m 644 -t $(INSTALL_PATH)/kinperf config settings
 	install -t $(INSTALL_PATH) $(KSELFTEST)/run_kselftest.sh
-	install -D -t $(INSTALL_PATH)/kselftest $(wildcard $(KSELFTEST)/kselftest/*.*)
+	install -D -t $(INSTALL_PATH)/kselftest $(KSELFTEST)/kselftest/*.*
 	printf 'kinperf:%s\n' $(notdir $(PROGRAMS)) >$(INSTALL_PATH)/kselftest-list.txt
 
 run_tests: install

@@ -16,9 +16,9 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 all: $(WORKLOADS)
 
 # A workloads/NAME.mk may add targets, or set WORKLOAD_FLAGS for one.
--include $(wildcard workloads/*.mk)
+include workloads/*.mk
 
-$(O)/tool-tests/%: workloads/%.c $(wildcard workloads/*.h)
+$(O)/tool-tests/%: workloads/%.c workloads/*.h
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) $(CFLAGS) $(LDFLAGS) -pthread $< $(WORKLOAD_FLAGS) -o $@
 
