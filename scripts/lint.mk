@@ -32,7 +32,8 @@ $(call stamps,$(KERNEL_FILES)): | kernel-flags
 kernel-flags:
 	flock build/lock $(MAKE) -f Makefile LANE=6.1 lane-module
 
-build/lint/sparse.ok: $(call list,module uapi)
+build/lint/sparse.ok: $(call list,module uapi) scripts/check-layers
+	scripts/check-layers
 	+scripts/build-module $$(tests/vm/fetch kernel-6.1)/build build/lint/sparse module \
 		C=2 CF=-Wsparse-error
 	touch $@

@@ -90,8 +90,19 @@
 #define KINPERF_IOC_ACK _IO(KINPERF_IOC_TYPE, 0x13)
 #define KINPERF_IOC_SYNC _IO(KINPERF_IOC_TYPE, 0x14) /* struct kinperf_sync */
 #define KINPERF_IOC_MEMBERS _IO(KINPERF_IOC_TYPE, 0x15) /* struct kinperf_members */
+/*
+ * Fills a struct kinperf_create with what the family has, for a process that was passed its fd.
+ * Only size, reserved, events and nr_events are input. events is 0, or points to room for nr_events
+ * structs, of which the first has its size set: that is the distance between them. nr_events
+ * becomes the family's, also if the room is too small, which gives EMSGSIZE.
+ */
+#define KINPERF_IOC_DESCRIBE _IO(KINPERF_IOC_TYPE, 0x16) /* struct kinperf_create */
 
-/* Limits. Each is the parameter named beside it, in /sys/module/kinperf/parameters. */
+/*
+ * Limits. Each is the parameter named beside it, in /sys/module/kinperf/parameters. A closed family
+ * is taken apart later. CREATE and ATTACH wait for that, killably, rather than refuse for what it
+ * still holds, and INFO leaves it out.
+ */
 enum kinperf_limit {
 	KINPERF_LIMIT_NONE = 0,
 	/* max_user_families: open families a user, unless privileged */
@@ -121,7 +132,7 @@ enum kinperf_limit {
 	KINPERF_LIMIT_MEMBERS = 8,
 	/*
 	 * max_family_overlaps: different combinations of families that a user's ATTACHes make. Each
-	 * privileged family is counted by itself.
+	 * privileged family is counted by itself, and only with other privileged ones.
 	 */
 	KINPERF_LIMIT_FAMILY_OVERLAPS = 9,
 	/* max_sampled_events: events with a sample period, a family */
@@ -132,6 +143,8 @@ enum kinperf_limit {
 
 /* This kernel lets kinperf see new mappings, so KINPERF_RECORDS_MMAP works. */
 #define KINPERF_FEATURE_MMAP_RECORDS (1U << 0)
+/* The module has KINPERF_IOC_DESCRIBE. */
+#define KINPERF_FEATURE_DESCRIBE (1U << 1)
 
 /* The caller has CAP_PERFMON, so its families are privileged. */
 #define KINPERF_RIGHT_PRIVILEGED (1U << 0)
@@ -301,7 +314,8 @@ enum kinperf_scope {
  *
  * Every task that is in scope throughout the call joins, once, and is counted from its return at
  * the latest. One that is orphaned during the call may be left out. A member stays one until it
- * exits. No record is written for these tasks: ask MEMBERS.
+ * exits. No record is written for these tasks: ask MEMBERS. A task whose clone() has not yet woken
+ * it counts as born during the call.
  *
  * It fails with EPERM if the target itself is denied, as kernel threads always are. After another
  * failure the tasks that had joined stay, and the outputs say how many.
@@ -359,7 +373,8 @@ struct kinperf_member {
 /**
  * struct kinperf_members - one page of the living members, in no order
  * @size: sizeof(struct kinperf_members)
- * @buffer_size: bytes at @buffer; EMSGSIZE if that is less than one entry
+ * @buffer_size: bytes at @buffer; EMSGSIZE if that is less than one entry with a struct
+ *        kinperf_member of its first size. An entry is cut only if a whole one does not fit.
  * @buffer: pointer to room for entries: each a struct kinperf_member and its counts
  * @cursor: zeros for the first page; the call advances it, and its value means nothing else
  * @nr_members: output: entries written, and 0 after the last page
@@ -396,7 +411,8 @@ struct kinperf_total {
  * Exact as of the call, and only ever growing. It interrupts only CPUs that are running a member.
  * Once wait() has returned for a member, all that it counted is included. read() never waits for
  * members, and gives EMSGSIZE for a buffer that is too short. A gap that is no failure does not
- * fail it, and shows in time running.
+ * fail it, and shows in time running. If the buffer has room only for an earlier, shorter form of
+ * this struct, that is what it gets.
  */
 struct kinperf_totals {
 	__u32 size;
@@ -564,7 +580,8 @@ struct kinperf_gap {
  * @head: bytes ever written. Load it with acquire order, read the records from tail % ring_size
  *        on, then store the new tail with release order. A tail that is ahead of the head, or more
  *        than a ring behind it, makes the ring look full.
- * @lost: records that did not fit. Delivered + lost = generated; PERF_RECORD_LOST is in none of
+ * @lost: records that did not fit, or that came due with more samples than one fault, timer run
+ *        or overflow has time for. Delivered + lost = generated; PERF_RECORD_LOST is in none of
  *        the three.
  * @throttles: times that sampling on this CPU was throttled
  *

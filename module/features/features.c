@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Compile probes for compat.h, since distributions backport too much for version numbers to tell.
+ * Feature checks for compat.h, since distributions backport too much for version numbers to tell.
  * The compiler names a section in its errors, so one run answers for all of them.
  */
 #include <linux/version.h>

@@ -132,7 +132,6 @@ static void report(struct __test_metadata *_metadata, struct outcomes outcomes)
 #define for_each_failure(outcomes, happened) \
 	for (bool happened = true; happened && ++(outcomes).tried < MOST_ALLOCATIONS;)
 
-/* With no other family open, so that CREATE also has to register the probes. */
 TEST_F_TIMEOUT(allocation, create_fails_cleanly_or_counts_right, TIMEOUT_S)
 {
 	struct child target = start_target();
@@ -154,7 +153,8 @@ TEST_F_TIMEOUT(allocation, create_fails_cleanly_or_counts_right, TIMEOUT_S)
 			outcomes.refused++;
 			outcomes.wrong += !is_injected(fd);
 		}
-		ASSERT_TRUE(eventually(!device_info().nr_families));
+		/* Or CREATE would try again, in case the last family had the memory. */
+		ASSERT_TRUE(no_family_is_left());
 	}
 	report(_metadata, outcomes);
 }

@@ -229,7 +229,7 @@ CASE(churn, closing_a_family_with_own_counts_harms_no_other)
 		family_attach(&family, root, KINPERF_SCOPE_PROCESS);
 		await_lives(8);
 		family_close(&family);
-		ASSERT_TRUE(eventually(device_info().nr_families == 1));
+		await_teardowns();
 		await_lives(8);
 		check_members(&lasting, root, &verdict);
 	}

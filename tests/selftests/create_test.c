@@ -19,7 +19,7 @@ CASE(info, describes_this_machine)
 
 	EXPECT_EQ(KINPERF_ABI_VERSION, info.abi_version);
 	EXPECT_EQ(KINPERF_RIGHT_PRIVILEGED | KINPERF_RIGHT_LOCK_MEMORY, info.rights);
-	EXPECT_EQ(0, info.features & ~KINPERF_FEATURE_MMAP_RECORDS);
+	EXPECT_EQ(0, info.features & ~(KINPERF_FEATURE_MMAP_RECORDS | KINPERF_FEATURE_DESCRIBE));
 
 	ASSERT_GT(read_text(text, sizeof(text), "/sys/devices/system/cpu/possible"), 0);
 	last = text + strlen(text) - 1;

@@ -121,7 +121,7 @@ CASE(hardware, a_counter_is_shared_and_released_with_the_last_family)
 	last = FAMILY(EVENTS(USER_FAULTS, USER_INSTRUCTIONS, USER_INSTRUCTIONS));
 	EXPECT_COUNT("free counters with two families", free_counters(cpu), all - 1);
 	family_close(&first);
-	ASSERT_TRUE(eventually(device_info().nr_families == 1));
+	await_teardowns();
 	EXPECT_COUNT("with one", free_counters(cpu), all - 1);
 	family_close(&last);
 	ASSERT_TRUE(no_family_is_left());

@@ -269,7 +269,7 @@ static long long kernel_kb(void)
 
 CASE(module, holds_thirty_thousand_members_and_returns_their_memory)
 {
-	const int tasks = 30000, events = 16;
+	const int tasks = 30000, events = DISTINCT_EVENTS;
 	struct kinperf_event list[events];
 	long long before, during;
 	struct member *members;
@@ -286,8 +286,7 @@ CASE(module, holds_thirty_thousand_members_and_returns_their_memory)
 		child_pause();
 	}
 	/* Own counts of many events make the members' memory stand out from the rest. */
-	for (int i = 0; i < events; i++)
-		list[i] = SOFTWARE(TASK_CLOCK);
+	list_distinct_events(list);
 	child_step(&child);
 	family = FAMILY(EVENT_ARRAY(list, events), .flags = KINPERF_CREATE_OWN_COUNTS);
 	EXPECT_COUNT("adopted", try_attach(&family, child.pid, KINPERF_SCOPE_TREE), tasks / 2);

@@ -336,15 +336,14 @@ CASE(limit, own_counts_of_births_are_charged_to_the_cgroup)
 {
 	/* PREEMPT_RT takes 512 from a reserve that CREATE paid for, before a worker refills it. */
 	const bool has_reserve = is_preempt_rt();
-	const int threads = has_reserve ? 530 : 64, families = has_reserve ? 1 : 4;
-	struct kinperf_event events[512];
+	const int threads = has_reserve ? 530 : 64, families = has_reserve ? 16 : 32;
+	struct kinperf_event events[DISTINCT_EVENTS];
 	const long long own_counts = threads * families * ARRAY_SIZE(events) * sizeof(__u64);
 	long long before, bare_threads;
 	struct child member;
 
 	NEED(memory_cgroup_create(), "needs cgroup2 with the memory controller");
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		events[i] = SOFTWARE(TASK_CLOCK);
+	list_distinct_events(events);
 	if (child_fork(&member)) {
 		must(!move_to_cpu(online_cpu(0)));
 		start_idle_threads(threads);

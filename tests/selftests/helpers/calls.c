@@ -147,6 +147,16 @@ static void sync_rings(void)
 		   random_pointer(RANDOM_REQUEST(struct kinperf_sync))));
 }
 
+static void describe(void)
+{
+	struct kinperf_event events[MAX_EVENTS] = { { random_below(2 * sizeof(events[0])) } };
+	struct kinperf_create *request = RANDOM_REQUEST(struct kinperf_create);
+
+	request->events = (uintptr_t)random_pointer(events);
+	request->nr_events = random_below(MAX_EVENTS / 2);
+	note(ioctl(any_family(), KINPERF_IOC_DESCRIBE, request));
+}
+
 static void ask_info(void)
 {
 	note(ioctl(device, KINPERF_IOC_INFO, random_pointer(RANDOM_REQUEST(struct kinperf_info))));
@@ -268,6 +278,7 @@ static const struct {
 	{ list_members, 50, 500 },  { change_state, 60, 200 }, { switch_signals, 10, 100 },
 	{ attach, 40, 40 },	    { map_view, 20, 20 },      { reshape_view, 10, 10 },
 	{ create, 20, 12 },	    { close_family, 2, 1 },    { use_views_in_a_fork, 1, 1 },
+	{ describe, 20, 500 },
 };
 
 static int weight_of(size_t choice)

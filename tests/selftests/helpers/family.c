@@ -11,6 +11,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+void list_distinct_events(struct kinperf_event events[DISTINCT_EVENTS])
+{
+	const __u32 filters[] = { KINPERF_EVENT_EXCLUDE_KERNEL, KINPERF_EVENT_EXCLUDE_USER, 0 };
+	const __u64 configs[] = { PERF_COUNT_SW_PAGE_FAULTS, PERF_COUNT_SW_PAGE_FAULTS_MIN,
+				  PERF_COUNT_SW_PAGE_FAULTS_MAJ, PERF_COUNT_SW_ALIGNMENT_FAULTS,
+				  PERF_COUNT_SW_EMULATION_FAULTS };
+
+	for (int i = 0; i < DISTINCT_EVENTS; i++)
+		events[i] = EVENT(PERF_TYPE_SOFTWARE, configs[i % 5], .flags = filters[i / 5]);
+}
+
 int device_open(void)
 {
 	int fd = open(KINPERF_DEVICE, O_RDWR | O_CLOEXEC);
@@ -36,9 +47,22 @@ struct kinperf_info device_info(void)
 	return info;
 }
 
+void await_teardowns(void)
+{
+	const long long max_counters = parameter("max_counters");
+
+	/* Before it refuses a counter, CREATE waits for the families that might give one back. */
+	set_parameter("max_counters", 0);
+	must(try_create(REQUEST(EVENTS(EVENT(PERF_TYPE_TRACEPOINT, 0)))) == -EDQUOT);
+	set_parameter("max_counters", max_counters);
+}
+
 bool no_family_is_left(void)
 {
-	return eventually(device_info().nr_families == 0);
+	const bool are_all_closed = eventually(device_info().nr_families == 0);
+
+	await_teardowns();
+	return are_all_closed;
 }
 
 int try_create(struct kinperf_create *request)

@@ -53,9 +53,15 @@ struct member {
 	__u64 counts[MAX_EVENTS];
 };
 
+/* Software events of which no two count the same, so that each takes room in own counts. */
+#define DISTINCT_EVENTS 15
+void list_distinct_events(struct kinperf_event events[DISTINCT_EVENTS]);
+
 int device_open(void);
 struct kinperf_info device_info(void);
-/* Teardown goes on after close(), and an earlier test's children may still be dying. */
+/* For root: returns when the families that have been closed are gone, with their counters. */
+void await_teardowns(void);
+/* Likewise, and first waits for them all to close: an earlier test's children may still be dying. */
 bool no_family_is_left(void);
 int try_ioctl(int fd, unsigned long command, void *argument);
 

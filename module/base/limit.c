@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The limits, as module parameters. They may be read from any context. */
+#include <linux/moduleparam.h>
+#include <linux/sizes.h>
+#include <linux/threads.h>
+#include <linux/time64.h>
+
+#include "base/limit.h"
+
+struct limit {
+	unsigned int value, lowest, highest;
+};
+
+static struct limit limits[KINPERF_LIMIT_SLOTS] = {
+	[KINPERF_LIMIT_USER_FAMILIES] = { 256, 0, UINT_MAX },
+	[KINPERF_LIMIT_USER_LOCKED_KB] = { SZ_1M, 0, UINT_MAX },
+	/* A slot must fit in one per-CPU allocation. */
+	[KINPERF_LIMIT_FAMILY_EVENTS] = { 512, 1, 640 },
+	[KINPERF_LIMIT_TASK_FAMILIES] = { 32, 1, KP_MAX_TASK_FAMILIES },
+	[KINPERF_LIMIT_COUNTERS] = { 1024, 0, UINT_MAX },
+	[KINPERF_LIMIT_SAMPLE_RATE] = { 100000, 1, 10000000 },
+	[KINPERF_LIMIT_PUBLISH_US] = { 100, 20, 60 * USEC_PER_SEC },
+	[KINPERF_LIMIT_MEMBERS] = { PID_MAX_LIMIT, 0, INT_MAX },
+	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { 4096, 1, 65536 },
+	[KINPERF_LIMIT_SAMPLED_EVENTS] = { 16, 0, 64 },
+};
+
+static int set_limit(const char *text, const struct kernel_param *parameter)
+{
+	const struct limit *limit = container_of(parameter->arg, struct limit, value);
+
+	return param_set_uint_minmax(text, parameter, limit->lowest, limit->highest);
+}
+
+static const struct kernel_param_ops limit_operations = {
+	.set = set_limit,
+	.get = param_get_uint,
+};
+
+#define LIMIT_PARAMETER(name, limit, description)                             \
+	module_param_cb(name, &limit_operations, &limits[limit].value, 0644); \
+	MODULE_PARM_DESC(name, description)
+
+LIMIT_PARAMETER(max_user_families, KINPERF_LIMIT_USER_FAMILIES, "Open families a user");
+LIMIT_PARAMETER(max_user_locked_kb, KINPERF_LIMIT_USER_LOCKED_KB, "KiB of rings a user");
+LIMIT_PARAMETER(max_family_events, KINPERF_LIMIT_FAMILY_EVENTS, "Events a family (up to 640)");
+LIMIT_PARAMETER(max_task_families, KINPERF_LIMIT_TASK_FAMILIES, "Families a task (up to 64)");
+LIMIT_PARAMETER(max_counters, KINPERF_LIMIT_COUNTERS, "Counters in all");
+LIMIT_PARAMETER(max_sample_rate, KINPERF_LIMIT_SAMPLE_RATE, "Samples a second, an event and CPU");
+LIMIT_PARAMETER(min_publish_us, KINPERF_LIMIT_PUBLISH_US, "Shortest publish interval (from 20)");
+LIMIT_PARAMETER(max_members, KINPERF_LIMIT_MEMBERS, "Members in all");
+LIMIT_PARAMETER(max_family_overlaps, KINPERF_LIMIT_FAMILY_OVERLAPS,
+		"Combinations of families a user, or a privileged family");
+LIMIT_PARAMETER(max_sampled_events, KINPERF_LIMIT_SAMPLED_EVENTS,
+		"Sampled events a family (up to 64)");
+
+unsigned int kp_limit(enum kinperf_limit limit)
+{
+	return READ_ONCE(limits[limit].value);
+}
+
+int kp_refuse(struct kinperf_refusal *refusal, enum kinperf_limit limit)
+{
+	refusal->limit = limit;
+	refusal->value = kp_limit(limit);
+	return -EDQUOT;
+}

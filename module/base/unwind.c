@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Registers, stacks and call chains of the running task, for each architecture. perf's own helpers
+ * are not exported. Safe in an NMI: user memory is read only where it is present.
+ */
+#include <linux/perf_event.h>
+#include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+
+#include "base/compat.h"
+#include "base/unwind.h"
+
+#ifdef CONFIG_X86_64
+#include <asm/unwind.h>
+
+static bool is_32_bit(struct pt_regs *user)
+{
+	return !user_64bit_mode(user);
+}
+
+/* Returns the bytes that were not copied. */
+static unsigned long peek_user(void *to, unsigned long from, unsigned long size)
+{
+	return copy_from_user_nmi(to, (const void __user *)from, size);
+}
+
+static unsigned long code_address(unsigned long return_address)
+{
+	return return_address;
+}
+
+static bool has_frame_records(struct pt_regs *user)
+{
+	return true;
+}
+
+void kp_copy_user_regs(u64 *out, struct pt_regs *user)
+{
+	const u64 values[] = {
+		user->ax,  user->bx,  user->cx,	   user->dx,  user->si,	 user->di,  user->bp,
+		user->sp,  user->ip,  user->flags, user->cs,  user->ss,	 user->r8,  user->r9,
+		user->r10, user->r11, user->r12,   user->r13, user->r14, user->r15,
+	};
+
+	memcpy(out, values, sizeof(values));
+}
+
+static unsigned int save_kernel_stack(unsigned long *entries, unsigned int room,
+				      struct pt_regs *regs)
+{
+	struct unwind_state state;
+	unsigned int count = 0;
+
+	entries[count++] = regs->ip;
+	for (unwind_start(&state, current, regs, NULL); count < room && !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		const unsigned long address = unwind_get_return_address(&state);
+
+		if (!address)
+			break;
+		entries[count++] = address;
+	}
+	return count;
+}
+
+#else /* arm64 */
+#include <asm/pointer_auth.h>
+
+static bool is_32_bit(struct pt_regs *user)
+{
+	return compat_user_mode(user);
+}
+
+static unsigned long peek_user(void *to, unsigned long from, unsigned long size)
+{
+	const void __user *source = (const void __user *)from;
+
+	if (!access_ok(source, size))
+		return size;
+	pagefault_disable();
+	size = raw_copy_from_user(to, source, size);
+	pagefault_enable();
+	return size;
+}
+
+static unsigned long code_address(unsigned long return_address)
+{
+	return ptrauth_strip_user_insn_pac(return_address);
+}
+
+/* 32-bit Arm code has no one layout for its frames. */
+static bool has_frame_records(struct pt_regs *user)
+{
+	return !is_32_bit(user);
+}
+
+void kp_copy_user_regs(u64 *out, struct pt_regs *user)
+{
+	memcpy(out, user->regs, sizeof(user->regs));
+	out[PERF_REG_ARM64_SP] = user_stack_pointer(user);
+	out[PERF_REG_ARM64_PC] = user->pc;
+}
+
+/* The kernel keeps frame records: the caller's record, then the return address. */
+static unsigned int save_kernel_stack(unsigned long *entries, unsigned int room,
+				      struct pt_regs *regs)
+{
+	unsigned long frame[2] = { frame_pointer(regs) };
+	unsigned int count = 0;
+
+	entries[count++] = regs->pc;
+	while (count < room && frame[0] && !is_ttbr0_addr(frame[0]) &&
+	       !copy_from_kernel_nofault(frame, (const void *)frame[0], sizeof(frame)) && frame[1])
+		entries[count++] = frame[1] | ptrauth_kernel_pac_mask();
+	return count;
+}
+#endif
+
+/* NULL for a task with no user mode, such as an io_uring worker, or none any more. */
+struct pt_regs *kp_user_regs(struct pt_regs *interrupted)
+{
+	struct pt_regs *user = task_pt_regs(current);
+
+	if (user_mode(interrupted))
+		return interrupted;
+	return current->mm && user_mode(user) && instruction_pointer(user) ? user : NULL;
+}
+
+u64 kp_user_abi(struct pt_regs *user)
+{
+	return is_32_bit(user) ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
+}
+
+/* Returns how much there was. Page by page, so that the end of the stack costs only the rest. */
+u64 kp_copy_user_stack(void *out, struct pt_regs *user, u32 size)
+{
+	const unsigned long top = user_stack_pointer(user);
+	u32 copied = 0;
+
+	while (copied < size) {
+		const u32 step =
+			min_t(u32, size - copied, PAGE_SIZE - offset_in_page(top + copied));
+
+		if (peek_user(out + copied, top + copied, step))
+			break;
+		copied += step;
+	}
+	return copied;
+}
+
+/* Leaves room in a sample for at least the user's program counter. */
+void kp_unwind_kernel(struct kp_chain *chain, struct pt_regs *regs)
+{
+	chain->length = save_kernel_stack(chain->entries, KINPERF_MAX_CHAIN - 1, regs);
+}
+
+/* A frame record holds the caller's record, then the return address. */
+static bool read_user_frame(struct pt_regs *user, unsigned long frame[2])
+{
+	u32 narrow[2];
+
+	if (!is_32_bit(user))
+		return !peek_user(frame, frame[0], 2 * sizeof(*frame));
+	if (peek_user(narrow, frame[0], sizeof(narrow)))
+		return false;
+	frame[0] = narrow[0];
+	frame[1] = narrow[1];
+	return true;
+}
+
+void kp_unwind_user(struct kp_chain *chain, struct pt_regs *user)
+{
+	unsigned long frame[2] = { frame_pointer(user) };
+	unsigned long previous = 0;
+
+	chain->entries[0] = instruction_pointer(user);
+	chain->length = 1;
+	if (!has_frame_records(user))
+		return;
+
+	while (chain->length < KINPERF_MAX_CHAIN && frame[0] && frame[0] != previous) {
+		previous = frame[0];
+		/* Without frame pointers this is any data, which must not pass for a marker. */
+		if (!read_user_frame(user, frame) || !frame[1] ||
+		    code_address(frame[1]) >= TASK_SIZE_MAX)
+			break;
+		chain->entries[chain->length++] = code_address(frame[1]);
+	}
+}

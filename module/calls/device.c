@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/kinperf, with its two calls. Process context only. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+
+#include "base/compat.h"
+#include "calls/call.h"
+#include "calls/create.h"
+#include "calls/device.h"
+#include "calls/file.h"
+#include "setup/teardown.h"
+#include "state/charge.h"
+
+static int do_info(struct kp_request *request)
+{
+	request->info = (struct kinperf_info){
+		.abi_version = KINPERF_ABI_VERSION,
+		.features = KINPERF_FEATURE_DESCRIBE,
+		.rights = perfmon_capable() ? KINPERF_RIGHT_PRIVILEGED : 0,
+		.nr_cpus = nr_cpu_ids,
+		.version = KINPERF_VERSION,
+	};
+	if (__is_defined(KP_CAN_SEE_MAPPINGS))
+		request->info.features |= KINPERF_FEATURE_MMAP_RECORDS;
+	kp_describe_allowance(&request->info);
+	return 0;
+}
+
+static int do_create(struct kp_request *request)
+{
+	struct kp_family *family = kp_create(&request->create);
+	/* Before the fd exists, since it could not be taken back. */
+	int result = kp_reply(request);
+
+	if (IS_ERR(family))
+		return PTR_ERR(family);
+	if (!result)
+		result = kp_file_open(family);
+	if (result < 0)
+		kp_family_close(family);
+	return result;
+}
+
+static const struct kp_call device_calls[] = {
+	{ do_info, KINPERF_IOC_INFO, KINPERF_FIRST_SIZE_INFO, sizeof(struct kinperf_info) },
+	{ do_create, KINPERF_IOC_CREATE, KINPERF_FIRST_SIZE_CREATE, sizeof(struct kinperf_create) },
+	{},
+};
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	return kp_dispatch(device_calls, NULL, command, (void __user *)argument);
+}
+
+static const struct file_operations device_operations = {
+	.owner = THIS_MODULE,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "kinperf",
+	.fops = &device_operations,
+	.mode = 0660,
+};
+
+int kp_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void kp_device_exit(void)
+{
+	misc_deregister(&device);
+}

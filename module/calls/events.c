@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Events: checks what a caller asks for, and decides where each one's counts and samples come
+ * from. Process context only.
+ */
+#include <linux/perf_event.h>
+#include <linux/uaccess.h>
+
+#include "base/limit.h"
+#include "base/sized.h"
+#include "calls/events.h"
+#include "state/family.h"
+
+#define MAX_PERIOD BIT_ULL(62)
+
+static int check_form(const struct kinperf_event *request)
+{
+	if (request->reserved || request->flags & ~(KP_EVENT_FILTERS | KINPERF_EVENT_FREQUENCY))
+		return -EINVAL;
+	if ((request->flags & KP_EVENT_FILTERS) == KP_EVENT_FILTERS ||
+	    request->sample_period >= MAX_PERIOD)
+		return -EINVAL;
+	if (request->flags & KINPERF_EVENT_FREQUENCY && !request->sample_period)
+		return -EINVAL;
+	if ((request->type == PERF_TYPE_SOFTWARE || request->type == PERF_TYPE_TRACEPOINT) &&
+	    (request->config1 || request->config2))
+		return -EINVAL;
+	return 0;
+}
+
+static void classify_page_faults(struct kp_event *event)
+{
+	if (event->request.flags & KINPERF_EVENT_EXCLUDE_KERNEL)
+		event->tally = KP_TALLY_USER_FAULTS;
+	else if (event->request.flags & KINPERF_EVENT_EXCLUDE_USER)
+		event->tally = KP_TALLY_KERNEL_FAULTS;
+	else
+		event->tally = KP_TALLY_FAULTS;
+	event->trigger = KP_TRIGGER_FAULT_PROBE;
+}
+
+/*
+ * perf counts switches after the tracepoint at which we fold, so a counter's delta would go to the
+ * wrong task. They are tallied instead.
+ */
+static int classify_software(struct kp_event *event)
+{
+	switch (event->request.config) {
+	case PERF_COUNT_SW_CPU_CLOCK:
+	case PERF_COUNT_SW_TASK_CLOCK:
+		event->tally = KP_TALLY_TIME;
+		event->trigger = KP_TRIGGER_TIMER;
+		return 0;
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		event->tally = KP_TALLY_SWITCHES;
+		return 0;
+	case PERF_COUNT_SW_CPU_MIGRATIONS:
+		event->tally = KP_TALLY_MIGRATIONS;
+		return 0;
+	case PERF_COUNT_SW_CGROUP_SWITCHES:
+		event->tally = KP_TALLY_CGROUP_SWITCHES;
+		return IS_ENABLED(CONFIG_CGROUP_PERF) ? 0 : -ENOENT;
+	case PERF_COUNT_SW_DUMMY:
+	case PERF_COUNT_SW_BPF_OUTPUT:
+		event->tally = KP_TALLY_NEVER;
+		return 0;
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		if (KP_HAS_FAULT_PROBES) {
+			classify_page_faults(event);
+			return 0;
+		}
+		fallthrough;
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		event->trigger = KP_TRIGGER_EACH_EVENT;
+		return 0;
+	case PERF_COUNT_SW_ALIGNMENT_FAULTS:
+	case PERF_COUNT_SW_EMULATION_FAULTS:
+		return 0;
+	default:
+		return -ENOENT;
+	}
+}
+
+/* Sets the tally, and the trigger that the event would have if it were sampled. */
+static int classify(struct kp_event *event)
+{
+	event->tally = KP_NOT_TALLIED;
+	switch (event->request.type) {
+	case PERF_TYPE_SOFTWARE:
+		return classify_software(event);
+	case PERF_TYPE_TRACEPOINT:
+		return 0;
+	case PERF_TYPE_BREAKPOINT:
+		return -EOPNOTSUPP;
+	default:
+		event->trigger = KP_TRIGGER_OVERFLOW;
+		return 0;
+	}
+}
+
+static bool ignores_filters(const struct kp_event *event)
+{
+	return event->tally == KP_TALLY_TIME || event->tally == KP_TALLY_SWITCHES ||
+	       event->tally == KP_TALLY_MIGRATIONS || event->tally == KP_TALLY_CGROUP_SWITCHES;
+}
+
+static bool is_for_everyone(const struct kp_event *event)
+{
+	const struct kinperf_event *request = &event->request;
+
+	if (request->type != PERF_TYPE_SOFTWARE && request->type != PERF_TYPE_HARDWARE &&
+	    request->type != PERF_TYPE_HW_CACHE)
+		return false;
+	/* On some CPUs these go to registers that choose what is counted. */
+	if (request->config1 || request->config2)
+		return false;
+	return request->flags & KINPERF_EVENT_EXCLUDE_KERNEL ||
+	       (ignores_filters(event) && !request->sample_period);
+}
+
+static int set_period(struct kp_event *event, unsigned int max_rate,
+		      struct kinperf_refusal *refusal)
+{
+	const bool by_frequency = event->request.flags & KINPERF_EVENT_FREQUENCY;
+	const bool is_clock = event->trigger == KP_TRIGGER_TIMER;
+
+	event->period = event->request.sample_period;
+	if (!event->period) {
+		event->trigger = KP_TRIGGER_NONE;
+		return 0;
+	}
+	if (event->trigger == KP_TRIGGER_NONE ||
+	    (by_frequency && !is_clock && event->trigger != KP_TRIGGER_OVERFLOW))
+		return -EOPNOTSUPP;
+	/* Intel turns this, for branches, into a trace of everyone that never calls us. */
+	if (event->trigger == KP_TRIGGER_OVERFLOW && !by_frequency && event->period == 1)
+		return -EOPNOTSUPP;
+	if (by_frequency ? event->period > max_rate :
+			   is_clock && event->period < NSEC_PER_SEC / max_rate)
+		return kp_refuse(refusal, KINPERF_LIMIT_SAMPLE_RATE);
+	if (by_frequency && is_clock)
+		event->period = NSEC_PER_SEC / event->period;
+	return 0;
+}
+
+static unsigned int needs_of(const struct kp_event *event)
+{
+	unsigned int needs = 0;
+
+	switch (event->tally) {
+	case KP_NOT_TALLIED:
+		needs = KP_NEEDS_COUNTERS;
+		break;
+	case KP_TALLY_CGROUP_SWITCHES:
+		needs = KP_NEEDS_CGROUP_SWITCHES;
+		break;
+	case KP_TALLY_FAULTS:
+	case KP_TALLY_USER_FAULTS:
+	case KP_TALLY_KERNEL_FAULTS:
+		needs = KP_NEEDS_FAULT_PROBES;
+		break;
+	default:
+		break;
+	}
+	if (event->trigger == KP_TRIGGER_TIMER)
+		needs |= KP_NEEDS_TIMER_SAMPLES;
+	if (event->trigger == KP_TRIGGER_FAULT_PROBE)
+		needs |= KP_NEEDS_FAULT_SAMPLES;
+	return needs;
+}
+
+static int parse_event(struct kp_family *family, struct kp_event *event,
+		       struct kinperf_create *request)
+{
+	int err = check_form(&event->request) ?: classify(event);
+
+	if (err)
+		return err;
+	if (!family->privileged && !is_for_everyone(event))
+		return -EPERM;
+	err = set_period(event, family->max_sample_rate, &request->refusal);
+	if (err)
+		return err;
+	if (event->period && !request->ring_size)
+		return -EINVAL;
+	if (event->period && ++family->nr_sampled > kp_limit(KINPERF_LIMIT_SAMPLED_EVENTS))
+		return kp_refuse(&request->refusal, KINPERF_LIMIT_SAMPLED_EVENTS);
+
+	family->needs |= needs_of(event);
+	return 0;
+}
+
+static bool counts_the_same(const struct kp_event *a, const struct kp_event *b)
+{
+	if (a->tally != KP_NOT_TALLIED || b->tally != KP_NOT_TALLIED)
+		return a->tally == b->tally;
+	/* The time in which a sampler does not run is a gap, so their samplers must be one too. */
+	if (a->trigger != b->trigger ||
+	    (a->trigger == KP_TRIGGER_OVERFLOW &&
+	     (a->period != b->period || a->request.flags & KINPERF_EVENT_FREQUENCY)))
+		return false;
+	return a->request.type == b->request.type && a->request.flags == b->request.flags &&
+	       a->request.config == b->request.config && a->request.config1 == b->request.config1 &&
+	       a->request.config2 == b->request.config2;
+}
+
+static void find_source(struct kp_family *family, struct kp_event *event)
+{
+	for (event->source = 0; event->source < family->nr_sources; event->source++) {
+		if (counts_the_same(family->sources[event->source].event, event))
+			return;
+	}
+	family->sources[family->nr_sources++].event = event;
+}
+
+int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
+{
+	const void __user *next = u64_to_user_ptr(request->events);
+
+	for (unsigned int i = 0; i < family->nr_events; i++) {
+		struct kp_event *event = &family->events[i];
+		int err = kp_sized_copy_in(&event->request, KINPERF_FIRST_SIZE_EVENT,
+					   sizeof(event->request), next);
+
+		if (!err && event->request.size != family->events[0].request.size)
+			err = -EINVAL;
+		if (!err)
+			err = parse_event(family, event, request);
+		if (err) {
+			request->refusal.event = i;
+			return err;
+		}
+		event->index = i;
+		find_source(family, event);
+		next += event->request.size;
+	}
+	return 0;
+}
+
+/* For DESCRIBE. The first element's size is the caller's for them all. */
+int kp_events_copy_out(const struct kp_family *family, void __user *next)
+{
+	u32 stride;
+
+	if (get_user(stride, (const u32 __user *)next))
+		return -EFAULT;
+	if (stride < KINPERF_FIRST_SIZE_EVENT || stride > PAGE_SIZE)
+		return stride > PAGE_SIZE ? -E2BIG : -EINVAL;
+	for (unsigned int i = 0; i < family->nr_events; i++, next += stride) {
+		struct kinperf_event event = family->events[i].request;
+
+		if (kp_sized_copy_out(next, stride, &event, sizeof(event)))
+			return -EFAULT;
+	}
+	return 0;
+}

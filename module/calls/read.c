@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* read(): makes the CPUs that run members fold, and adds up the slots. Process context only. */
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "base/sized.h"
+#include "calls/read.h"
+#include "probes/refresh.h"
+#include "state/slot.h"
+#include "state/status.h"
+
+#define MAX_COPY_TRIES 16
+/* A read() of up to eight events needs no allocation. */
+#define SMALL_READ_SIZE (sizeof(struct kinperf_totals) + 2 * 8 * sizeof(struct kinperf_total))
+
+struct slot_copy {
+	struct kinperf_slot *from;
+	unsigned int nr_events;
+	u64 time_enabled;
+	struct kinperf_total *to;
+};
+
+static __always_inline bool try_copy(struct slot_copy *copy)
+{
+	/* Pairs with kp_slot_end_write(). */
+	const u32 sequence = smp_load_acquire(&copy->from->sequence);
+	const struct kinperf_gap *gaps = kp_slot_gaps(copy->from, copy->nr_events);
+	const u64 *values = kp_slot_values(copy->from);
+
+	copy->time_enabled = READ_ONCE(copy->from->time_enabled);
+	for (unsigned int i = 0; i < copy->nr_events; i++) {
+		copy->to[i].value = READ_ONCE(values[i]);
+		copy->to[i].time_running = copy->time_enabled - READ_ONCE(gaps[i].time);
+	}
+	/* Pairs with kp_slot_begin_write(). */
+	smp_rmb();
+	return !(sequence & 1) && READ_ONCE(copy->from->sequence) == sequence;
+}
+
+/* No fold can be under way on the CPU that runs this. */
+static void copy_here(void *copy)
+{
+	try_copy(copy);
+}
+
+/* Folds may come faster than a copy is made. That CPU then runs members, so it can be asked. */
+static noinline void copy_busy_slot(struct slot_copy *copy, unsigned int cpu)
+{
+	for (unsigned int tries = 1; !try_copy(copy); tries++) {
+		if (tries >= MAX_COPY_TRIES &&
+		    !smp_call_function_single(cpu, copy_here, copy, true))
+			return;
+		cpu_relax();
+	}
+}
+
+/* Adds every slot to @elements, and returns the time enabled. @scratch has room for each event. */
+static u64 sum_slots(const struct kp_family *family, struct kinperf_total *elements,
+		     struct kinperf_total *scratch)
+{
+	struct slot_copy copy = { .nr_events = family->nr_events, .to = scratch };
+	u64 time_enabled = 0;
+
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		copy.from = kp_totals_on(family, cpu);
+		/* No member has run there. */
+		if (!READ_ONCE(copy.from->sequence) && !READ_ONCE(copy.from->time_enabled))
+			continue;
+		if (unlikely(!try_copy(&copy)))
+			copy_busy_slot(&copy, cpu);
+		time_enabled += copy.time_enabled;
+		for (unsigned int i = 0; i < copy.nr_events; i++) {
+			elements[i].value += scratch[i].value;
+			elements[i].time_running += scratch[i].time_running;
+		}
+	}
+	return time_enabled;
+}
+
+/* @reply is zeroed. It has room for the header, an element an event, and as many scratch ones. */
+static ssize_t read_totals(const struct kp_family *family, struct kinperf_totals *reply,
+			   size_t header_size, char __user *buffer)
+{
+	struct kinperf_total *elements = (void *)reply + header_size;
+	const size_t size = header_size + family->nr_events * sizeof(*elements);
+
+	kp_cpus_fold(family);
+	reply->size = header_size;
+	reply->nr_events = family->nr_events;
+	reply->time_enabled = sum_slots(family, elements, elements + family->nr_events);
+	/* Last, because a fold is what finds a failure. */
+	if (kp_status_has_new_failure(family))
+		return -ENODATA;
+	return copy_to_user(buffer, reply, size) ? -EFAULT : size;
+}
+
+ssize_t kp_read(const struct kp_family *family, char __user *buffer, size_t room)
+{
+	const size_t elements = family->nr_events * sizeof(struct kinperf_total);
+	u64 small[SMALL_READ_SIZE / sizeof(u64)] = {};
+	struct kinperf_totals *reply = (struct kinperf_totals *)small;
+	size_t header_size;
+	ssize_t result;
+
+	if (room < KINPERF_FIRST_SIZE_TOTALS + elements)
+		return -EMSGSIZE;
+	header_size = kp_sized_fit(room - elements, KINPERF_FIRST_SIZE_TOTALS, sizeof(*reply));
+	if (header_size + 2 * elements > sizeof(small))
+		reply = kzalloc(header_size + 2 * elements, GFP_KERNEL);
+	if (!reply)
+		return -ENOMEM;
+	result = read_totals(family, reply, header_size, buffer);
+	if (reply != (void *)small)
+		kfree(reply);
+	return result;
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The exit probe, by which a member leaves, and the end of a family that has lost its last one. The
+ * probe runs in the exiting task, may not sleep, and turns interrupts off.
+ */
+#include "probes/exit.h"
+#include "probes/fold.h"
+#include "probes/record.h"
+#include "probes/refresh.h"
+#include "state/table.h"
+
+/* Needs interrupts on, and does not sleep. Callers that race each other all return to ENDED. */
+void kp_end_if_empty(struct kp_family *family)
+{
+	if (!kp_family_begin_ending(family))
+		return;
+	/* CPUs that are still paused hold the last of the totals. */
+	kp_cpus_fold(family);
+	kp_family_finish_ending(family);
+}
+
+/* With interrupts off. It turns them on for a while, so @membership may be gone on return. */
+noinline void kp_end_empty_families(const struct kp_membership *membership)
+{
+	struct kp_family *family;
+
+	rcu_read_lock();
+	local_irq_enable();
+	kp_for_each_family(family, membership)
+		kp_end_if_empty(family);
+	rcu_read_unlock();
+	local_irq_disable();
+}
+
+/* Returns whether any of the families has no member left. */
+static bool count_out(const struct kp_membership *membership)
+{
+	struct kp_family *family;
+	bool is_any_empty = false;
+
+	kp_for_each_family(family, membership)
+		is_any_empty |= kp_family_count_out(family);
+	return is_any_empty;
+}
+
+static noinline void record_exit(const struct kp_member *member)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, kp_membership_of(member))
+		kp_record_exit(family, member, 0);
+}
+
+/*
+ * Counting ends here, before wait() can return. Even an outsider takes the lock, because ATTACH
+ * may be adopting it.
+ */
+void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
+{
+	struct kp_bucket *bucket = kp_bucket_of(task);
+	raw_spinlock_t *lock = kp_bucket_lock(bucket);
+	const struct kp_membership *membership;
+	struct kp_member *member;
+
+	lockdep_assert_irqs_enabled();
+	local_irq_disable();
+	kp_pause();
+	raw_spin_lock(lock);
+	member = kp_bucket_find(bucket, task);
+	if (!member) {
+		raw_spin_unlock_irq(lock);
+		return;
+	}
+	membership = kp_membership_of(member);
+	if (unlikely(membership->records))
+		record_exit(member);
+	kp_bucket_remove(bucket, member);
+	raw_spin_unlock(lock);
+	kp_member_free(member);
+	if (unlikely(count_out(membership)))
+		kp_end_empty_families(membership);
+	local_irq_enable();
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Folds: a CPU moves what it has counted for members into their families' slots.
+ *
+ * A fold runs with interrupts off, which also holds off RCU. In the switch probe it has the
+ * run-queue lock too, so nothing that it reaches may wake, allocate or print.
+ */
+#include "probes/fold.h"
+#include "probes/gap.h"
+#include "state/counter.h"
+#include "state/member.h"
+
+/* Why the counter of @source did not count all of the stretch that ends at @epoch, or 0. */
+static __always_inline u32 read_counter(const struct kp_source *source, u64 epoch, u64 *delta)
+{
+	const struct kp_counter_cpu *counter = kp_counter_advance(source->counter, epoch);
+	u32 cause = counter->cause;
+
+	if (unlikely(source->sampler))
+		cause = kp_counter_advance(source->sampler, epoch)->cause ?: cause;
+	*delta = likely(!cause) ? counter->delta : 0;
+	return cause;
+}
+
+static noinline void note_gaps(const struct kp_slot *slot, u64 time, u64 epoch)
+{
+	const struct kp_family *family = slot->family;
+
+	for (unsigned int i = 0; i < family->nr_events; i++) {
+		const struct kp_source *source = &family->sources[family->events[i].source];
+		u64 delta;
+		const u32 cause = source->counter ? read_counter(source, epoch, &delta) : 0;
+
+		if (cause)
+			kp_note_gap(slot, i, time, cause);
+	}
+}
+
+/*
+ * If a counter stopped somewhere in this stretch, all of it is a gap and its count is dropped, so
+ * that a value always belongs to its time running.
+ */
+static void take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
+{
+	const struct kp_source *source = slot->family->sources;
+	const struct kp_source *end = source + slot->family->nr_sources;
+	struct kp_reading *reading = slot->readings;
+	u32 causes = 0;
+
+	do {
+		if (source->counter)
+			causes |= read_counter(source, epoch, &reading->counter_delta);
+		reading++;
+	} while (++source != end);
+	if (unlikely(causes))
+		note_gaps(slot, time, epoch);
+}
+
+static void credit_member(const struct kp_slot *slot, const struct kp_member *member, u64 time)
+{
+	struct kp_own_counts *counts = kp_own_counts_of(member, slot->family);
+
+	/* Gone only if the family is closing. */
+	if (unlikely(!counts))
+		return;
+	WRITE_ONCE(counts->time_enabled, counts->time_enabled + time);
+	kp_add_deltas(counts->values, slot->deltas + slot->nr_events, slot->family->nr_sources);
+}
+
+static void count_down_clocks(struct kp_slot *slot, u64 time)
+{
+	struct kp_sampling *sampling;
+
+	kp_for_each_sampling(sampling, slot) {
+		if (sampling->event->trigger == KP_TRIGGER_TIMER)
+			sampling->countdown -= time;
+	}
+}
+
+void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
+{
+	const unsigned int needs = slot->family->needs;
+	const u64 time = cpu->tallies[KP_TALLY_TIME];
+	struct kinperf_slot *totals = slot->totals;
+
+	kp_slot_begin_write(totals);
+	if (needs & KP_NEEDS_COUNTERS)
+		take_counter_deltas(slot, time, cpu->epoch);
+	kp_slot_add(slot, totals, time);
+	kp_slot_end_write(totals);
+
+	if (needs & KP_NEEDS_OWN_COUNTS)
+		credit_member(slot, cpu->member, time);
+	if (needs & KP_NEEDS_TIMER_SAMPLES)
+		count_down_clocks(slot, time);
+}
+
+/* Until the next switch, the running task counts as an outsider. */
+noinline void kp_fold_and_stop(void)
+{
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	lockdep_assert_irqs_disabled();
+	if (likely(cpu->member))
+		kp_tally_time(cpu);
+	else if (!cpu->membership)
+		return;
+	kp_fold_tallies(cpu);
+	WRITE_ONCE(cpu->member, NULL);
+	/* Pairs with runs_member(): whoever sees an outsider here sees the last fold too. */
+	smp_store_release(&cpu->membership, NULL);
+}
+
+void kp_fold(void)
+{
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	lockdep_assert_irqs_disabled();
+	if (!cpu->member) {
+		kp_fold_and_stop();
+		return;
+	}
+	kp_tally_time(cpu);
+	kp_fold_tallies(cpu);
+}

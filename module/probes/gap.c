@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Gaps: tells a family's readers of time and tasks that were not counted. Called with interrupts
+ * off, perhaps under a run-queue lock.
+ */
+#include <linux/poll.h>
+
+#include "probes/gap.h"
+#include "probes/record.h"
+#include "state/slot.h"
+#include "state/status.h"
+
+static void count_failure(struct kp_family *family)
+{
+	WRITE_ONCE(family->status->failures, family->status->failures + 1);
+	kp_family_change_status(family, KINPERF_STATUS_FAILED, true);
+}
+
+/* The first time that members run on this CPU with @event uncounted, for this @cause. */
+static void note_new_cause(struct kp_family *family, unsigned int event, u32 cause)
+{
+	struct kinperf_event_status *status = kp_status_of_event(family, event);
+	bool fails;
+
+	raw_spin_lock(&family->lock);
+	fails = cause & KINPERF_CAUSES_FAILED && status->failed_cpu < 0;
+	WRITE_ONCE(status->causes, status->causes | cause);
+	kp_family_change_status(family, KINPERF_STATUS_GAP, true);
+	if (fails) {
+		WRITE_ONCE(status->failed_cpu, smp_processor_id());
+		kp_record_failure(family, event, cause);
+		count_failure(family);
+	}
+	raw_spin_unlock(&family->lock);
+	if (fails)
+		kp_notify(&family->notifier, EPOLLERR);
+}
+
+/* Within a write to @slot: @event was not counted for @time. */
+noinline void kp_note_gap(const struct kp_slot *slot, unsigned int event, u64 time, u32 cause)
+{
+	struct kinperf_gap *gap = &kp_slot_gaps(slot->totals, slot->nr_events)[event];
+
+	if (!(gap->causes & cause)) {
+		note_new_cause(slot->family, event, cause);
+		WRITE_ONCE(gap->causes, gap->causes | cause);
+	}
+	WRITE_ONCE(gap->time, gap->time + time);
+}
+
+void kp_note_lost_task(struct kp_family *family)
+{
+	raw_spin_lock(&family->lock);
+	if (atomic64_inc_return(kp_status_field(family, lost_tasks)) == 1)
+		kp_record_failure(family, -1, KINPERF_CAUSE_LOST_TASK);
+	count_failure(family);
+	raw_spin_unlock(&family->lock);
+	kp_notify(&family->notifier, EPOLLERR);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_GAP_H
+#define KP_GAP_H
+
+#include <linux/types.h>
+
+struct kp_family;
+struct kp_slot;
+
+void kp_note_gap(const struct kp_slot *slot, unsigned int event, u64 time, u32 cause);
+void kp_note_lost_task(struct kp_family *family);
+
+#endif /* KP_GAP_H */

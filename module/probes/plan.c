@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Plans: which slots a CPU folds into while it runs the members of one membership. A CPU makes its
+ * own with interrupts off, perhaps under the run-queue lock. Any context may outdate them all.
+ */
+#include "probes/effort.h"
+#include "probes/plan.h"
+#include "state/family.h"
+#include "state/membership.h"
+
+atomic_long_t kp_plan_generation __read_mostly;
+
+void kp_plans_outdate(void)
+{
+	/* Pairs with kp_make_plan(), which must see what made the old plans wrong. */
+	atomic_long_inc_return_release(&kp_plan_generation);
+}
+
+static unsigned int fixed_effort_of(const struct kp_family *family)
+{
+	return KP_EFFORT_FAMILY + family->nr_events * KP_EFFORT_EVENT +
+	       family->nr_sources * KP_EFFORT_SOURCE + family->nr_sampled * KP_EFFORT_SAMPLED_EVENT;
+}
+
+/* Returns their fixed effort. */
+static unsigned int add_families(struct kp_plan *plan, bool privileged)
+{
+	const struct kp_family *family;
+	unsigned int effort = 0;
+
+	kp_for_each_family(family, plan->membership) {
+		if (family->privileged != privileged ||
+		    !kp_family_is(family, KINPERF_STATUS_ENABLED))
+			continue;
+		plan->slots[plan->nr_slots++] = this_cpu_ptr(family->slots);
+		plan->needs |= family->needs;
+		plan->publish_interval = min(plan->publish_interval, family->publish_interval);
+		effort += fixed_effort_of(family);
+	}
+	return effort;
+}
+
+noinline void kp_make_plan(struct kp_cpu *cpu, const struct kp_membership *membership)
+{
+	struct kp_plan *plan = &cpu->plan;
+
+	/* An NMI uses the plan only if it sees a member. */
+	WRITE_ONCE(cpu->member, NULL);
+	barrier();
+
+	/* Pairs with kp_plans_outdate(). */
+	plan->generation = atomic_long_read_acquire(&kp_plan_generation);
+	plan->membership = membership;
+	plan->nr_slots = 0;
+	plan->needs = 0;
+	plan->publish_interval = KINPERF_MAX_PUBLISH_INTERVAL;
+	plan->privileged_effort = add_families(plan, true);
+	plan->nr_privileged = plan->nr_slots;
+	plan->unprivileged_effort = add_families(plan, false);
+	/* Leave the timer some time to be late. */
+	plan->publish_interval -= plan->publish_interval / 16;
+	barrier();
+}

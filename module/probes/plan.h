@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_PLAN_H
+#define KP_PLAN_H
+
+#include "state/cpu.h"
+
+/* Changes whenever a plan may have become wrong, and before anything that one points to is freed. */
+extern atomic_long_t kp_plan_generation;
+
+void kp_plans_outdate(void);
+void kp_make_plan(struct kp_cpu *cpu, const struct kp_membership *membership);
+
+static __always_inline bool kp_has_plan_for(const struct kp_cpu *cpu,
+					    const struct kp_membership *membership)
+{
+	return cpu->plan.membership == membership &&
+	       cpu->plan.generation == atomic_long_read(&kp_plan_generation);
+}
+
+#endif /* KP_PLAN_H */

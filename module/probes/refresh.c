@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes other CPUs fold, or look again at what they count. The calls that interrupt them wait for
+ * the answer, so they need interrupts on.
+ */
+#include "base/queue.h"
+#include "probes/fold.h"
+#include "probes/plan.h"
+#include "probes/refresh.h"
+#include "probes/switch.h"
+#include "state/membership.h"
+
+static void refresh_here(void *unused)
+{
+	kp_refresh();
+}
+
+/* On return @cpu has left whatever it was doing with interrupts off, and has folded. */
+void kp_cpu_refresh(unsigned int cpu)
+{
+	smp_call_function_single(cpu, refresh_here, NULL, true);
+}
+
+/* On return every CPU acts on the members, memberships and enabled families of now. */
+void kp_cpus_refresh(void)
+{
+	kp_plans_outdate();
+	on_each_cpu(refresh_here, NULL, true);
+}
+
+static void refresh_from_worker(struct work_struct *work)
+{
+	kp_cpus_refresh();
+}
+
+static DECLARE_WORK(refresh_work, refresh_from_worker);
+
+/* For a probe, which cannot wait for other CPUs. Any that switches first notices by itself. */
+void kp_cpus_refresh_soon(bool others_may_be_running)
+{
+	kp_plans_outdate();
+	kp_refresh();
+	if (others_may_be_running)
+		queue_work(kp_queues[KP_QUEUE_PROMPT], &refresh_work);
+}
+
+/* After the last probe has returned. */
+void kp_refresh_cancel(void)
+{
+	cancel_work_sync(&refresh_work);
+}
+
+/* With preemption off. A member that has exited counts until it is switched out. */
+static bool runs_member(int cpu, void *family)
+{
+	/* Pairs with kp_fold_and_stop() and start_counting(). */
+	return kp_membership_has(smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership), family);
+}
+
+static bool runs_elsewhere(const struct kp_family *family)
+{
+	const unsigned int self = smp_processor_id();
+
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		if (cpu != self && cpu_online(cpu) && runs_member(cpu, (void *)family))
+			return true;
+	}
+	return false;
+}
+
+static void fold_here(void *unused)
+{
+	kp_fold();
+}
+
+/* Bring @family's slots and own counts up to date. Needs interrupts on, and does not sleep. */
+void kp_cpus_fold(const struct kp_family *family)
+{
+	preempt_disable();
+	/* Asking costs far less than a cross call that finds nobody to interrupt. */
+	if (runs_elsewhere(family)) {
+		on_each_cpu_cond(runs_member, fold_here, (void *)family, true);
+	} else if (runs_member(smp_processor_id(), (void *)family)) {
+		local_irq_disable();
+		kp_fold();
+		local_irq_enable();
+	}
+	preempt_enable();
+}

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Samples: what goes in one, and writing it. Called for the running member with interrupts off or
+ * in an NMI, so it takes no lock. trigger.c decides when one is due.
+ */
+#include <linux/poll.h>
+
+#include "base/unwind.h"
+#include "probes/effort.h"
+#include "probes/record.h"
+#include "probes/sample.h"
+#include "state/slot.h"
+
+#define CHAIN_PARTS (KINPERF_SAMPLE_KERNEL_CHAIN | KINPERF_SAMPLE_USER_CHAIN)
+
+struct chains {
+	struct kp_chain kernel, user;
+};
+
+/* One for an NMI, and one for what it may interrupt. */
+static DEFINE_PER_CPU(struct chains, occasion_chains[2]);
+
+/* What differs between one family's samples. */
+struct contents {
+	struct pt_regs *user; /* NULL for a task with no user mode */
+	const struct chains *chains;
+	unsigned int nr_kernel_frames, nr_user_frames;
+};
+
+/* Where the parts of a sample go. With no @words, they are only measured. */
+struct cursor {
+	u64 *words;
+	size_t count;
+};
+
+static __always_inline void put_word(struct cursor *cursor, u64 word)
+{
+	if (cursor->words)
+		cursor->words[cursor->count] = word;
+	cursor->count++;
+}
+
+/* Room for @count words, or NULL while measuring. */
+static __always_inline u64 *take_words(struct cursor *cursor, size_t count)
+{
+	cursor->count += count;
+	return cursor->words ? cursor->words + cursor->count - count : NULL;
+}
+
+static __always_inline void put_totals(struct cursor *cursor, const struct kp_family *family)
+{
+	const struct kp_reading *readings;
+	u64 *values;
+
+	put_word(cursor, family->nr_events);
+	values = take_words(cursor, family->nr_events);
+	if (!values)
+		return;
+	readings = this_cpu_ptr(family->slots)->readings;
+	for (unsigned int i = 0; i < family->nr_events; i++)
+		values[i] = READ_ONCE(readings[family->events[i].source].family_total);
+}
+
+static __always_inline void put_frames(struct cursor *cursor, u64 context,
+				       const struct kp_chain *chain, unsigned int count)
+{
+	u64 *frames;
+
+	if (!count)
+		return;
+	put_word(cursor, context);
+	frames = take_words(cursor, count);
+	if (frames)
+		memcpy(frames, chain->entries, count * sizeof(*frames));
+}
+
+static __always_inline void put_chain(struct cursor *cursor, const struct contents *contents)
+{
+	u64 *length = take_words(cursor, 1);
+	const size_t start = cursor->count;
+
+	put_frames(cursor, PERF_CONTEXT_KERNEL, &contents->chains->kernel,
+		   contents->nr_kernel_frames);
+	put_frames(cursor, PERF_CONTEXT_USER, &contents->chains->user, contents->nr_user_frames);
+	if (length)
+		*length = cursor->count - start;
+}
+
+static __always_inline void put_user_stack(struct cursor *cursor, struct pt_regs *user, u32 size)
+{
+	u64 *words;
+
+	put_word(cursor, user ? kp_user_abi(user) : PERF_SAMPLE_REGS_ABI_NONE);
+	if (!user) {
+		put_word(cursor, 0);
+		return;
+	}
+	words = take_words(cursor, KP_NR_USER_REGS);
+	if (words)
+		kp_copy_user_regs(words, user);
+	put_word(cursor, size);
+	if (!size)
+		return;
+	words = take_words(cursor, size / sizeof(u64));
+	put_word(cursor, words ? kp_copy_user_stack(words, user, size) : 0);
+}
+
+/*
+ * The one description of what follows struct kinperf_sample. It writes the parts at @words, unless
+ * that is NULL, and returns the size of the whole sample.
+ */
+static __always_inline size_t lay_out_parts(u64 *words, const struct kp_family *family,
+					    const struct contents *contents, u32 stack_size)
+{
+	struct cursor cursor = { words };
+
+	if (family->sample_parts & KINPERF_SAMPLE_TOTALS)
+		put_totals(&cursor, family);
+	if (family->sample_parts & CHAIN_PARTS)
+		put_chain(&cursor, contents);
+	if (family->sample_parts & KINPERF_SAMPLE_USER_STACK)
+		put_user_stack(&cursor, contents->user, stack_size);
+	return sizeof(struct kinperf_sample) + cursor.count * sizeof(u64);
+}
+
+/* Grows exactly as the family's stack_size does, also from 0. For CREATE. */
+size_t kp_sample_max_size(const struct kp_family *family)
+{
+	const struct contents largest = {
+		.user = task_pt_regs(current),
+		.chains = raw_cpu_ptr(occasion_chains),
+		.nr_kernel_frames = KINPERF_MAX_CHAIN - 1,
+		.nr_user_frames = 1,
+	};
+	const size_t size = lay_out_parts(NULL, family, &largest, family->stack_size + sizeof(u64));
+
+	return size - (family->sample_parts & KINPERF_SAMPLE_USER_STACK ? sizeof(u64) : 0);
+}
+
+/* False if the ring has no room even for a sample whose chain is empty. */
+bool kp_sample_may_fit(struct kp_slot *slot, const struct kp_occasion *occasion)
+{
+	const struct kp_family *family = slot->family;
+	const struct contents smallest = {
+		.user = kp_user_regs(occasion->regs),
+		.chains = this_cpu_ptr(occasion_chains),
+	};
+
+	return kp_ring_has_room(&slot->ring,
+				lay_out_parts(NULL, family, &smallest, family->stack_size),
+				KP_RANK_SAMPLE);
+}
+
+/* Single loads, since an NMI cannot wait for the fold that it interrupted. */
+static void sum_family(struct kp_slot *slot, struct kp_occasion *occasion)
+{
+	const struct kp_family *family = slot->family;
+	const struct kinperf_mapping *layout = family->mapping.layout;
+	const u64 *first_values = kp_slot_values(kp_totals_on(family, 0));
+
+	for (unsigned int i = 0; i < family->nr_sources; i++) {
+		const void *value = first_values + family->sources[i].event->index;
+		u64 total = 0;
+
+		for (unsigned int cpu = 0; cpu < layout->nr_cpus; cpu++) {
+			total += READ_ONCE(*(const u64 *)value);
+			value += layout->slot_stride;
+		}
+		WRITE_ONCE(slot->readings[i].family_total, total);
+	}
+	occasion->effort_left -= family->nr_sources * layout->nr_cpus * KP_EFFORT_WORD;
+}
+
+static void unwind(struct contents *contents, u32 parts, struct kp_occasion *occasion)
+{
+	struct chains *chains = this_cpu_ptr(&occasion_chains[!!in_nmi()]);
+
+	contents->chains = chains;
+	if (parts & KINPERF_SAMPLE_KERNEL_CHAIN && !user_mode(occasion->regs)) {
+		if (!occasion->has_kernel_chain) {
+			kp_unwind_kernel(&chains->kernel, occasion->regs);
+			occasion->effort_left -= chains->kernel.length * KP_EFFORT_KERNEL_FRAME;
+			occasion->has_kernel_chain = true;
+		}
+		contents->nr_kernel_frames = chains->kernel.length;
+	}
+	if (parts & KINPERF_SAMPLE_USER_CHAIN && contents->user) {
+		if (!occasion->has_user_chain) {
+			kp_unwind_user(&chains->user, contents->user);
+			occasion->effort_left -= chains->user.length * KP_EFFORT_USER_FRAME;
+			occasion->has_user_chain = true;
+		}
+		contents->nr_user_frames =
+			min(chains->user.length, KINPERF_MAX_CHAIN - contents->nr_kernel_frames);
+	}
+}
+
+static void write_sample(struct kp_slot *slot, const struct kp_event *event,
+			 struct kp_occasion *occasion)
+{
+	const struct kp_family *family = slot->family;
+	const struct kp_ids ids = kp_ids_of(family, current);
+	struct contents contents = { .user = kp_user_regs(occasion->regs) };
+	struct kinperf_sample *sample;
+	u64 time;
+	u32 size;
+
+	if (family->sample_parts & CHAIN_PARTS)
+		unwind(&contents, family->sample_parts, occasion);
+	size = lay_out_parts(NULL, family, &contents, family->stack_size);
+	occasion->effort_left -= KP_EFFORT_RECORD + size / sizeof(u64) * KP_EFFORT_WORD;
+
+	sample = kp_ring_reserve(&slot->ring, size, KP_RANK_SAMPLE, &time);
+	if (!sample)
+		return;
+	*sample = (struct kinperf_sample){
+		.header.type = PERF_RECORD_SAMPLE,
+		.header.misc = user_mode(occasion->regs) ? PERF_RECORD_MISC_USER :
+							   PERF_RECORD_MISC_KERNEL,
+		.header.size = size,
+		.id = event->index + 1,
+		.ip = instruction_pointer(occasion->regs),
+		.pid = ids.pid,
+		.tid = ids.tid,
+		.time = time,
+		.address = occasion->address,
+		.cpu = smp_processor_id(),
+		.period = occasion->period,
+	};
+	lay_out_parts((u64 *)(sample + 1), family, &contents, family->stack_size);
+	kp_ring_commit(&slot->ring);
+}
+
+void kp_sample_take(struct kp_slot *slot, const struct kp_event *event,
+		    struct kp_occasion *occasion)
+{
+	const bool is_nested = READ_ONCE(slot->is_sampling);
+
+	/*
+	 * An NMI's sample may land on either side of the one that it interrupts. It reuses that
+	 * one's totals, so that they cannot go backwards along the ring.
+	 */
+	WRITE_ONCE(slot->is_sampling, true);
+	barrier();
+	if (slot->family->sample_parts & KINPERF_SAMPLE_TOTALS && !is_nested &&
+	    occasion->last_summed != slot)
+		sum_family(slot, occasion);
+	occasion->last_summed = slot;
+	write_sample(slot, event, occasion);
+	barrier();
+	WRITE_ONCE(slot->is_sampling, is_nested);
+
+	if (READ_ONCE(slot->family->notifier.fasync))
+		kp_notify(&slot->family->notifier, EPOLLIN);
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The switch probe, by which each CPU follows whether it runs a member, and of which families. It
+ * has interrupts off and holds the run-queue lock, so it may not wake, allocate or print.
+ */
+#include <linux/cgroup.h>
+
+#include "probes/effort.h"
+#include "probes/fold.h"
+#include "probes/plan.h"
+#include "probes/sample.h"
+#include "probes/switch.h"
+#include "probes/throttle.h"
+#include "probes/timer.h"
+#include "state/counter.h"
+#include "state/table.h"
+
+static noinline void look_for_throttling(const struct kp_plan *plan)
+{
+	struct kp_occasion occasion = { .effort_left = KP_EFFORT_ALLOWED / 2 };
+	struct kp_sampling *sampling;
+
+	for (unsigned int i = 0; i < plan->nr_slots; i++) {
+		kp_for_each_sampling(sampling, plan->slots[i])
+			kp_throttle_follow_perf(plan->slots[i], sampling, &occasion);
+	}
+}
+
+/* Members start to run here: what the counters counted until now is not theirs. */
+static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
+{
+	bool has_sampler = false;
+
+	/* A counter that the fold has just read need not be read again. */
+	cpu->epoch += !has_just_folded;
+	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
+		const struct kp_family *family = cpu->plan.slots[i]->family;
+		const struct kp_source *source = family->sources;
+		const struct kp_source *end = source + family->nr_sources;
+
+		do {
+			if (source->counter)
+				kp_counter_advance(source->counter, cpu->epoch);
+			if (unlikely(source->sampler)) {
+				kp_counter_advance(source->sampler, cpu->epoch);
+				has_sampler = true;
+			}
+		} while (++source != end);
+	}
+	if (unlikely(has_sampler))
+		look_for_throttling(&cpu->plan);
+}
+
+/*
+ * Programming a timer is dear, so it stays armed over switches. Members cannot use more time than
+ * passes, so it may then fire early but never late.
+ */
+static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member *member,
+					   bool has_just_folded)
+{
+	const struct kp_membership *membership = kp_membership_of(member);
+	u64 due;
+
+	if (unlikely(!kp_has_plan_for(cpu, membership)))
+		kp_make_plan(cpu, membership);
+	WRITE_ONCE(cpu->member, member);
+	/* Pairs with runs_member(), as in kp_fold_and_stop(). */
+	smp_store_release(&cpu->membership, membership);
+
+	if (cpu->plan.needs & KP_NEEDS_COUNTERS)
+		start_counters(cpu, has_just_folded);
+	due = kp_timer_next_due(cpu);
+	if (unlikely(due < cpu->timer_due))
+		kp_timer_arm(cpu, due);
+}
+
+/* As perf does, count a migration when the task next runs, and several in a row as one. */
+static __always_inline void count_migration(struct kp_cpu *cpu, struct kp_member *member,
+					    const struct task_struct *task)
+{
+	if (unlikely(member->nr_migrations != (u32)task->se.nr_migrations)) {
+		member->nr_migrations = task->se.nr_migrations;
+		cpu->tallies[KP_TALLY_MIGRATIONS] += !kp_is_exiting(task);
+	}
+}
+
+static __always_inline void count_switch(struct kp_cpu *cpu, struct task_struct *prev,
+					 struct task_struct *next)
+{
+	if (kp_is_exiting(prev))
+		return;
+	cpu->tallies[KP_TALLY_SWITCHES]++;
+#ifdef CONFIG_CGROUP_PERF
+	if (unlikely(cpu->plan.needs & KP_NEEDS_CGROUP_SWITCHES) &&
+	    task_css_check(prev, perf_event_cgrp_id, true) !=
+		    task_css_check(next, perf_event_cgrp_id, true))
+		cpu->tallies[KP_TALLY_CGROUP_SWITCHES]++;
+#endif
+}
+
+static noinline void switch_in(struct kp_cpu *cpu, struct kp_member *member,
+			       struct task_struct *next)
+{
+	cpu->counted_until = local_clock();
+	start_counting(cpu, member, false);
+	count_migration(cpu, member, next);
+}
+
+static noinline void switch_across(struct kp_cpu *cpu, struct kp_member *member,
+				   struct task_struct *next)
+{
+	if (likely(cpu->member))
+		kp_tally_time(cpu);
+	else
+		cpu->counted_until = local_clock();
+	kp_fold_tallies(cpu);
+	start_counting(cpu, member, true);
+	count_migration(cpu, member, next);
+}
+
+static noinline void resume(void)
+{
+	__this_cpu_write(kp_cpus.counted_until, local_clock());
+}
+
+static __always_inline void switch_inside(struct kp_cpu *cpu, struct kp_member *member,
+					  struct task_struct *next)
+{
+	const bool was_paused = !cpu->member;
+
+	WRITE_ONCE(cpu->member, member);
+	count_migration(cpu, member, next);
+	if (was_paused)
+		resume();
+}
+
+void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		  unsigned int prev_state)
+{
+	struct kp_member *member = kp_table_find(next);
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	if (!cpu->membership) {
+		if (member)
+			switch_in(cpu, member, next);
+		return;
+	}
+	count_switch(cpu, prev, next);
+	if (!member)
+		kp_fold_and_stop();
+	else if (kp_has_plan_for(cpu, kp_membership_of(member)) &&
+		 !(cpu->plan.needs & KP_NEEDS_OWN_COUNTS))
+		switch_inside(cpu, member, next);
+	else
+		switch_across(cpu, member, next);
+}
+
+/* With interrupts off: fold by the old plan, and look the running task up again. */
+void kp_refresh(void)
+{
+	struct kp_member *member = kp_table_find(current);
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	if (!member)
+		kp_fold_and_stop();
+	else if (cpu->membership)
+		switch_across(cpu, member, current);
+	else
+		switch_in(cpu, member, current);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_SWITCH_H
+#define KP_SWITCH_H
+
+#include <linux/sched.h>
+
+void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		  unsigned int prev_state);
+void kp_refresh(void);
+
+/*
+ * Some kernels stop perf's counting before a task lets go of its memory, and call the exit probe
+ * after. That step wakes a joiner, which often preempts the task, so tally nothing but time there.
+ */
+static __always_inline bool kp_is_exiting(const struct task_struct *task)
+{
+	return unlikely(task->flags & PF_EXITING);
+}
+
+#endif /* KP_SWITCH_H */

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Triggers: finds the samples that a timer run, a page fault or a counter's overflow makes due, and
+ * takes as many as its effort allows. With interrupts off, or in an NMI.
+ */
+#include <asm/irq_regs.h>
+
+#include "probes/effort.h"
+#include "probes/fold.h"
+#include "probes/sample.h"
+#include "probes/throttle.h"
+#include "probes/trigger.h"
+#include "state/member.h"
+
+/*
+ * The @i-th slot of @plan, to be asked for in order. Privileged families come first and pay only for
+ * their own fixed effort, so nothing that a user asks for costs them a sample. The first sample of
+ * either kind is always affordable.
+ */
+static __always_inline struct kp_slot *begin_slot(const struct kp_plan *plan, unsigned int i,
+						  struct kp_occasion *occasion)
+{
+	if (!i)
+		occasion->effort_left = max(KP_EFFORT_ALLOWED - (int)plan->privileged_effort, 1);
+	if (i == plan->nr_privileged)
+		occasion->effort_left =
+			max(occasion->effort_left - (int)plan->unprivileged_effort, 1);
+	return plan->slots[i];
+}
+
+/* If not, it has been counted as lost. Only a sample with parts is dear enough to ask for room. */
+static __always_inline bool is_affordable(struct kp_slot *slot, const struct kp_occasion *occasion)
+{
+	if (likely(occasion->effort_left > 0) &&
+	    (!slot->family->sample_parts || kp_sample_may_fit(slot, occasion)))
+		return true;
+	kp_ring_lose(&slot->ring);
+	return false;
+}
+
+/* Member time until the first of this CPU's clocks is due; not positive if one is overdue. */
+s64 kp_next_clock_delay(const struct kp_cpu *cpu)
+{
+	const struct kp_sampling *sampling;
+	s64 delay = S64_MAX;
+
+	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
+		kp_for_each_sampling(sampling, cpu->plan.slots[i]) {
+			if (sampling->event->trigger == KP_TRIGGER_TIMER)
+				delay = min(delay, sampling->countdown);
+		}
+	}
+	return delay;
+}
+
+static void offer_clock(struct kp_slot *slot, struct kp_sampling *sampling,
+			struct kp_occasion *occasion)
+{
+	const struct kp_event *event = sampling->event;
+
+	if (event->trigger != KP_TRIGGER_TIMER || sampling->countdown > 0)
+		return;
+	occasion->period = (1 + (u64)-sampling->countdown / event->period) * event->period;
+	sampling->countdown += occasion->period;
+	if (occasion->regs && !kp_event_excludes(event, occasion->regs) &&
+	    is_affordable(slot, occasion))
+		kp_sample_take(slot, event, occasion);
+}
+
+/* From the timer, after a fold. */
+void kp_trigger_clocks(const struct kp_cpu *cpu)
+{
+	struct kp_occasion occasion = { .regs = get_irq_regs() };
+	struct kp_sampling *sampling;
+
+	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
+		struct kp_slot *slot = begin_slot(&cpu->plan, i, &occasion);
+
+		kp_for_each_sampling(sampling, slot)
+			offer_clock(slot, sampling, &occasion);
+	}
+}
+
+static void offer_fault(struct kp_slot *slot, struct kp_sampling *sampling, u64 *now,
+			struct kp_occasion *occasion)
+{
+	const struct kp_event *event = sampling->event;
+
+	if (kp_event_excludes(event, occasion->regs) || --sampling->countdown)
+		return;
+	sampling->countdown = event->period;
+	*now = *now ?: local_clock();
+	if (!kp_throttle_admits(slot, sampling, *now, occasion) || !is_affordable(slot, occasion))
+		return;
+	if (slot->family->sample_parts & KINPERF_SAMPLE_TOTALS && !occasion->has_folded) {
+		kp_fold();
+		occasion->has_folded = true;
+	}
+	occasion->period = event->period;
+	kp_sample_take(slot, event, occasion);
+}
+
+static void offer_overflow(struct kp_slot *slot, struct kp_sampling *sampling, u64 *now,
+			   struct kp_occasion *occasion)
+{
+	*now = *now ?: local_clock();
+	/* The filter also drops what skidded into the kernel, with its address. */
+	if (!kp_event_excludes(sampling->event, occasion->regs) &&
+	    kp_throttle_admits(slot, sampling, *now, occasion) && is_affordable(slot, occasion))
+		kp_sample_take(slot, sampling->event, occasion);
+	kp_throttle_follow_perf(slot, sampling, occasion);
+}
+
+/* Offer what @sampler saw, or the fault probes for NULL, to each event that is sampled by it. */
+static void offer(const struct kp_counter *sampler, struct kp_occasion *occasion)
+{
+	const struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+	const struct kp_member *member = READ_ONCE(cpu->member);
+	struct kp_sampling *sampling;
+	u64 now = 0; /* read once, and only if a sample is due */
+
+	/* In the middle of a switch the plan is already the next task's. */
+	if (!member || READ_ONCE(member->task) != current)
+		return;
+
+	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
+		struct kp_slot *slot = begin_slot(&cpu->plan, i, occasion);
+
+		kp_for_each_sampling(sampling, slot) {
+			const struct kp_event *event = sampling->event;
+
+			if (event->trigger == KP_TRIGGER_TIMER ||
+			    slot->family->sources[event->source].sampler != sampler)
+				continue;
+			if (event->trigger == KP_TRIGGER_OVERFLOW)
+				offer_overflow(slot, sampling, &now, occasion);
+			else
+				offer_fault(slot, sampling, &now, occasion);
+		}
+	}
+}
+
+void kp_trigger_fault(struct pt_regs *regs, unsigned long address)
+{
+	offer(NULL, &(struct kp_occasion){ .regs = regs, .address = address });
+}
+
+void kp_trigger_overflow(struct perf_event *overflowed, struct perf_sample_data *data,
+			 struct pt_regs *regs)
+{
+	const bool is_fault = overflowed->attr.type == PERF_TYPE_SOFTWARE;
+	struct kp_occasion occasion = {
+		.regs = regs,
+		.address = is_fault && data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0,
+		.period = data->period,
+	};
+	unsigned long flags;
+
+	/* Software counters call with interrupts on. */
+	local_irq_save(flags);
+	offer(overflowed->overflow_handler_context, &occasion);
+	local_irq_restore(flags);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Sees members' new code and file mappings. No tracepoint reports them, so this hooks
+ * perf_event_mmap() with ftrace: it is called wherever perf would write MMAP2, in the task that
+ * maps, with the VMA stable.
+ */
+#include <linux/dcache.h>
+#include <linux/mman.h>
+#include <linux/slab.h>
+
+#include "base/compat.h"
+#include "probes/exec.h"
+#include "probes/record.h"
+#include "probes/vma.h"
+#include "state/cpu.h"
+#include "state/family.h"
+#include "state/member.h"
+
+#ifdef KP_CAN_SEE_MAPPINGS
+
+static char __percpu *path_buffers;
+static bool has_filter;
+
+/* The names without a file are the ones that perf's readers know. */
+static const char *name_of(struct vm_area_struct *vma)
+{
+	const char *name = NULL;
+
+	if (vma->vm_file) {
+		/* On overlayfs the file's own path is that of a layer. */
+		name = d_path(file_user_path(vma->vm_file), this_cpu_ptr(path_buffers), PATH_MAX);
+		return IS_ERR(name) ? "//toolong" : name;
+	}
+	if (vma->vm_ops && vma->vm_ops->name)
+		name = vma->vm_ops->name(vma);
+	return name ?: "//anon";
+}
+
+static void describe_vma(struct kp_vma_fields *fields, struct vm_area_struct *vma)
+{
+	*fields = (struct kp_vma_fields){
+		.start = vma->vm_start,
+		.length = vma->vm_end - vma->vm_start,
+		.offset = (u64)vma->vm_pgoff << PAGE_SHIFT,
+		.protection = (vma->vm_flags & VM_EXEC ? PROT_EXEC : 0) |
+			      (vma->vm_flags & VM_READ ? PROT_READ : 0) |
+			      (vma->vm_flags & VM_WRITE ? PROT_WRITE : 0),
+		.flags = (vma->vm_flags & VM_MAYSHARE ? MAP_SHARED : MAP_PRIVATE) |
+			 (vma->vm_flags & VM_LOCKED ? MAP_LOCKED : 0) |
+			 (vma->vm_flags & VM_HUGETLB ? MAP_HUGETLB : 0),
+	};
+	if (vma->vm_file) {
+		const struct inode *inode = kp_mapped_inode(vma->vm_file);
+
+		fields->major = MAJOR(inode->i_sb->s_dev);
+		fields->minor = MINOR(inode->i_sb->s_dev);
+		fields->inode = inode->i_ino;
+		fields->inode_generation = inode->i_generation;
+	}
+}
+
+static const struct kp_membership *running_membership(void)
+{
+	return kp_membership_of(__this_cpu_read(kp_cpus.member));
+}
+
+static bool is_wanted(const struct kp_membership *membership, const struct vm_area_struct *vma)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, membership)
+		if (kp_wants_mmap(family, vma->vm_flags & VM_EXEC))
+			return true;
+	return false;
+}
+
+static noinline void report_vma(struct vm_area_struct *vma)
+{
+	const struct kp_membership *membership;
+	struct kp_vma_fields fields;
+	struct kp_family *family;
+	unsigned long flags;
+	const char *name;
+
+	/* Keeps the path buffer ours, and holds off RCU: while we see a member, the table stays. */
+	preempt_disable();
+	if (current->in_execve && running_membership())
+		kp_leave_if_privileged();
+	membership = running_membership();
+	if (membership && is_wanted(membership, vma)) {
+		describe_vma(&fields, vma);
+		name = name_of(vma);
+		local_irq_save(flags);
+		kp_for_each_family(family, membership)
+			kp_record_mmap(family, &fields, name);
+		local_irq_restore(flags);
+	}
+	preempt_enable();
+}
+
+static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			    struct ftrace_regs *fregs)
+{
+	struct vm_area_struct *vma;
+
+	if (!this_cpu_read(kp_cpus.member))
+		return;
+	vma = (struct vm_area_struct *)kp_first_argument(fregs);
+	if ((vma->vm_flags & VM_EXEC || vma->vm_file) && vma->vm_mm == current->mm)
+		report_vma(vma);
+}
+
+/* Permanent, or the ftrace_enabled sysctl could switch it off in silence. */
+static struct ftrace_ops hook = {
+	.func = on_mmap,
+	.flags = FTRACE_OPS_FL_PERMANENT,
+};
+
+/* The search by name is slow, so the filter is kept until the module is unloaded. */
+static int set_filter(void)
+{
+	unsigned char function[] = "perf_event_mmap";
+	const int err = has_filter ? 0 : ftrace_set_filter(&hook, function, strlen(function), true);
+
+	has_filter = !err;
+	return err;
+}
+
+int kp_vma_start(void)
+{
+	int err;
+
+	path_buffers = __alloc_percpu(PATH_MAX, 1);
+	if (!path_buffers)
+		return -ENOMEM;
+	err = set_filter() ?: register_ftrace_function(&hook);
+	if (!err)
+		return 0;
+	free_percpu(path_buffers);
+	return err == -ENOMEM ? err : -EOPNOTSUPP;
+}
+
+/* After a failure the hook is still in place. */
+int kp_vma_stop(void)
+{
+	/* For ops in a module, this waits for callbacks that are running or preempted. */
+	const int err = unregister_ftrace_function(&hook);
+
+	if (!err)
+		free_percpu(path_buffers);
+	return err;
+}
+
+void kp_vma_exit(void)
+{
+	ftrace_free_filter(&hook);
+}
+
+#else
+
+int kp_vma_start(void)
+{
+	return -EOPNOTSUPP;
+}
+
+int kp_vma_stop(void)
+{
+	return 0;
+}
+
+void kp_vma_exit(void)
+{
+}
+
+#endif

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Adoption: ATTACH makes one task a member from outside, while it may be running, exiting, or not
+ * yet through its birth probe. Process context only.
+ */
+#include "setup/adoption.h"
+#include "state/family.h"
+#include "state/table.h"
+
+/* What an adoption makes before it takes the bucket's lock. It clears what it uses. */
+struct adoption {
+	struct kp_family *family;
+	struct task_struct *task;
+	struct kp_bucket *bucket;
+	struct kp_membership *from, *to;
+	struct kp_member *member;
+	struct kp_own_counts *counts;
+};
+
+enum adoption_step {
+	ADOPTION_NEEDLESS,
+	ADOPTION_DONE,
+	ADOPTION_NEEDS_MEMBER,
+	ADOPTION_NEEDS_MEMBERSHIP,
+};
+
+/* Fails if the task's birth probe has just made it a member. */
+static bool commit_adoption(struct adoption *adoption, struct kp_member *known)
+{
+	struct kp_member *member = known ?: adoption->member;
+	struct kp_family *family = adoption->family;
+
+	if (!known)
+		kp_member_init(member, adoption->task, adoption->to);
+	/* Before any CPU can fold for it in this family. */
+	if (adoption->counts)
+		kp_member_add_own_counts(member, family, adoption->counts);
+	if (known)
+		rcu_assign_pointer(member->membership, adoption->to);
+	else if (kp_bucket_insert(adoption->bucket, member, adoption->task))
+		return false;
+	else
+		adoption->member = NULL;
+	adoption->counts = NULL;
+	/* Its exit needs the bucket's lock, so it cannot be counted out first. */
+	kp_family_count_in(family, kp_status_field(family, adopted));
+	return true;
+}
+
+/* Under the bucket's lock. */
+static enum adoption_step try_to_adopt(struct adoption *adoption)
+{
+	struct kp_member *known = kp_bucket_find(adoption->bucket, adoption->task);
+	struct kp_membership *membership = kp_membership_of(known);
+
+	/* PF_EXITING is set before the exit probe takes this lock. */
+	if (READ_ONCE(adoption->task->flags) & PF_EXITING ||
+	    kp_membership_has(membership, adoption->family))
+		return ADOPTION_NEEDLESS;
+	if (!known && !adoption->member)
+		return ADOPTION_NEEDS_MEMBER;
+	if (adoption->to && adoption->from == membership && commit_adoption(adoption, known))
+		return ADOPTION_DONE;
+	adoption->from = membership;
+	return ADOPTION_NEEDS_MEMBERSHIP;
+}
+
+/*
+ * Look, make the membership, and look again, since a birth, an exec or a teardown may have changed
+ * the task's meanwhile. Returns the last step, or an error.
+ */
+static int adopt_with_memory(struct adoption *adoption, struct kinperf_refusal *refusal)
+{
+	int result;
+
+	if (mutex_lock_killable(&kp_membership_lock))
+		return -EINTR;
+	adoption->to = NULL;
+	do {
+		raw_spin_lock_irq(kp_bucket_lock(adoption->bucket));
+		result = try_to_adopt(adoption);
+		raw_spin_unlock_irq(kp_bucket_lock(adoption->bucket));
+
+		if (result == ADOPTION_NEEDS_MEMBERSHIP) {
+			adoption->to =
+				kp_membership_with(adoption->from, adoption->family, refusal);
+			result = PTR_ERR_OR_ZERO(adoption->to) ?: result;
+		}
+	} while (result == ADOPTION_NEEDS_MEMBERSHIP);
+	mutex_unlock(&kp_membership_lock);
+	return result;
+}
+
+static bool seems_to_be_member(const struct adoption *adoption)
+{
+	bool is_member;
+
+	rcu_read_lock();
+	is_member = kp_bucket_find(adoption->bucket, adoption->task);
+	rcu_read_unlock();
+	return is_member;
+}
+
+/*
+ * Make @task a member: 1 if it joined, 0 if it was one or is exiting. If it is running, it is
+ * counted from its next switch or kp_cpus_refresh().
+ */
+int kp_adopt(struct kp_family *family, struct task_struct *task, struct kinperf_refusal *refusal)
+{
+	struct adoption adoption = { .family = family, .task = task, .bucket = kp_bucket_of(task) };
+	int result = ADOPTION_NEEDS_MEMBER;
+
+	/* Memory comes before the lock, because the caller's cgroup may make it wait for that. */
+	if (kp_keeps_own_counts(family)) {
+		adoption.counts = kp_pool_alloc(&family->own_counts_pool, GFP_KERNEL_ACCOUNT);
+		if (!adoption.counts)
+			return -ENOMEM;
+	}
+	if (seems_to_be_member(&adoption))
+		result = adopt_with_memory(&adoption, refusal);
+	if (result == ADOPTION_NEEDS_MEMBER)
+		result = kp_member_alloc_sleeping(&adoption.member, refusal) ?:
+				 adopt_with_memory(&adoption, refusal);
+
+	if (adoption.member)
+		kp_member_free_sleeping(adoption.member);
+	if (adoption.counts)
+		kp_pool_free(&family->own_counts_pool, adoption.counts);
+	return result < 0 ? result : result == ADOPTION_DONE;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_ADOPTION_H
+#define KP_ADOPTION_H
+
+struct kinperf_refusal;
+struct kp_family;
+struct task_struct;
+
+int kp_adopt(struct kp_family *family, struct task_struct *task, struct kinperf_refusal *refusal);
+
+#endif /* KP_ADOPTION_H */

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Follows CPUs that come and go, and suspend. Tallies need nothing; counters are repaired from a
+ * worker, because creating one inside a hotplug callback deadlocks. Folds report what members ran
+ * in the meantime as a gap.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/suspend.h>
+
+#include "base/queue.h"
+#include "probes/timer.h"
+#include "setup/counters.h"
+#include "setup/hotplug.h"
+#include "state/family.h"
+
+/* Inside the CPU hotplug lock. */
+static DEFINE_MUTEX(families_lock);
+static LIST_HEAD(families);
+static enum cpuhp_state hotplug_state;
+
+static void repair_counters(struct work_struct *work)
+{
+	/* perf stops a leaving CPU's events after our callback: let the change finish. */
+	cpus_read_lock();
+	cpus_read_unlock();
+	kp_counters_repair();
+}
+
+static DECLARE_WORK(repair_work, repair_counters);
+
+static int on_cpu_change(unsigned int cpu)
+{
+	struct kp_family *family;
+
+	kp_timer_cancel(cpu);
+	mutex_lock(&families_lock);
+	list_for_each_entry(family, &families, hotplug_link)
+		atomic64_inc(kp_status_field(family, cpu_changes));
+	mutex_unlock(&families_lock);
+	queue_work(kp_queues[KP_QUEUE_PROMPT], &repair_work);
+	return 0;
+}
+
+static int on_power_change(struct notifier_block *block, unsigned long action, void *unused)
+{
+	kp_counters_set_suspended(action == PM_SUSPEND_PREPARE ||
+				  action == PM_HIBERNATION_PREPARE || action == PM_RESTORE_PREPARE);
+	/* In the worker, to be independent of the rights of whoever suspends. */
+	queue_work(kp_queues[KP_QUEUE_PROMPT], &repair_work);
+	flush_work(&repair_work);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power_change };
+
+void kp_hotplug_add(struct kp_family *family)
+{
+	mutex_lock(&families_lock);
+	list_add(&family->hotplug_link, &families);
+	mutex_unlock(&families_lock);
+}
+
+void kp_hotplug_remove(struct kp_family *family)
+{
+	mutex_lock(&families_lock);
+	list_del(&family->hotplug_link);
+	mutex_unlock(&families_lock);
+}
+
+int kp_hotplug_init(void)
+{
+	int result = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "kinperf:online", on_cpu_change,
+					       on_cpu_change);
+
+	if (result < 0)
+		return result;
+	hotplug_state = result;
+	result = register_pm_notifier(&power_notifier);
+	if (result)
+		cpuhp_remove_state_nocalls(hotplug_state);
+	return result;
+}
+
+void kp_hotplug_exit(void)
+{
+	unregister_pm_notifier(&power_notifier);
+	cpuhp_remove_state_nocalls(hotplug_state);
+	cancel_work_sync(&repair_work);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_CHARGE_H
+#define KP_CHARGE_H
+
+#include <kinperf.h>
+
+/* What one family has been charged. */
+struct kp_charge {
+	struct kp_user *user;
+	u64 locked_bytes;
+	bool is_closed;
+	/* Under kp_membership_lock: the user's count or, for a privileged family, its own. */
+	unsigned int *nr_overlaps, nr_own_overlaps;
+};
+
+void kp_describe_allowance(struct kinperf_info *info);
+
+int kp_charge_caller(struct kp_charge *charge, u64 ring_bytes, bool privileged,
+		     struct kinperf_refusal *refusal);
+void kp_charge_close(struct kp_charge *charge);
+void kp_uncharge(struct kp_charge *charge);
+
+#endif /* KP_CHARGE_H */

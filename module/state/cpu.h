@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_CPU_H
+#define KP_CPU_H
+
+#include <linux/hrtimer.h>
+#include <linux/percpu.h>
+
+#include "base/limit.h"
+#include "state/event.h"
+
+/* The enabled families of one membership, as a CPU needs them. It outlasts outsiders in between. */
+struct kp_plan {
+	const struct kp_membership *membership; /* only compared, since it may have been freed */
+	unsigned long generation;
+	unsigned int nr_slots;
+	unsigned int needs; /* KP_NEEDS_* */
+	u64 publish_interval;
+
+	unsigned int nr_privileged; /* their slots come first */
+	/* What a fold and a look at each sampled event take: see effort.h. */
+	unsigned int privileged_effort, unprivileged_effort;
+	struct kp_slot *slots[2 * KP_MAX_TASK_FAMILIES];
+};
+
+/* What one CPU is counting. Only that CPU writes it, with interrupts off. */
+struct kp_cpu {
+	/* The running task. NULL for an outsider, and while the CPU is paused. */
+	struct kp_member *member;
+	/*
+	 * Whose tallies these are, as of the last switch. NULL for an outsider. A paused CPU keeps
+	 * it: its member has exited, and left tallies to be folded.
+	 */
+	const struct kp_membership *membership;
+
+	u64 tallies[KP_NR_TALLIES]; /* since the last fold */
+	u64 counted_until; /* by local_clock(): the end of the time in the tallies */
+	u64 epoch; /* numbers the readings of counters */
+	u64 timer_due; /* by local_clock(), or U64_MAX */
+	struct kp_plan plan;
+	struct hrtimer timer;
+};
+
+DECLARE_PER_CPU_ALIGNED(struct kp_cpu, kp_cpus);
+
+#endif /* KP_CPU_H */

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_FAMILY_H
+#define KP_FAMILY_H
+
+#include <linux/completion.h>
+#include <linux/mutex.h>
+
+#include "base/pool.h"
+#include "state/charge.h"
+#include "state/event.h"
+#include "state/mapping.h"
+#include "state/notifier.h"
+
+/* Lives from CREATE until a worker has taken it apart, some time after its file's release. */
+struct kp_family {
+	/* Fixed at CREATE. */
+	struct kp_slot __percpu *slots;
+	struct kinperf_status *status;
+	struct kp_source *sources;
+	unsigned int nr_events;
+	unsigned int nr_sources;
+	unsigned int nr_sampled;
+	unsigned int needs; /* KP_NEEDS_* */
+	u64 publish_interval;
+	u64 tag; /* random: what it adds to a membership's key */
+	u32 create_flags;
+	u32 records;
+	u32 sample_parts;
+	u32 stack_size;
+	u32 watermark; /* as the caller gave it */
+	u32 max_sample_rate;
+	enum kinperf_follow follow;
+	bool privileged;
+	bool holds_probes;
+	const struct cred *creator;
+	struct pid_namespace *pid_ns;
+	struct kp_mapping mapping;
+	struct kp_charge charge;
+	struct kp_pool own_counts_pool;
+
+	struct mutex attach_lock;
+
+	/* Covers these four, and the status other than its counts of tasks. A leaf. */
+	raw_spinlock_t lock;
+	bool enable_on_exec;
+	bool is_ending; /* takes no more members; ENDED follows */
+	bool is_attaching;
+	u64 acked_failures;
+
+	struct kp_notifier notifier;
+	struct list_head hotplug_link;
+
+	/* How a worker gets its counters for CREATE, and what came of that. */
+	struct {
+		struct work_struct work;
+		struct completion done;
+		struct kinperf_refusal refusal;
+		int err;
+	} getting;
+
+	struct {
+		u64 number; /* families are numbered as they close */
+		struct list_head unfinished_link;
+		struct list_head batch_link;
+		struct work_struct work;
+		bool is_dismissed; /* under kp_membership_lock */
+	} teardown;
+
+	struct kp_event events[];
+};
+
+/* The counts of tasks live in the mapping, where only the kernel can write. */
+#define kp_status_field(family, field) ((atomic64_t *)&(family)->status->field)
+
+void kp_family_change_status(struct kp_family *family, u32 flag, bool set);
+void kp_family_set_enabled(struct kp_family *family, bool enabled);
+bool kp_family_enable_at_exec(struct kp_family *family);
+int kp_family_begin_attach(struct kp_family *family);
+void kp_family_end_attach(struct kp_family *family);
+bool kp_family_begin_ending(struct kp_family *family);
+void kp_family_finish_ending(struct kp_family *family);
+
+static inline bool kp_family_is(const struct kp_family *family, u32 status_flag)
+{
+	/* Pairs with kp_family_change_status(): totals and records are complete before ENDED shows. */
+	return smp_load_acquire(&family->status->flags) & status_flag;
+}
+
+static inline bool kp_keeps_own_counts(const struct kp_family *family)
+{
+	return family->needs & KP_NEEDS_OWN_COUNTS;
+}
+
+/* A task joins. @arrivals is the status field that says how. */
+static inline void kp_family_count_in(struct kp_family *family, atomic64_t *arrivals)
+{
+	atomic64_t *peak = kp_status_field(family, peak_members);
+	const s64 members = atomic64_inc_return(kp_status_field(family, members));
+	s64 known = atomic64_read(peak);
+
+	while (unlikely(members > known) && !atomic64_try_cmpxchg(peak, &known, members))
+		;
+	atomic64_inc(arrivals);
+}
+
+/*
+ * A member leaves, after its CPU has folded or paused, and after its last record. If it was the
+ * last, the result is true and the caller owes kp_end_if_empty().
+ */
+static inline bool kp_family_count_out(struct kp_family *family)
+{
+	return atomic64_dec_and_test(kp_status_field(family, members));
+}
+
+#endif /* KP_FAMILY_H */

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_SLOT_H
+#define KP_SLOT_H
+
+#include "state/family.h"
+#include "state/ring.h"
+
+/* One source on one CPU. */
+struct kp_reading {
+	u64 counter_delta; /* what the fold that is under way took from its counter */
+	u64 family_total; /* as the last sample here saw it */
+};
+
+/* One sampled event on one CPU. */
+struct kp_sampling {
+	const struct kp_event *event;
+	s64 countdown; /* to the next sample */
+	u64 window_start;
+	u32 window_samples;
+	bool is_throttled;
+};
+
+/* One family on one CPU. Only that CPU writes it, with interrupts off or in an NMI. */
+struct kp_slot {
+	struct kinperf_slot *totals; /* in the mapping */
+	struct kp_family *family;
+	unsigned int nr_events;
+	bool is_plain; /* a fold only adds tallies */
+	bool is_sampling;
+	struct kp_reading *readings; /* one for each source */
+	struct kp_sampling *samplings, *samplings_end;
+	struct kp_ring ring;
+	/* What a fold adds, for each event and then for each source: a tally, or a counter_delta. */
+	const u64 *deltas[];
+};
+
+#define kp_for_each_sampling(sampling, slot) \
+	for ((sampling) = (slot)->samplings; (sampling) != (slot)->samplings_end; (sampling)++)
+
+int kp_slots_alloc(struct kp_family *family, const struct kinperf_create *request);
+
+static inline struct kinperf_slot *kp_totals_on(const struct kp_family *family, unsigned int cpu)
+{
+	const struct kinperf_mapping *layout = family->mapping.layout;
+
+	return kp_mapping_at(&family->mapping, layout->slot_offset + cpu * layout->slot_stride);
+}
+
+static inline u64 *kp_slot_values(struct kinperf_slot *totals)
+{
+	return (u64 *)(totals + 1);
+}
+
+static inline struct kinperf_gap *kp_slot_gaps(struct kinperf_slot *totals, unsigned int nr_events)
+{
+	return (struct kinperf_gap *)(kp_slot_values(totals) + nr_events);
+}
+
+/* A seqcount_t would do, but its layout is not ours to put in the ABI. */
+static inline void kp_slot_begin_write(struct kinperf_slot *totals)
+{
+	WRITE_ONCE(totals->sequence, totals->sequence + 1);
+	/* Pairs with the smp_rmb() of readers, in read.c and in user space. */
+	smp_wmb();
+}
+
+static inline void kp_slot_end_write(struct kinperf_slot *totals)
+{
+	/* Pairs with the first load of readers. */
+	smp_store_release(&totals->sequence, totals->sequence + 1);
+}
+
+#endif /* KP_SLOT_H */
