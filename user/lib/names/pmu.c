@@ -216,7 +216,13 @@ enum stage {
 	FIELDS
 };
 
-/* With ALIASES, @alias gets its terms. */
+/* A term of the user's, with what sysfs says about it. */
+struct staged_term {
+	struct lkp_term term;
+	enum stage stage;
+	char alias[LKP_NAME_SIZE]; /* with ALIASES, its terms */
+};
+
 static enum stage stage_of(const char *pmu, const struct lkp_term *term, char alias[LKP_NAME_SIZE])
 {
 	const char *name = alias_name(term);
@@ -232,17 +238,43 @@ static enum stage stage_of(const char *pmu, const struct lkp_term *term, char al
 	return lkp_parse_raw(name, &raw) ? WHOLE_CONFIGS : FIELDS;
 }
 
-static int apply_terms(struct encoding *encoding, enum stage stage)
+static int apply_stage(struct encoding *encoding, const struct staged_term *terms, size_t count,
+		       enum stage stage)
 {
-	const char *terms = encoding->spec->terms;
-	char alias[LKP_NAME_SIZE];
-	struct lkp_term term;
 	int result = 0;
 
-	while (result >= 0 && lkp_next_term(&terms, &term))
-		if (stage_of(encoding->pmu, &term, alias) == stage)
-			result = stage == ALIASES ? apply_alias(encoding, alias) :
-						    apply_term(encoding, &term);
+	for (size_t i = 0; result >= 0 && i < count; i++)
+		if (terms[i].stage == stage)
+			result = stage == ALIASES ? apply_alias(encoding, terms[i].alias) :
+						    apply_term(encoding, &terms[i].term);
+	return result;
+}
+
+/* @alias has the terms of the event's own name, which come before the user's aliases. */
+static int apply_terms(struct encoding *encoding, const char *alias)
+{
+	const char *text = encoding->spec->terms;
+	struct staged_term *terms;
+	size_t count = 0, room = 1;
+	int result;
+
+	for (const char *at = text; *at; at++)
+		room += *at == ',';
+	terms = calloc(room, sizeof(*terms));
+	if (!terms)
+		return lkp_fail_system(encoding->spec->error, ENOMEM, "parse the events");
+	for (; count < room && lkp_next_term(&text, &terms[count].term); count++)
+		terms[count].stage =
+			stage_of(encoding->pmu, &terms[count].term, terms[count].alias);
+
+	result = apply_stage(encoding, terms, count, WHOLE_CONFIGS);
+	if (result >= 0)
+		result = apply_alias(encoding, alias);
+	if (result >= 0)
+		result = apply_stage(encoding, terms, count, ALIASES);
+	if (result >= 0)
+		result = apply_stage(encoding, terms, count, FIELDS);
+	free(terms);
 	return result;
 }
 
@@ -256,13 +288,7 @@ static int add_event(const struct lkp_spec *spec, const char *pmu, const char *a
 	if (result)
 		return lkp_fail_system(spec->error, -result, "read a PMU's type from sysfs");
 	encoding.event.type = strtoul(line, NULL, 10);
-	result = apply_terms(&encoding, WHOLE_CONFIGS);
-	if (result >= 0)
-		result = apply_alias(&encoding, alias);
-	if (result >= 0)
-		result = apply_terms(&encoding, ALIASES);
-	if (result >= 0)
-		result = apply_terms(&encoding, FIELDS);
+	result = apply_terms(&encoding, alias);
 	return result < 0 ? result : lkp_append(spec, encoding.event, name, encoding.label);
 }
 
