@@ -23,8 +23,9 @@ PREAMBLE = """\
 # their size may grow; nothing else may change. Fields are NAME@OFFSET+SIZE.
 """
 # The one struct with pointers, so the one that differs for 32-bit callers.
-PARTS_32 = ("struct kinperf_sample_parts 56: size@0+4 reserved@4+4 totals@8+4 chain@12+4 "
-            "regs@16+4 stack@20+4 nr_totals@24+8 chain_length@32+8 regs_abi@40+8 stack_size@48+8")
+PARTS_32 = ["struct kinperf_sample_parts 56: size@0+4 reserved@4+4 totals@8+4 chain@12+4 "
+            "regs@16+4 stack@20+4 nr_totals@24+8 chain_length@32+8 regs_abi@40+8 stack_size@48+8",
+            "KINPERF_FIRST_SIZE_SAMPLE_PARTS 0x38"]
 
 
 def output(*command, **options):
@@ -86,8 +87,8 @@ class Abi(unittest.TestCase):
     def test_layouts_and_constants_for_32_bit_callers(self):
         # Debian keeps asm/, which serves both word sizes, under the 64-bit name.
         self.assertCountEqual(layouts("-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"),
-                              [PARTS_32 if line.startswith("struct kinperf_sample_parts ") else line
-                               for line in pinned("struct", "KINPERF")])
+                              PARTS_32 + [line for line in pinned("struct", "KINPERF")
+                                          if "_sample_parts " not in line.lower()])
 
     def test_prototypes(self):
         self.assertCountEqual(prototypes(), pinned("extern"))

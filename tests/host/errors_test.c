@@ -132,6 +132,8 @@ static void names_the_option_that_is_wrong(void)
 	fake_reset();
 	check_open_fails("cs", &(struct kinperf_options){}, EINVAL, "size is 0", "sizeof");
 	check_open_fails("cs", &longer.known, E2BIG, "newer", "update");
+	check_open_fails("cs", OPTIONS(.reserved = 1), EINVAL, "reserved", "zeroed");
+	check_open_fails("cs", OPTIONS(.min_ring_size = 1), EINVAL, "min_ring_size", "lower");
 	fake.refusal_errno = EINVAL;
 	check_open_fails("cs", OPTIONS(.ring_size = 100000), EINVAL, "ring_size", "power of two");
 	check_open_fails("cs", OPTIONS(.watermark = 1), EINVAL, "watermark", "half");
@@ -158,9 +160,8 @@ static void an_event_from_a_later_header_loses_no_field(void)
 	CHECK_EQ(kinperf_event_probe(&event.known, &error), -E2BIG);
 	event.newer = 0;
 	CHECK_EQ(kinperf_events_add(events, &event.known, "e"), 0);
-	CHECK_EQ(kinperf_events_at(events, 0)->size, sizeof(event.known));
 	CHECK_EQ(kinperf_event_probe(&event.known, &error), 0);
-	CHECK(fake.first_event.size == sizeof(event.known) && fake.first_event.config == 5);
+	CHECK(fake.events[0].size == sizeof(event.known) && fake.events[0].config == 5);
 	kinperf_events_free(events);
 }
 
@@ -225,7 +226,8 @@ static void open_keeps_one_fd_and_restricts_a_caller_without_privilege(void)
 		fake.rights = rights;
 		family = kinperf_open("faults", NULL, &error);
 		CHECK(is_open(fake.fd) && !is_open(fake.device));
-		CHECK_EQ(fake.first_event.flags, rights ? 0 : KINPERF_EVENT_EXCLUDE_KERNEL);
+		CHECK_EQ(fake.device_opens, 1);
+		CHECK_EQ(fake.events[0].flags, rights ? 0 : KINPERF_EVENT_EXCLUDE_KERNEL);
 		CHECK(!strcmp(kinperf_events_name(kinperf_family_events(family), 0),
 			      rights ? "faults" : "faults:u"));
 		kinperf_close(family);

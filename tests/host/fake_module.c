@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "fake_module.h"
@@ -128,6 +129,12 @@ static int create(struct kinperf_create *request)
 	request->refusal = fake.refusal;
 	if (fake.refusal_errno)
 		return fail(fake.refusal_errno);
+	if (request->ring_size < fake.least_ring)
+		return fail(EMSGSIZE);
+	if (fake.lockable_ring && request->ring_size > fake.lockable_ring) {
+		request->refusal.limit = KINPERF_LIMIT_USER_LOCKED_KB;
+		return fail(EDQUOT);
+	}
 	unmap();
 	fake.fd = memfd_create("family", MFD_CLOEXEC);
 	if (fake.fd < 0 || ftruncate(fake.fd, length))
@@ -137,8 +144,32 @@ static int create(struct kinperf_create *request)
 		err(1, "mmap");
 	*fake.layout = layout;
 	fake.status = at(layout.status_offset);
-	fake.first_event = *(const struct kinperf_event *)(uintptr_t)request->events;
+	fake.status->size = sizeof(*fake.status);
+	fake.created = *request;
+	memcpy(fake.events, (const void *)(uintptr_t)request->events,
+	       MIN(request->nr_events, FAKE_MAX_EVENTS) * sizeof(fake.events[0]));
 	return fake.fd;
+}
+
+static bool is_family(int fd)
+{
+	struct stat asked, family;
+
+	return !fstat(fd, &asked) && !fstat(fake.fd, &family) && asked.st_ino == family.st_ino &&
+	       asked.st_dev == family.st_dev;
+}
+
+static int attach(struct kinperf_attach *request)
+{
+	request->refusal = fake.refusal;
+	if (fake.refusal_errno)
+		return fail(fake.refusal_errno);
+	request->joined = 1;
+	request->denied = 2;
+	if (!fake.attach_retries)
+		return 0;
+	fake.attach_retries--;
+	return fail(EAGAIN);
 }
 
 struct kinperf_family *fake_family(unsigned int nr_events, uint32_t ring_size,
@@ -187,6 +218,7 @@ int __wrap_open(const char *path, int flags, mode_t mode)
 		return __real_open(path, flags, mode);
 	if (fake.open_errno)
 		return fail(fake.open_errno);
+	fake.device_opens++;
 	fake.device = __real_open("/dev/null", flags, 0);
 	return fake.device;
 }
@@ -201,7 +233,6 @@ int __wrap_access(const char *path, int mode)
 int __wrap_ioctl(int fd, unsigned long request, void *argument)
 {
 	struct kinperf_info *info = argument;
-	struct kinperf_attach *attach = argument;
 	struct kinperf_sync *sync = argument;
 
 	switch (request) {
@@ -213,10 +244,14 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 	case KINPERF_IOC_CREATE:
 		return create(argument);
 	case KINPERF_IOC_ATTACH:
-		attach->refusal = fake.refusal;
-		return fake.refusal_errno ? fail(fake.refusal_errno) : 0;
+		return attach(argument);
+	case KINPERF_IOC_ACK:
+		fake.new_failures -= fake.new_failures > 0;
+		return 0;
 	case KINPERF_IOC_SYNC:
-		sync->time = fake.sync();
+		if (fake.sync_errno || !is_family(fd))
+			return fail(fake.sync_errno ?: ENOTTY);
+		sync->time = fake.sync ? fake.sync() : UINT64_MAX;
 		return 0;
 	case KINPERF_IOC_MEMBERS:
 		return list_members(argument);
@@ -233,6 +268,8 @@ ssize_t __wrap_read(int fd, void *buffer, size_t size)
 
 	if (fd != fake.fd)
 		return __real_read(fd, buffer, size);
+	if (fake.new_failures)
+		return fail(ENODATA);
 	length = sizeof(*header) + PADDING + fake.layout->nr_events * sizeof(*totals);
 	if (size < length)
 		return fail(EMSGSIZE);

@@ -8,6 +8,8 @@
 
 #include <libkinperf.h>
 
+#define FAKE_MAX_EVENTS 16
+
 struct fake_module {
 	/* For tests to set, after fake_reset(): */
 	unsigned int nr_cpus;
@@ -17,15 +19,22 @@ struct fake_module {
 	int open_errno;
 	int refusal_errno; /* of CREATE and ATTACH */
 	struct kinperf_refusal refusal;
+	unsigned int attach_retries; /* so many ATTACHes take one task, and then give EAGAIN */
+	unsigned int new_failures; /* so many read()s give ENODATA, each until ACK */
+	uint32_t lockable_ring; /* CREATE refuses a larger ring for its memory, unless this is 0 */
+	uint32_t least_ring; /* and a smaller one for its samples */
+	int sync_errno;
 	uint64_t (*sync)(void);
 	/* Returns how many members it wrote: at most 16. */
 	unsigned int (*members)(struct kinperf_member *members);
 
 	/* The latest family: */
 	int device;
+	unsigned int device_opens; /* since fake_reset() */
 	int fd;
 	bool searched_to_end; /* in the latest call of MEMBERS */
-	struct kinperf_event first_event;
+	struct kinperf_create created;
+	struct kinperf_event events[FAKE_MAX_EVENTS];
 	struct kinperf_mapping *layout;
 	struct kinperf_status *status;
 };

@@ -254,11 +254,39 @@ static void finds_the_parts_of_a_sample(void)
 	kinperf_close(family);
 }
 
+static void an_error_differs_from_no_record(void)
+{
+	const struct kinperf_sample sample = { .header = { PERF_RECORD_SAMPLE, 0,
+							   sizeof(sample) } };
+	const struct perf_event_header *record = &sample.header;
+	struct kinperf_family *family;
+
+	fake_reset();
+	family = fake_family(1, 0, 0);
+	CHECK_EQ(kinperf_read_record(family, &record), -EINVAL);
+	CHECK(!record && !kinperf_next_record(family));
+	kinperf_close(family);
+
+	family = fake_family(1, getpagesize(), 0);
+	CHECK_EQ(kinperf_read_record(family, &record), 0);
+	fake_ring_write(1, 0, &sample, sizeof(sample));
+	fake_ring_state(1)->head = sizeof(sample);
+	fake.sync_errno = EINTR;
+	CHECK_EQ(kinperf_read_record(family, &record), -EINTR);
+	fake.sync_errno = 0;
+	CHECK_EQ(kinperf_read_record(family, &record), 1);
+	CHECK(record && !memcmp(record, &sample, sizeof(sample)));
+	CHECK_EQ(kinperf_read_record(family, &record), 0);
+	CHECK(!record);
+	kinperf_close(family);
+}
+
 int main(void)
 {
 	RUN(merges_in_time_order_and_accounts_for_every_record);
 	RUN(empty_rings_cost_no_sync);
 	RUN(recovers_from_a_corrupt_tail_and_reports_a_loss);
+	RUN(an_error_differs_from_no_record);
 	RUN(finds_the_parts_of_a_sample);
 	return tap_done();
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sums of slots, for each size of family that has a path of its own, and what rests on them. */
+/* Sums of slots, for odd and even numbers of CPUs, and what rests on them. */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -57,6 +57,9 @@ static void check_totals(struct kinperf_family *family, int mapped_result)
 	CHECK_EQ(kinperf_read_cpu(family, fake.nr_cpus, seen.totals, NULL), -EINVAL);
 	memset(&seen, 0, sizeof(seen));
 	CHECK_EQ(kinperf_read(family, seen.totals, &seen.time), 0);
+	CHECK(!memcmp(&seen, &accounts[MAX_CPUS], sizeof(seen)));
+	memset(&seen, 0, sizeof(seen));
+	CHECK_EQ(kinperf_read_partial(family, seen.totals, &seen.time), mapped_result == -ENODATA);
 	CHECK(!memcmp(&seen, &accounts[MAX_CPUS], sizeof(seen)));
 }
 

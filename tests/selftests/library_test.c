@@ -3,50 +3,16 @@
 #include <dirent.h>
 #include <glob.h>
 #include <libgen.h>
-#include <libkinperf.h>
 #include <limits.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "helpers/test.h"
+#include "helpers/library.h"
+#include "helpers/user.h"
 
 SUITE(library);
 
 static struct kinperf_error error;
-
-static struct kinperf_family *open_family(const char *events, struct kinperf_options options)
-{
-	struct kinperf_family *family;
-
-	options.size = sizeof(options);
-	family = kinperf_open(events, &options, &error);
-	if (!family)
-		printf("# %s\n", error.message);
-	must(family);
-	return family;
-}
-
-#define OPEN(events, ...) open_family(events, (struct kinperf_options){ __VA_ARGS__ })
-
-static void attach(struct kinperf_family *family, const struct child *child)
-{
-	must(!kinperf_attach(family, child->pid, KINPERF_SCOPE_TREE, NULL, &error));
-}
-
-static __u64 read_first(struct kinperf_family *family)
-{
-	struct kinperf_total totals[4];
-
-	must(!kinperf_read(family, totals, NULL));
-	return totals[0].value;
-}
-
-static __u64 mapped_first(const struct kinperf_family *family)
-{
-	struct kinperf_total totals[4];
-
-	must(!kinperf_read_mapped(family, totals, NULL));
-	return totals[0].value;
-}
 
 static __u64 sum_of_cpus(const struct kinperf_family *family)
 {
@@ -209,6 +175,49 @@ CASE(library, a_failure_stops_a_wait_for_a_budget_but_not_for_the_end)
 	EXPECT_COUNT("the partial total", total.value, read_first(family));
 }
 
+CASE(library, a_partial_read_gives_what_was_counted_and_says_if_that_is_short)
+{
+	struct kinperf_family *family = OPEN("faults:u");
+	struct kinperf_total total;
+	struct perf_event_attr attr = native_attr(USER_FAULTS);
+	struct child child;
+	int native;
+
+	if (child_fork(&child)) {
+		touch_pages(100);
+		fork_workers(1, 1);
+		child_pause();
+	}
+	attach(family, &child);
+	native = try_native_open(&attr, child.pid, -1);
+	EXPECT_EQ(0, kinperf_read_partial(family, &total, NULL));
+	set_parameter("max_members", 1);
+	child_step(&child);
+	outsider_await_burst();
+	EXPECT_EQ(-ENODATA, kinperf_read(family, &total, NULL));
+	EXPECT_EQ(1, kinperf_read_partial(family, &total, NULL));
+	EXPECT_COUNT("all but the lost task's", total.value, native_read(native).value);
+	EXPECT_EQ(0, kinperf_read(family, &total, NULL));
+}
+
+CASE(library, rings_are_halved_until_they_fit_the_locked_memory)
+{
+	struct kinperf_options options = { .size = sizeof(options),
+					   .ring_size = 64 * getpagesize() };
+	const rlim_t lockable = device_info().nr_cpus * 6 * getpagesize();
+	struct kinperf_family *family;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ lockable, lockable }));
+	grant_device_to_group();
+	become_user(USER);
+	EXPECT_EQ(NULL, kinperf_open("faults", &options, &error));
+	EXPECT_EQ(KINPERF_LIMIT_USER_LOCKED_KB, error.refusal.limit);
+	options.min_ring_size = getpagesize();
+	family = kinperf_open("faults", &options, &error);
+	ASSERT_NE(NULL, family);
+	EXPECT_COUNT("the ring", kinperf_layout(family)->ring_size, 4 * getpagesize());
+}
+
 CASE(library, records_from_every_cpu_come_in_time_order)
 {
 	__u64 delivered = 0, last_time = 0;
@@ -234,9 +243,10 @@ CASE(library, records_from_every_cpu_come_in_time_order)
 	do {
 		const struct perf_event_header *record;
 		struct kinperf_sample_parts parts = { .size = sizeof(parts) };
+		int result;
 
 		ended = kinperf_wait(family, 1);
-		while ((record = kinperf_next_record(family))) {
+		while ((result = kinperf_read_record(family, &record)) > 0) {
 			ASSERT_GE(kinperf_record_time(record), last_time);
 			last_time = kinperf_record_time(record);
 			delivered += record->type != PERF_RECORD_LOST;
@@ -245,6 +255,7 @@ CASE(library, records_from_every_cpu_come_in_time_order)
 			ASSERT_EQ(0, kinperf_parse_sample(family, (const void *)record, &parts));
 			ASSERT_EQ(1, parts.nr_totals);
 		}
+		ASSERT_EQ(0, result);
 	} while (!ended);
 	EXPECT_GT(delivered, 19);
 	/* A sample for each fault, 9 births and 10 exits. */

@@ -46,11 +46,13 @@ static bool is_within(uint64_t ip, const char *start, const char *stop)
 	return ip >= (uintptr_t)start && ip < (uintptr_t)stop;
 }
 
-static void drain(void)
+/* Returns 0 or a negative errno. */
+static int drain(void)
 {
 	const struct perf_event_header *record;
+	int result;
 
-	while ((record = kinperf_next_record(family))) {
+	while ((result = kinperf_read_record(family, &record)) > 0) {
 		const struct kinperf_sample *sample = (const void *)record;
 
 		if (record->type != PERF_RECORD_SAMPLE)
@@ -60,6 +62,7 @@ static void drain(void)
 		for (int i = 0; i < THREADS; i++)
 			thread_samples[i] += (pid_t)sample->tid == tids[i];
 	}
+	return result;
 }
 
 /* Any thread may get the signal, but a family has one reader at a time. */
@@ -103,7 +106,9 @@ static void stop_profiling(void)
 	kinperf_disable(family);
 	while (!become_reader())
 		;
-	drain();
+	errno = -drain();
+	if (errno)
+		err(1, "cannot read the samples");
 }
 
 int main(void)

@@ -9,6 +9,9 @@
 #include "error.h"
 #include "family.h"
 
+/* Tasks that have joined stay, so each try has less of a growing tree to catch up with. */
+#define MAX_TRIES 100
+
 static struct kinperf_attach attach_request(uint32_t flags, int target, enum kinperf_scope scope)
 {
 	return (struct kinperf_attach){
@@ -20,13 +23,21 @@ static struct kinperf_attach attach_request(uint32_t flags, int target, enum kin
 	};
 }
 
-static int attach(struct kinperf_family *family, struct kinperf_attach request,
+static int attach(struct kinperf_family *family, struct kinperf_attach first,
 		  struct kinperf_attached *result, struct kinperf_error *error)
 {
-	int code = ioctl(family->fd, KINPERF_IOC_ATTACH, &request) < 0 ? errno : 0;
+	struct kinperf_attach request;
+	uint32_t joined = 0;
+	int code, tries = 0;
 
+	do {
+		request = first;
+		code = ioctl(family->fd, KINPERF_IOC_ATTACH, &request) < 0 ? errno : 0;
+		joined += request.joined;
+	} while (code == EAGAIN && ++tries < MAX_TRIES);
+	/* Tasks that were denied are met again by each try. */
 	if (result)
-		*result = (struct kinperf_attached){ request.joined, request.denied };
+		*result = (struct kinperf_attached){ joined, request.denied };
 	return code ? lkp_explain_attach(error, code, &request, family) : 0;
 }
 

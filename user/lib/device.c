@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The calls on /dev/kinperf itself, which is open only while one lasts. */
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "device.h"
@@ -54,41 +56,38 @@ static int get_info(int device, struct kinperf_info *info, struct kinperf_error 
 	return 0;
 }
 
-static int open_device(struct kinperf_info *info, struct kinperf_error *error)
+int lkp_device_open(struct lkp_device *device, struct kinperf_error *error)
 {
-	int device, result;
+	int result;
 
-	*info = (struct kinperf_info){ .size = sizeof(*info) };
-	device = open(KINPERF_DEVICE, O_RDWR | O_CLOEXEC);
-	if (device < 0)
+	device->info = (struct kinperf_info){ .size = sizeof(device->info) };
+	device->fd = open(KINPERF_DEVICE, O_RDWR | O_CLOEXEC);
+	if (device->fd < 0)
 		return explain_open(error, errno);
-	result = get_info(device, info, error);
-	if (result) {
-		close(device);
-		return result;
-	}
-	return device;
+	result = get_info(device->fd, &device->info, error);
+	if (result)
+		close(device->fd);
+	return result;
 }
 
 int kinperf_query(struct kinperf_info *info, struct kinperf_error *error)
 {
-	struct kinperf_info known;
-	int device, result = lkp_check_size(info, sizeof(known), "kinperf_info", error);
+	int result = lkp_check_size(&lkp_info_shape, info, error);
+	struct lkp_device device;
 
 	if (result)
 		return result;
-	device = open_device(&known, error);
+	result = lkp_device_open(&device, error);
 	/* Also on failure: with EPROTO, it says which module is loaded. */
-	lkp_copy_out(info, &known, sizeof(known));
-	if (device < 0)
-		return device;
-	close(device);
-	return 0;
+	lkp_copy_out(&lkp_info_shape, info, &device.info);
+	if (!result)
+		close(device.fd);
+	return result;
 }
 
 static int check_events(const struct kinperf_events *events, struct kinperf_error *error)
 {
-	if (!events || !events->count)
+	if (!events->count)
 		return lkp_fail(error, EINVAL,
 				"a family needs at least one event; add one such as task-clock");
 	for (size_t i = 0; i < events->count; i++) {
@@ -105,12 +104,25 @@ static int check_events(const struct kinperf_events *events, struct kinperf_erro
 	return 0;
 }
 
-int lkp_device_create(const struct kinperf_events *events, const struct kinperf_options *options,
-		      struct kinperf_error *error)
+static int check_options(const struct kinperf_options *options, struct kinperf_error *error)
 {
-	struct kinperf_create request = {
-		.size = sizeof(request),
+	if (options->reserved)
+		return lkp_fail(error, EINVAL,
+				"the options' reserved field is not 0; start from a zeroed struct");
+	if (options->min_ring_size > options->ring_size)
+		return lkp_fail(error, EINVAL,
+				"min_ring_size is above ring_size; lower it, or make it 0");
+	return 0;
+}
+
+static struct kinperf_create create_request(const struct kinperf_event *array, size_t count,
+					    const struct kinperf_options *options)
+{
+	return (struct kinperf_create){
+		.size = sizeof(struct kinperf_create),
 		.flags = options->flags,
+		.events = (uintptr_t)array,
+		.nr_events = count,
 		.follow = options->follow,
 		.publish_interval = options->publish_interval,
 		.records = options->records,
@@ -120,22 +132,66 @@ int lkp_device_create(const struct kinperf_events *events, const struct kinperf_
 		.stack_size = options->stack_size,
 		.refusal = { .event = -1, .cpu = -1 },
 	};
-	struct kinperf_info info;
-	int device, result;
+}
 
-	result = check_events(events, error);
+static int send_create(const struct lkp_device *device, struct kinperf_create *request)
+{
+	int fd;
+
+	/* An earlier call may have put the module's own size there. */
+	request->size = sizeof(*request);
+	fd = ioctl(device->fd, KINPERF_IOC_CREATE, request);
+	return fd < 0 ? -errno : fd;
+}
+
+static bool may_halve_rings(const struct kinperf_create *refused, uint32_t min_ring_size)
+{
+	return refused->refusal.limit == KINPERF_LIMIT_USER_LOCKED_KB && min_ring_size &&
+	       refused->ring_size / 2 >= MAX(min_ring_size, (uint32_t)getpagesize());
+}
+
+/* @request becomes the one that the result is for. */
+static int create_what_fits(const struct lkp_device *device, struct kinperf_create *request,
+			    uint32_t min_ring_size)
+{
+	int result = send_create(device, request);
+
+	while (result == -EDQUOT && may_halve_rings(request, min_ring_size)) {
+		struct kinperf_create smaller = *request;
+
+		smaller.ring_size /= 2;
+		smaller.watermark /= 2;
+		smaller.refusal = (struct kinperf_refusal){ .event = -1, .cpu = -1 };
+		result = send_create(device, &smaller);
+		/* If the rings have become too small for a sample, the limit is still the cause. */
+		if (result == -EMSGSIZE)
+			return -EDQUOT;
+		*request = smaller;
+	}
+	return result;
+}
+
+int lkp_device_create(const struct lkp_device *device, const struct kinperf_events *events,
+		      struct kinperf_options *options, struct kinperf_error *error)
+{
+	int result = check_options(options, error) ?: check_events(events, error);
+	struct kinperf_create request;
+	struct kinperf_event *array;
+
 	if (result)
 		return result;
-	request.events = (uintptr_t)events->array;
-	request.nr_events = events->count;
-
-	device = open_device(&info, error);
-	if (device < 0)
-		return device;
-	result = ioctl(device, KINPERF_IOC_CREATE, &request);
+	array = calloc(events->count, sizeof(*array));
+	if (!array)
+		return lkp_fail_system(error, ENOMEM, "create a family");
+	for (size_t i = 0; i < events->count; i++)
+		array[i] = lkp_whole_event(events, i);
+	request = create_request(array, events->count, options);
+	result = create_what_fits(device, &request, options->min_ring_size);
+	free(array);
 	if (result < 0)
-		result = lkp_explain_create(error, errno, &request, events, &info);
-	close(device);
+		return lkp_explain_create(error, -result, &request, events, &device->info);
+	options->ring_size = request.ring_size;
+	options->watermark = request.watermark;
 	return result;
 }
 
@@ -146,14 +202,19 @@ int kinperf_event_probe(const struct kinperf_event *event, struct kinperf_error 
 	char name[LKP_NAME_SIZE];
 	struct lkp_label label = { .name = name };
 	const struct kinperf_events events = { .array = &copy, .labels = &label, .count = 1 };
-	int fd, result = lkp_copy_in(&copy, sizeof(copy), event, "kinperf_event", error);
+	int fd, result = lkp_copy_in(&lkp_event_shape, &copy, event, error);
+	struct lkp_device device;
 
 	if (result || event->type == KINPERF_TYPE_TOOL)
 		return result;
 	if (event->sample_period)
 		options.ring_size = getpagesize();
 	lkp_describe_event(event, name);
-	fd = lkp_device_create(&events, &options, error);
+	result = lkp_device_open(&device, error);
+	if (result)
+		return result;
+	fd = lkp_device_create(&device, &events, &options, error);
+	close(device.fd);
 	if (fd < 0)
 		return fd;
 	close(fd);

@@ -4,8 +4,15 @@
 
 #include "libkinperf.h"
 
-/* Returns the new family's fd, and keeps no other open. */
-int lkp_device_create(const struct kinperf_events *events, const struct kinperf_options *options,
-		      struct kinperf_error *error);
+struct lkp_device {
+	int fd;
+	struct kinperf_info info;
+};
+
+/* After a success the caller closes the fd. */
+int lkp_device_open(struct lkp_device *device, struct kinperf_error *error);
+/* Returns the new family's fd. @options then has the ring size and watermark that were used. */
+int lkp_device_create(const struct lkp_device *device, const struct kinperf_events *events,
+		      struct kinperf_options *options, struct kinperf_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A list of events with their names. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,25 +47,56 @@ static int grow(struct kinperf_events *events)
 	return 0;
 }
 
+static void store(struct kinperf_events *events, size_t index, const struct kinperf_event *whole)
+{
+	events->array[index] = *whole;
+	events->array[index].size = KINPERF_FIRST_SIZE_EVENT;
+}
+
+struct kinperf_event lkp_whole_event(const struct kinperf_events *events, size_t index)
+{
+	struct kinperf_event whole = events->array[index];
+
+	whole.size = sizeof(whole);
+	return whole;
+}
+
+/* The text that the parser would turn into this event, but for its sample period. */
+static void derive_name(const struct kinperf_event *event, char name[LKP_NAME_SIZE])
+{
+	const uint32_t filters = event->flags & LKP_FILTERS;
+
+	lkp_describe_event(event, name);
+	if (event->config1 || event->config2)
+		sprintf(name + strlen(name), "/config1=%#llx,config2=%#llx/", event->config1,
+			event->config2);
+	if (filters == KINPERF_EVENT_EXCLUDE_KERNEL)
+		strcat(name, ":u");
+	if (filters == KINPERF_EVENT_EXCLUDE_USER)
+		strcat(name, ":k");
+}
+
 int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event *event,
 		       const char *name)
 {
 	/* @event may be in this list, which is about to move. */
 	struct kinperf_event copy;
-	int result = lkp_copy_in(&copy, sizeof(copy), event, "kinperf_event", NULL);
-	char *own_name;
+	int result = lkp_copy_in(&lkp_event_shape, &copy, event, NULL);
+	char derived[LKP_NAME_SIZE], *own_name;
 
 	if (result)
 		return result;
-	if (!name)
-		return -EINVAL;
+	if (!name) {
+		derive_name(&copy, derived);
+		name = derived;
+	}
 	if (events->count == events->capacity && grow(events))
 		return -ENOMEM;
 	own_name = malloc(strlen(name) + sizeof(":u"));
 	if (!own_name)
 		return -ENOMEM;
 	strcpy(own_name, name);
-	events->array[events->count] = copy;
+	store(events, events->count, &copy);
 	events->labels[events->count++] = (struct lkp_label){ .name = own_name };
 	return 0;
 }
@@ -74,7 +106,9 @@ struct kinperf_events *lkp_events_copy(const struct kinperf_events *events)
 	struct kinperf_events *copy = kinperf_events_new();
 
 	for (size_t i = 0; copy && i < events->count; i++) {
-		if (kinperf_events_add(copy, &events->array[i], events->labels[i].name)) {
+		const struct kinperf_event event = lkp_whole_event(events, i);
+
+		if (kinperf_events_add(copy, &event, events->labels[i].name)) {
 			kinperf_events_free(copy);
 			return NULL;
 		}
@@ -103,6 +137,28 @@ size_t kinperf_events_count(const struct kinperf_events *events)
 const char *kinperf_events_name(const struct kinperf_events *events, size_t index)
 {
 	return index < events->count ? events->labels[index].name : NULL;
+}
+
+int kinperf_events_get(const struct kinperf_events *events, size_t index,
+		       struct kinperf_event *event)
+{
+	if (index >= events->count)
+		return -EINVAL;
+	return lkp_copy_out(&lkp_event_shape, event, &events->array[index]);
+}
+
+int kinperf_events_set(struct kinperf_events *events, size_t index,
+		       const struct kinperf_event *event)
+{
+	struct kinperf_event copy;
+	int result;
+
+	if (index >= events->count)
+		return -EINVAL;
+	result = lkp_copy_in(&lkp_event_shape, &copy, event, NULL);
+	if (!result)
+		store(events, index, &copy);
+	return result;
 }
 
 struct kinperf_event *kinperf_events_at(const struct kinperf_events *events, size_t index)

@@ -16,12 +16,18 @@ struct lkp_label {
 };
 
 struct kinperf_events {
-	struct kinperf_event *array; /* as CREATE takes it */
+	/*
+	 * kinperf_events_at() hands these out, and a caller may copy one into a struct of the first
+	 * released size and pass that back. So each claims that size, whatever follows it.
+	 */
+	struct kinperf_event *array;
 	struct lkp_label *labels;
 	size_t count;
 	size_t capacity;
 };
 
+/* With its true size. */
+struct kinperf_event lkp_whole_event(const struct kinperf_events *events, size_t index);
 struct kinperf_events *lkp_events_copy(const struct kinperf_events *events);
 void lkp_events_truncate(struct kinperf_events *events, size_t count);
 /* Whether it is of a type that callers without privilege may use. */

@@ -4,12 +4,6 @@
 
 #include "events.h"
 
-typedef int lkp_mapped_reader(const struct kinperf_family *family, struct kinperf_total *totals,
-			      uint64_t *time_enabled);
-
-/* Totals are added up in registers for up to this many events. */
-#define LKP_FAST_EVENTS 8
-
 /* The reader's side of one ring. */
 struct lkp_ring {
 	const struct kinperf_ring_state *state;
@@ -36,26 +30,22 @@ struct lkp_merge {
 };
 
 struct kinperf_family {
-	/* What a mapped read needs. The bias is minus the totals at the last reset. */
-	uint64_t value_bias[LKP_FAST_EVENTS];
-	uint64_t time_bias;
-	lkp_mapped_reader *read_mapped;
-	const char *slots;
-	const char *slots_end;
-	size_t slot_stride;
-	const char *values; /* in the first slot */
-	const struct kinperf_status *status;
+	int fd;
+	uint32_t nr_events;
+	struct kinperf_events *events;
+	struct kinperf_options options;
+	ino_t pid_namespace; /* the creator's, or 0 if that is unknown */
 
 	const struct kinperf_mapping *layout; /* the start of the mapping */
 	size_t mapping_length;
-	int fd;
-	uint32_t nr_events;
-	uint32_t sample_parts;
-	ino_t pid_namespace; /* the creator's */
-	struct kinperf_events *events;
+	const struct kinperf_status *status;
+	const char *slots;
+	size_t slot_stride;
+
 	/* At the last reset: an element or a row for each CPU, then one for their sum. */
 	uint64_t *baseline_times;
 	struct kinperf_total *baseline_totals;
+	uint64_t *value_biases; /* minus that sum's values: where a mapped read starts */
 	uint64_t *budgets;
 	struct lkp_merge merge;
 };
@@ -71,7 +61,8 @@ static inline uint32_t lkp_status_flags(const struct kinperf_family *family)
 	return __atomic_load_n(&family->status->flags, __ATOMIC_ACQUIRE);
 }
 
-/* These give 0 or -ENOMEM. kinperf_close() frees what they allocate. */
+/* These give 0 or a negative errno. kinperf_close() releases what they take, also then. */
+int lkp_map(struct kinperf_family *family);
 int lkp_totals_init(struct kinperf_family *family);
 int lkp_budgets_init(struct kinperf_family *family);
 int lkp_merge_init(struct kinperf_family *family);

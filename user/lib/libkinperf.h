@@ -8,8 +8,11 @@
  * and installs no signal handler.
  *
  * The caller sets the size of each struct that begins with one. Those may grow at the end; the
- * others never change. A size that is too small gives EINVAL. Fields that this library does not know
- * give E2BIG unless they are zero, or are zeroed where they are output.
+ * others never change. Any size from the struct's KINPERF_FIRST_SIZE_* up will do, and a smaller one
+ * gives EINVAL. Fields that the caller lacks count as zero, and replies are cut to its size. Fields
+ * that this library does not know give E2BIG unless they are zero, or are zeroed where they are
+ * output. The layout and the members are handed out as the module wrote them, so check their size
+ * before reading a field that came after the first release.
  *
  * Calls marked "signal-safe" are async-signal-safe: they neither allocate nor lock.
  */
@@ -26,6 +29,10 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* The size that each struct had when it was first released. kinperf.h has those of its own. */
+#define KINPERF_FIRST_SIZE_OPTIONS 40
+#define KINPERF_FIRST_SIZE_SAMPLE_PARTS (40 + 4 * sizeof(void *))
 
 struct kinperf_error {
 	int code; /* a positive errno, with the meaning that kinperf.h gives it */
@@ -74,14 +81,22 @@ void kinperf_events_free(struct kinperf_events *events);
  */
 int kinperf_events_parse(struct kinperf_events *events, const char *text,
 			 struct kinperf_error *error);
-/* Append a copy of one event, under @name. */
+/* Append a copy of one event, under @name, or with NULL under a name that says what it counts. */
 int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event *event,
 		       const char *name);
 void kinperf_events_remove(struct kinperf_events *events, size_t index);
 size_t kinperf_events_count(const struct kinperf_events *events);
 /* As it was typed, or its name= term. */
 const char *kinperf_events_name(const struct kinperf_events *events, size_t index);
-/* The caller may change it, to set a sample period for instance. Valid until the list changes. */
+/* Copy one event out, or replace it and keep its name. EINVAL past the last. */
+int kinperf_events_get(const struct kinperf_events *events, size_t index,
+		       struct kinperf_event *event);
+int kinperf_events_set(struct kinperf_events *events, size_t index,
+		       const struct kinperf_event *event);
+/*
+ * The event in place, valid until the list changes. Only the fields of the first release may be
+ * read or changed through it, so prefer the two calls above.
+ */
 struct kinperf_event *kinperf_events_at(const struct kinperf_events *events, size_t index);
 
 /*
@@ -107,7 +122,7 @@ int kinperf_list_names(enum kinperf_event_kind kind, kinperf_name_fn *visit, voi
 
 struct kinperf_family;
 
-/* The fields are those of struct kinperf_create. Zeros give an enabled family that only counts. */
+/* Up to stack_size, as in struct kinperf_create. Zeros give an enabled family that only counts. */
 struct kinperf_options {
 	uint32_t size; /* sizeof(struct kinperf_options) */
 	uint32_t flags;
@@ -118,6 +133,12 @@ struct kinperf_options {
 	uint32_t ring_size;
 	uint32_t watermark;
 	uint32_t stack_size;
+	/*
+	 * If not 0, rings that would pass the limit on locked memory are halved, with the watermark,
+	 * until they fit or would be smaller than this or a page.
+	 */
+	uint32_t min_ring_size;
+	uint32_t reserved; /* 0 */
 };
 
 /* Create and map a family with no members. It copies @events. @options may be NULL. */
@@ -130,8 +151,11 @@ struct kinperf_family *kinperf_open(const char *events, const struct kinperf_opt
 /* Members run on. Accepts NULL. */
 void kinperf_close(struct kinperf_family *family);
 
-/* For poll() and fcntl(). Signal-safe, as are the next two. */
+/* For poll() and fcntl(). Signal-safe, as are the next four. */
 int kinperf_fd(const struct kinperf_family *family);
+size_t kinperf_nr_events(const struct kinperf_family *family);
+/* Those that it was created with, after any halving of its rings. */
+int kinperf_get_options(const struct kinperf_family *family, struct kinperf_options *options);
 const struct kinperf_events *kinperf_family_events(const struct kinperf_family *family);
 const struct kinperf_mapping *kinperf_layout(const struct kinperf_family *family);
 
@@ -140,7 +164,7 @@ struct kinperf_attached {
 	uint32_t denied;
 };
 
-/* @pid 0 is the calling thread. @result may be NULL. */
+/* @pid 0 is the calling thread. @result may be NULL. These try again while the tree outgrows them. */
 int kinperf_attach(struct kinperf_family *family, pid_t pid, enum kinperf_scope scope,
 		   struct kinperf_attached *result, struct kinperf_error *error);
 int kinperf_attach_pidfd(struct kinperf_family *family, int pidfd, enum kinperf_scope scope,
@@ -165,11 +189,30 @@ int kinperf_ack(struct kinperf_family *family);
 /* Wait for the last member's exit: 1 if it has ended, 0 after @timeout_ms (-1: never), -EINTR. */
 int kinperf_wait(struct kinperf_family *family, int timeout_ms);
 
+/*
+ * perf_event_attr. An attr describes an event and the family around it, whose part goes to or comes
+ * from @options. A field that the other side cannot express gives EOPNOTSUPP with its name, and a
+ * failure changes no output. Set the sizes of all three structs first.
+ */
+
+/* The options keep their publish interval and ring sizes. With NULL, the family's part must be 0. */
+int kinperf_event_from_attr(struct kinperf_event *event, struct kinperf_options *options,
+			    const struct perf_event_attr *attr, struct kinperf_error *error);
+/* With NULL @options, the family's part is 0. EMSGSIZE: a field lies beyond attr->size. */
+int kinperf_event_to_attr(const struct kinperf_event *event, const struct kinperf_options *options,
+			  struct perf_event_attr *attr, struct kinperf_error *error);
+
 /* Totals. @totals has room for every event, @time_enabled may be NULL, and all are signal-safe. */
 
 /* Exact as of the call. -ENODATA after a failure, until kinperf_ack(). */
 int kinperf_read(struct kinperf_family *family, struct kinperf_total *totals,
 		 uint64_t *time_enabled);
+/*
+ * Likewise, but it acknowledges failures and gives what was counted. Returns 1 if the family has
+ * ever had a failure, so that the totals may be too low, and 0 if not.
+ */
+int kinperf_read_partial(struct kinperf_family *family, struct kinperf_total *totals,
+			 uint64_t *time_enabled);
 /*
  * With no system call, and at most a publish interval old. Once the family has had a failure the
  * result is -ENODATA, and the partial totals are filled in all the same.
@@ -179,7 +222,7 @@ int kinperf_read_mapped(const struct kinperf_family *family, struct kinperf_tota
 /* Likewise, one CPU's share. Call kinperf_read() first to bring it up to date. */
 int kinperf_read_cpu(const struct kinperf_family *family, unsigned int cpu,
 		     struct kinperf_total *totals, uint64_t *time_enabled);
-/* Make the three calls above, and budgets, count from now. Not while another thread reads. */
+/* Make the calls above, and budgets, count from now. Not while another thread reads. */
 int kinperf_reset(struct kinperf_family *family);
 
 /* Status, from the mapping. Signal-safe. */
@@ -217,11 +260,13 @@ int kinperf_wait_budget(struct kinperf_family *family, int timeout_ms, size_t *e
 /* Records. One reader at a time for each family. All these calls are signal-safe. */
 
 /*
- * The next record of all the rings in time order, or NULL if there is none that no earlier one can
- * still precede. It points into the ring and is valid until the next call, which frees its room.
- * Each pass, up to a NULL, covers at least all that was written before its first call, and is
- * finite however fast members write.
+ * Take the next record of all the rings in time order. Returns 1, or 0 if there is none that no
+ * earlier one can still precede; -EINVAL for a family without rings. *@record points into the ring,
+ * or is NULL, and is valid until the next call, which frees its room. Each pass, up to a 0, covers
+ * at least all that was written before its first call, and is finite however fast members write.
  */
+int kinperf_read_record(struct kinperf_family *family, const struct perf_event_header **record);
+/* Likewise, but NULL stands both for no record and for an error. */
 const struct perf_event_header *kinperf_next_record(struct kinperf_family *family);
 uint64_t kinperf_record_time(const struct perf_event_header *record);
 /* NULL for a sample. */

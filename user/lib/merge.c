@@ -106,12 +106,14 @@ static bool all_empty(struct lkp_merge *merge)
 	return true;
 }
 
-static void begin_pass(struct lkp_merge *merge, int fd)
+static int begin_pass(struct lkp_merge *merge, int fd)
 {
 	struct kinperf_sync sync = { .size = sizeof(sync) };
 
-	if (all_empty(merge) || ioctl(fd, KINPERF_IOC_SYNC, &sync) < 0)
-		return;
+	if (all_empty(merge))
+		return 0;
+	if (ioctl(fd, KINPERF_IOC_SYNC, &sync) < 0)
+		return -errno;
 	/* Only heads that are loaded after SYNC cover all that is earlier than its time. */
 	merge->horizon = sync.time;
 	for (size_t i = 0; i < merge->nr_rings; i++) {
@@ -123,6 +125,7 @@ static void begin_pass(struct lkp_merge *merge, int fd)
 	}
 	for (size_t i = merge->nr_pending / 2; i--;)
 		sift_down(merge, i);
+	return 0;
 }
 
 static void release_top(struct lkp_merge *merge)
@@ -136,15 +139,30 @@ static void release_top(struct lkp_merge *merge)
 	sift_down(merge, 0);
 }
 
-const struct perf_event_header *kinperf_next_record(struct kinperf_family *family)
+int kinperf_read_record(struct kinperf_family *family, const struct perf_event_header **record)
 {
 	struct lkp_merge *merge = &family->merge;
+	int result = 0;
 
+	*record = NULL;
+	if (!merge->nr_rings)
+		return -EINVAL;
 	if (merge->nr_pending)
 		release_top(merge);
 	else
-		begin_pass(merge, family->fd);
-	return merge->nr_pending ? record_at_tail(merge, merge->heap[0].ring) : NULL;
+		result = begin_pass(merge, family->fd);
+	if (!merge->nr_pending)
+		return result;
+	*record = record_at_tail(merge, merge->heap[0].ring);
+	return 1;
+}
+
+const struct perf_event_header *kinperf_next_record(struct kinperf_family *family)
+{
+	const struct perf_event_header *record;
+
+	kinperf_read_record(family, &record);
+	return record;
 }
 
 uint64_t kinperf_lost_records(const struct kinperf_family *family)

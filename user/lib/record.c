@@ -69,22 +69,23 @@ int kinperf_parse_sample(const struct kinperf_family *family, const struct kinpe
 	struct kinperf_sample_parts found = {};
 	struct words words = {};
 
-	if (lkp_copy_out(parts, &found, sizeof(found)))
+	if (lkp_copy_out(&lkp_sample_parts_shape, parts, &found))
 		return -EINVAL;
 	if (sample->header.type != PERF_RECORD_SAMPLE || sample->header.size < sizeof(*sample))
 		return -EINVAL;
 	words.next = (const uint64_t *)(sample + 1);
 	words.left = (sample->header.size - sizeof(*sample)) / 8;
 
-	if (family->sample_parts & KINPERF_SAMPLE_TOTALS) {
+	if (family->options.sample_parts & KINPERF_SAMPLE_TOTALS) {
 		found.nr_totals = take_word(&words);
 		found.totals = take_words(&words, found.nr_totals);
 	}
-	if (family->sample_parts & (KINPERF_SAMPLE_KERNEL_CHAIN | KINPERF_SAMPLE_USER_CHAIN)) {
+	if (family->options.sample_parts &
+	    (KINPERF_SAMPLE_KERNEL_CHAIN | KINPERF_SAMPLE_USER_CHAIN)) {
 		found.chain_length = take_word(&words);
 		found.chain = take_words(&words, found.chain_length);
 	}
-	if (family->sample_parts & KINPERF_SAMPLE_USER_STACK)
+	if (family->options.sample_parts & KINPERF_SAMPLE_USER_STACK)
 		take_user_stack(&words, family->layout->user_regs_mask, &found);
-	return words.overrun ? -EINVAL : lkp_copy_out(parts, &found, sizeof(found));
+	return words.overrun ? -EINVAL : lkp_copy_out(&lkp_sample_parts_shape, parts, &found);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The status and the gaps, from the mapping. */
+#include <sys/param.h>
+
 #include "family.h"
 #include "sized.h"
 
@@ -7,20 +9,18 @@
 
 int kinperf_get_status(const struct kinperf_family *family, struct kinperf_status *status)
 {
-	const struct kinperf_status *mapped = family->status;
-	struct kinperf_status copy = {};
+	const uint64_t *mapped = (const void *)family->status;
+	const size_t size = MIN(family->status->size, sizeof(*status));
+	union {
+		struct kinperf_status status;
+		uint64_t words[sizeof(*status) / sizeof(uint64_t)];
+	} copy = { .words = {} };
 
-	/* First, so that the numbers are final if it says that the family has ended. */
-	copy.flags = lkp_status_flags(family);
-	copy.failures = LOAD(mapped->failures);
-	copy.lost_tasks = LOAD(mapped->lost_tasks);
-	copy.left_tasks = LOAD(mapped->left_tasks);
-	copy.adopted = LOAD(mapped->adopted);
-	copy.cpu_changes = LOAD(mapped->cpu_changes);
-	copy.members = LOAD(mapped->members);
-	copy.peak_members = LOAD(mapped->peak_members);
-	copy.born = LOAD(mapped->born);
-	return lkp_copy_out(status, &copy, sizeof(copy));
+	/* First, so that the numbers after it are final if it says that the family has ended. */
+	copy.status.flags = lkp_status_flags(family);
+	for (size_t i = 1; i < size / sizeof(uint64_t); i++)
+		copy.words[i] = LOAD(mapped[i]);
+	return lkp_copy_out(&lkp_status_shape, status, &copy.status);
 }
 
 uint32_t kinperf_gap_causes(const struct kinperf_family *family, size_t event, int cpu)

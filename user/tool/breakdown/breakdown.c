@@ -66,7 +66,7 @@ static void read_records(struct breakdown *breakdown)
 {
 	const struct perf_event_header *header;
 
-	while ((header = kinperf_next_record(breakdown->run->family))) {
+	while ((header = family_next_record(breakdown->run->family))) {
 		const struct kinperf_member_record *record = (const void *)header;
 		const bool is_exit = header->type == KINPERF_RECORD_MEMBER_EXIT;
 
@@ -135,7 +135,7 @@ struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep)
 
 	breakdown->run = run;
 	breakdown->keep = keep;
-	ledger_init(&breakdown->ledger, kinperf_layout(run->family)->nr_events);
+	ledger_init(&breakdown->ledger, kinperf_nr_events(run->family));
 	return breakdown;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "family/events.h"
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/clock.h"
@@ -92,7 +93,7 @@ static void print_target(FILE *file, const struct metric *metric, const struct w
 		return;
 	}
 	for (size_t i = 0; i < kinperf_events_count(watch->events); i++) {
-		const bool is_clock = kinperf_event_is_clock(kinperf_events_at(watch->events, i));
+		const bool is_clock = events_is_clock(watch->events, i);
 
 		if (metric->series == PER_EVENT || is_clock == (metric->series == PER_CLOCK))
 			print_sample(file, metric, watch->name,

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "family/family.h"
-#include "family/health.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -17,13 +16,13 @@ static size_t reading_size(const struct watch *watch)
 
 static void add_family(struct reading *reading, struct kinperf_family *family)
 {
-	const size_t nr_events = kinperf_layout(family)->nr_events;
+	const size_t nr_events = kinperf_nr_events(family);
 	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
 	const struct kinperf_status status = family_status(family);
 	const bool ended = status.flags & KINPERF_STATUS_ENDED;
 	uint64_t time_enabled;
 
-	health_read_totals(family, totals, &time_enabled);
+	family_read_totals(family, totals, &time_enabled);
 	reading->figures[WATCH_UP] = status.members > 0;
 	reading->figures[WATCH_MEMBERS] = status.members;
 	reading->figures[WATCH_BIRTHS] += status.born;

@@ -19,11 +19,27 @@ void events_append(struct kinperf_events **events, const char *text)
 		die("%s", error.message);
 }
 
+struct kinperf_event events_get(const struct kinperf_events *events, size_t index)
+{
+	struct kinperf_event event = { .size = sizeof(event) };
+
+	kinperf_events_get(events, index, &event);
+	return event;
+}
+
+bool events_is_clock(const struct kinperf_events *events, size_t index)
+{
+	const struct kinperf_event event = events_get(events, index);
+
+	return kinperf_event_is_clock(&event);
+}
+
 void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index)
 {
 	const char *name = kinperf_events_name(from, index);
+	const struct kinperf_event event = events_get(from, index);
 
-	if (kinperf_events_add(to, kinperf_events_at(from, index), name) < 0)
+	if (kinperf_events_add(to, &event, name) < 0)
 		die("cannot add the event '%s'; name fewer", name);
 }
 
@@ -32,10 +48,10 @@ void events_apply_rights(struct kinperf_events *events)
 	bool privileged = module_info()->rights & KINPERF_RIGHT_PRIVILEGED;
 
 	for (size_t i = 0; i < kinperf_events_count(events); i++) {
-		const struct kinperf_event *event = kinperf_events_at(events, i);
+		const struct kinperf_event event = events_get(events, i);
 
-		if (kinperf_event_ignores_filters(event) && (event->flags & FILTER_FLAGS) &&
-		    !event->sample_period)
+		if (kinperf_event_ignores_filters(&event) && (event.flags & FILTER_FLAGS) &&
+		    !event.sample_period)
 			print_note(
 				"the filter in '%s' is ignored: it is counted in user and kernel mode",
 				kinperf_events_name(events, i));
@@ -54,10 +70,10 @@ static bool surely_exists(const struct kinperf_event *event)
 
 bool events_check_supported(struct kinperf_events *events, size_t index)
 {
-	const struct kinperf_event *event = kinperf_events_at(events, index);
+	const struct kinperf_event event = events_get(events, index);
 	const char *name = kinperf_events_name(events, index);
 	struct kinperf_error error;
-	const int result = surely_exists(event) ? 0 : kinperf_event_probe(event, &error);
+	const int result = surely_exists(&event) ? 0 : kinperf_event_probe(&event, &error);
 
 	if (result == -ENOENT)
 		print_warning("'%s' is not supported on this machine; 'kinperf list' shows what is",
@@ -71,7 +87,7 @@ bool events_check_supported(struct kinperf_events *events, size_t index)
 void events_prepare(struct kinperf_events *events, struct kinperf_events *unsupported)
 {
 	for (size_t i = 0; i < kinperf_events_count(events); i++)
-		if (kinperf_events_at(events, i)->type == KINPERF_TYPE_TOOL)
+		if (events_get(events, i).type == KINPERF_TYPE_TOOL)
 			die("only 'kinperf stat' measures '%s'; leave it out, or use task-clock",
 			    kinperf_events_name(events, i));
 	events_apply_rights(events);

@@ -10,6 +10,10 @@
 /* Append one -e option, or a subcommand's defaults. *@events starts as NULL. Dies on a bad name. */
 void events_append(struct kinperf_events **events, const char *text);
 
+/* A copy of the event at @index, which must exist. */
+struct kinperf_event events_get(const struct kinperf_events *events, size_t index);
+bool events_is_clock(const struct kinperf_events *events, size_t index);
+
 /* Append the event at @index of @from, under its name. */
 void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "family.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,34 +25,19 @@ const struct kinperf_info *module_info(void)
 	return &info;
 }
 
-static bool past_locked_limit(const struct kinperf_error *error)
-{
-	return error->code == EDQUOT && error->refusal.limit == KINPERF_LIMIT_USER_LOCKED_KB;
-}
-
 struct kinperf_family *family_create(const struct kinperf_events *events,
 				     struct kinperf_options *options)
 {
 	const uint32_t wanted = options->ring_size;
+	struct kinperf_family *family;
 	struct kinperf_error error;
 
 	options->size = sizeof(*options);
-
-	struct kinperf_family *family = kinperf_create(events, options, &error);
-
-	while (!family && past_locked_limit(&error) && options->ring_size > sysconf(_SC_PAGESIZE)) {
-		struct kinperf_error smaller;
-
-		options->ring_size /= 2;
-		options->watermark /= 2;
-		family = kinperf_create(events, options, &smaller);
-		/* If the ring has become too small, the limit is still the cause. */
-		if (family || smaller.code == EMSGSIZE)
-			break;
-		error = smaller;
-	}
+	options->min_ring_size = wanted ? sysconf(_SC_PAGESIZE) : 0;
+	family = kinperf_create(events, options, &error);
 	if (!family)
 		cannot_start(&error);
+	kinperf_get_options(family, options);
 	if (options->ring_size != wanted)
 		print_note(
 			"shrank the rings from %u to %u KiB a CPU to fit the locked-memory limit; "
@@ -62,19 +46,23 @@ struct kinperf_family *family_create(const struct kinperf_events *events,
 	return family;
 }
 
-int family_attach(struct kinperf_family *family, pid_t pid, enum kinperf_scope scope,
-		  struct kinperf_attached *attached, struct kinperf_error *error)
+void family_read_totals(struct kinperf_family *family, struct kinperf_total *totals,
+			uint64_t *time_enabled)
 {
-	int result = -EAGAIN;
+	const int result = kinperf_read_partial(family, totals, time_enabled);
 
-	for (int tries = 0; result == -EAGAIN && tries < 100; tries++) {
-		struct kinperf_attached pass = {};
+	if (result < 0)
+		die("cannot read the counts: %s; see 'dmesg' for the cause", strerror(-result));
+}
 
-		result = kinperf_attach(family, pid, scope, &pass, error);
-		attached->joined += pass.joined;
-		attached->denied = pass.denied;
-	}
-	return result;
+const struct perf_event_header *family_next_record(struct kinperf_family *family)
+{
+	const struct perf_event_header *record;
+	const int result = kinperf_read_record(family, &record);
+
+	if (result < 0)
+		die("cannot read the records: %s; see 'dmesg' for the cause", strerror(-result));
+	return record;
 }
 
 struct kinperf_status family_status(const struct kinperf_family *family)

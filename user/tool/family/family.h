@@ -15,9 +15,11 @@ const struct kinperf_info *module_info(void);
 struct kinperf_family *family_create(const struct kinperf_events *events,
 				     struct kinperf_options *options);
 
-/* kinperf_attach(), called again while the tree outgrows it. Adds to @attached->joined. */
-int family_attach(struct kinperf_family *family, pid_t pid, enum kinperf_scope scope,
-		  struct kinperf_attached *attached, struct kinperf_error *error);
+/* kinperf_read_partial() or die. health_report() tells of any failure. */
+void family_read_totals(struct kinperf_family *family, struct kinperf_total *totals,
+			uint64_t *time_enabled);
+/* The next record, or NULL at the end of a pass. Dies if the rings cannot be read. */
+const struct perf_event_header *family_next_record(struct kinperf_family *family);
 
 struct kinperf_status family_status(const struct kinperf_family *family);
 /* kinperf_list_members() to the end, or die. */

@@ -1,33 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "health.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "util/alloc.h"
 #include "util/message.h"
 #include "family.h"
-
-void health_read_totals(struct kinperf_family *family, struct kinperf_total *totals,
-			uint64_t *time_enabled)
-{
-	int result;
-
-	/* Tasks may be lost faster than they can be acknowledged; the mapping never refuses. */
-	for (int tries = 0; tries < 100; tries++) {
-		result = kinperf_read(family, totals, time_enabled);
-		if (result != -ENODATA)
-			break;
-		kinperf_ack(family);
-	}
-	if (result == -ENODATA)
-		kinperf_read_mapped(family, totals, time_enabled);
-	else if (result < 0)
-		die("cannot read the counts: %s; see 'dmesg' for the cause", strerror(-result));
-}
 
 double health_share(uint64_t time_running, uint64_t time_enabled)
 {
@@ -79,12 +59,12 @@ static void report_event(const struct kinperf_family *family, size_t event, doub
 
 void health_report(struct kinperf_family *family)
 {
-	const size_t nr_events = kinperf_layout(family)->nr_events;
+	const size_t nr_events = kinperf_nr_events(family);
 	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
 	const struct kinperf_status status = family_status(family);
 	uint64_t time_enabled;
 
-	health_read_totals(family, totals, &time_enabled);
+	family_read_totals(family, totals, &time_enabled);
 	for (size_t i = 0; i < nr_events; i++)
 		report_event(family, i, health_share(totals[i].time_running, time_enabled));
 	free(totals);

@@ -14,8 +14,4 @@ void health_report(struct kinperf_family *family);
 /* The percentage of time that was counted. With any gap at all, it never prints as 100.00. */
 double health_share(uint64_t time_running, uint64_t time_enabled);
 
-/* kinperf_read(), which takes note of any failure and gives the partial totals. Dies otherwise. */
-void health_read_totals(struct kinperf_family *family, struct kinperf_total *totals,
-			uint64_t *time_enabled);
-
 #endif

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "family/events.h"
 #include "family/family.h"
 #include "util/alloc.h"
 #include "util/array.h"
@@ -108,7 +109,10 @@ static bool works_here(const struct listing *listing, const char *name)
 	if (result > 0) {
 		if (!listing->privileged)
 			kinperf_events_restrict_to_user(events);
-		result = kinperf_event_probe(kinperf_events_at(events, 0), NULL);
+
+		const struct kinperf_event event = events_get(events, 0);
+
+		result = kinperf_event_probe(&event, NULL);
 	}
 	kinperf_events_free(events);
 	/* Counters that are busy now, and limits, say nothing about the event. */

@@ -175,26 +175,27 @@ static void set_sample_periods(const struct parser *parser)
 	uint64_t frequency = parser->frequency ? parser->frequency : DEFAULT_FREQUENCY;
 
 	for (size_t i = 0; i < kinperf_events_count(events); i++) {
-		struct kinperf_event *event = kinperf_events_at(events, i);
+		struct kinperf_event event = events_get(events, i);
 		const char *name = kinperf_events_name(events, i);
 
-		if (is_only_counted(event))
+		if (is_only_counted(&event))
 			die("'%s' can be counted but not sampled; use 'kinperf stat', or sample a "
 			    "clock, a fault or a hardware event",
 			    name);
-		if (event->sample_period)
+		if (event.sample_period)
 			continue;
 		if (parser->period) {
-			event->sample_period = parser->period;
-		} else if (is_fault(event)) {
-			event->sample_period = DEFAULT_FAULT_PERIOD;
+			event.sample_period = parser->period;
+		} else if (is_fault(&event)) {
+			event.sample_period = DEFAULT_FAULT_PERIOD;
 			print_note("'%s' is sampled by period, one in %d; use -c for another", name,
 				   DEFAULT_FAULT_PERIOD);
 		} else {
 			frequency = allowed_frequency(frequency);
-			event->sample_period = frequency;
-			event->flags |= KINPERF_EVENT_FREQUENCY;
+			event.sample_period = frequency;
+			event.flags |= KINPERF_EVENT_FREQUENCY;
 		}
+		kinperf_events_set(events, i, &event);
 	}
 }
 

@@ -8,9 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "family/events.h"
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/clock.h"
+#include "util/message.h"
 #include "kernel_maps.h"
 
 #define PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
@@ -85,25 +87,14 @@ static void describe_sample_parts(struct perf_event_attr *attr, const struct per
 static void put_attr(struct builder *builder, size_t index)
 {
 	const struct kinperf_options *options = builder->origin->options;
-	const struct kinperf_event *event = kinperf_events_at(builder->origin->events, index);
-	struct perf_event_attr attr = {
-		.type = event->type,
-		.size = ATTR_SIZE,
-		.config = event->config,
-		.config1 = event->config1,
-		.config2 = event->config2,
-		.sample_period = event->sample_period,
-		.freq = !!(event->flags & KINPERF_EVENT_FREQUENCY),
-		.sample_type = KINPERF_PERF_SAMPLE_TYPE,
-		.exclude_user = !!(event->flags & KINPERF_EVENT_EXCLUDE_USER),
-		.exclude_kernel = !!(event->flags & KINPERF_EVENT_EXCLUDE_KERNEL),
-		.exclude_guest = 1,
-		.inherit = options->follow != KINPERF_FOLLOW_NONE,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-	};
+	const struct kinperf_event event = events_get(builder->origin->events, index);
+	struct perf_event_attr attr = { .size = ATTR_SIZE };
+	struct kinperf_error error;
 
+	/* Without the options: the file has more kinds of records than the family may write. */
+	if (kinperf_event_to_attr(&event, NULL, &attr, &error))
+		die("%s", error.message);
+	attr.inherit = options->follow != KINPERF_FOLLOW_NONE;
 	/* Records that belong to no event are the first one's, to perf. */
 	if (index == 0)
 		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;

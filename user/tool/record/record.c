@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "commands.h"
+#include "family/events.h"
 #include "family/family.h"
 #include "family/rings.h"
 #include "run/run.h"
@@ -54,7 +55,7 @@ static enum run_verdict drain(struct run *run)
 	struct recorder *recorder = run->context;
 	const struct perf_event_header *record;
 
-	while ((record = kinperf_next_record(run->family))) {
+	while ((record = family_next_record(run->family))) {
 		if (record->type == PERF_RECORD_SAMPLE)
 			take_sample(recorder, run->family, (const void *)record);
 		else
@@ -100,7 +101,7 @@ static const struct run_hooks hooks = {
 static bool samples_kernel(const struct record_config *config)
 {
 	for (size_t i = 0; i < kinperf_events_count(config->events); i++)
-		if (!(kinperf_events_at(config->events, i)->flags & KINPERF_EVENT_EXCLUDE_KERNEL))
+		if (!(events_get(config->events, i).flags & KINPERF_EVENT_EXCLUDE_KERNEL))
 			return true;
 	return false;
 }

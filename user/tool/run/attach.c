@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "family/family.h"
 #include "util/message.h"
 #include "cgroup.h"
 #include "child.h"
@@ -13,7 +12,7 @@ static void attach_root(struct run *run, pid_t pid, enum kinperf_scope scope)
 	struct kinperf_attached attached = {};
 	struct kinperf_error error;
 
-	if (family_attach(run->family, pid, scope, &attached, &error) < 0)
+	if (kinperf_attach(run->family, pid, scope, &attached, &error) < 0)
 		die("%s", error.message);
 	if (attached.denied)
 		print_warning("left out %u task%s under %d that you may not measure; "

@@ -11,7 +11,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "family/family.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -68,7 +67,7 @@ static int attach_process(struct kinperf_family *family, pid_t pid, struct cgrou
 	struct kinperf_attached attached = {};
 
 	/* A process of another pid namespace is listed as 0. */
-	int result = pid ? family_attach(family, pid, KINPERF_SCOPE_PROCESS, &attached, error) :
+	int result = pid ? kinperf_attach(family, pid, KINPERF_SCOPE_PROCESS, &attached, error) :
 			   -EPERM;
 
 	if (result == -ESRCH)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "breakdown/breakdown.h"
-#include "family/health.h"
+#include "family/family.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -45,21 +45,20 @@ static enum breakdown_keep what_to_keep(const struct stat_config *config)
 struct collector *collector_new(const struct stat_config *config, const struct selection *selection,
 				const struct run *run)
 {
-	const struct kinperf_mapping *layout = kinperf_layout(run->family);
+	const size_t nr_events = kinperf_nr_events(run->family);
 	struct collector *collector = xcalloc(1, sizeof(*collector));
 
 	*collector = (struct collector){
 		.config = config,
 		.selection = selection,
 		.run = run,
-		.nr_family_events = layout->nr_events,
-		.nr_cpus = config->split == SPLIT_CPU ? layout->nr_cpus : 0,
-		.current.totals = xcalloc(layout->nr_events, sizeof(struct kinperf_total)),
+		.nr_family_events = nr_events,
+		.nr_cpus = config->split == SPLIT_CPU ? kinperf_layout(run->family)->nr_cpus : 0,
+		.current.totals = xcalloc(nr_events, sizeof(struct kinperf_total)),
 	};
 	collector->previous = xcalloc(collector->nr_cpus + 1, sizeof(struct reading));
 	for (size_t i = 0; i <= collector->nr_cpus; i++)
-		collector->previous[i].totals =
-			xcalloc(layout->nr_events, sizeof(struct kinperf_total));
+		collector->previous[i].totals = xcalloc(nr_events, sizeof(struct kinperf_total));
 	if (config_has_breakdown(config))
 		collector->breakdown = breakdown_new(run, what_to_keep(config));
 	return collector;
@@ -244,7 +243,7 @@ struct sheet *collector_take(struct collector *collector)
 	const uint64_t now = run->end_ns ?: now_ns();
 	const uint64_t elapsed = run_elapsed(run);
 
-	health_read_totals(run->family, collector->current.totals,
+	family_read_totals(run->family, collector->current.totals,
 			   &collector->current.time_enabled);
 
 	struct breakdown_table *table = collector->breakdown ? take_table(collector) : NULL;

@@ -30,12 +30,15 @@ struct parsed_budget {
 /* The first of the list's events that counts the same as the one at @index. */
 static size_t first_alike(struct kinperf_events *events, size_t index)
 {
-	const struct kinperf_event *event = kinperf_events_at(events, index);
-	size_t first = 0;
+	const struct kinperf_event event = events_get(events, index);
 
-	while (memcmp(kinperf_events_at(events, first), event, sizeof(*event)) != 0)
-		first++;
-	return first;
+	for (size_t i = 0; i < index; i++) {
+		const struct kinperf_event other = events_get(events, i);
+
+		if (!memcmp(&other, &event, sizeof(event)))
+			return i;
+	}
+	return index;
 }
 
 static size_t find_or_append(struct kinperf_events *events, const char *name)
@@ -69,11 +72,11 @@ static struct parsed_budget parse_budget(struct kinperf_events *events, const ch
 	char *name = text_trimmed(trimmed);
 	const struct given_option amount = { .flag = "--limit", .value = equals + 1 };
 	struct parsed_budget budget = { .event = find_or_append(events, name) };
-	const struct kinperf_event *event = kinperf_events_at(events, budget.event);
+	const struct kinperf_event event = events_get(events, budget.event);
 
-	if (event->type == KINPERF_TYPE_TOOL)
+	if (event.type == KINPERF_TYPE_TOOL)
 		die("--limit cannot watch '%s'; use task-clock for CPU time, or --timeout", name);
-	if (!kinperf_event_is_clock(event))
+	if (!kinperf_event_is_clock(&event))
 		budget.value = option_count(&amount, 0, INT64_MAX);
 	else if (isdigit((unsigned char)amount.value[strlen(amount.value) - 1]))
 		die("--limit '%s' lacks a unit of time; add ns, us, ms, s, m or h", text);
@@ -104,7 +107,7 @@ static void add_event(struct selection *selection, struct kinperf_events *events
 
 	*selected = (struct selected_event){
 		.name = kinperf_events_name(events, index),
-		.event = *kinperf_events_at(events, index),
+		.event = events_get(events, index),
 		.source = source,
 		.index = kinperf_events_count(selection->family_events),
 	};
@@ -114,7 +117,7 @@ static void add_event(struct selection *selection, struct kinperf_events *events
 
 static void add_named(struct selection *selection, struct kinperf_events *events, size_t index)
 {
-	if (kinperf_events_at(events, index)->type == KINPERF_TYPE_TOOL)
+	if (events_get(events, index).type == KINPERF_TYPE_TOOL)
 		add_event(selection, events, index, SOURCE_TOOL);
 	else if (events_check_supported(events, index))
 		add_event(selection, events, index, SOURCE_FAMILY);
@@ -126,7 +129,8 @@ static void add_named(struct selection *selection, struct kinperf_events *events
 static int try_extra(struct selection *selection, struct kinperf_events *events, size_t index)
 {
 	struct kinperf_error error = {};
-	const int verdict = kinperf_event_probe(kinperf_events_at(events, index), NULL);
+	const struct kinperf_event event = events_get(events, index);
+	const int verdict = kinperf_event_probe(&event, NULL);
 
 	if (verdict == -ENOENT || verdict == -EOPNOTSUPP) {
 		add_event(selection, events, index, SOURCE_UNSUPPORTED);

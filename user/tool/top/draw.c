@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "family/events.h"
 #include "util/array.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -94,7 +95,7 @@ static struct cell share_cell(uint64_t part, uint64_t whole)
 
 static bool is_clock(const struct top_display *display, size_t event)
 {
-	return kinperf_event_is_clock(kinperf_events_at(display->events, event));
+	return events_is_clock(display->events, event);
 }
 
 static struct cell total_cell(const struct top_display *display, size_t event, uint64_t total)

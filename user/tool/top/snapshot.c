@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "family/health.h"
+#include "family/family.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -24,12 +24,12 @@ static double growth_rate(uint64_t now, uint64_t before, double seconds)
 static void take_counts(struct top_snapshot *snapshot, struct kinperf_family *family,
 			struct breakdown *breakdown)
 {
-	const size_t nr_events = kinperf_layout(family)->nr_events;
+	const size_t nr_events = kinperf_nr_events(family);
 	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
 	struct breakdown_table *whole_run;
 	uint64_t time_enabled;
 
-	health_read_totals(family, totals, &time_enabled);
+	family_read_totals(family, totals, &time_enabled);
 	breakdown_update(breakdown, totals, time_enabled);
 	for (enum breakdown_view view = 0; view < TOP_VIEWS; view++)
 		snapshot->tables[view] = breakdown_table_new(breakdown, view, BREAKDOWN_INTERVAL);
@@ -66,7 +66,7 @@ static void take_rates(struct top_snapshot *snapshot, const struct top_snapshot 
 struct top_snapshot *top_snapshot_take(const struct run *run, struct breakdown *breakdown,
 				       const struct top_snapshot *previous)
 {
-	const size_t nr_events = kinperf_layout(run->family)->nr_events;
+	const size_t nr_events = kinperf_nr_events(run->family);
 	struct top_snapshot *snapshot =
 		xcalloc(1, sizeof(*snapshot) + nr_events * sizeof(struct top_event));
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "family/events.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -59,7 +60,7 @@ static void put_counts(const struct lines *lines, const struct kinperf_member *m
 		const uint64_t count = kinperf_member_counts(member)[i];
 
 		fputs(", ", lines->file);
-		if (kinperf_event_is_clock(kinperf_events_at(lines->events, i)))
+		if (events_is_clock(lines->events, i))
 			put_duration(lines->file, count);
 		else
 			fprintf(lines->file, "%" PRIu64, count);

@@ -165,6 +165,12 @@ static struct task *find_task(const struct timeline *timeline, uint64_t id)
 	return found ? *found : NULL;
 }
 
+/* An earlier module's struct is shorter, and a later one's longer. */
+static void keep_member(struct task *task, const struct kinperf_member *member)
+{
+	memcpy(&task->member, member, MIN(member->size, sizeof(task->member)));
+}
+
 /* Bring a member's task up to date. If it is new, its slice starts at @start. */
 static struct task *see_task(struct timeline *timeline, const struct kinperf_member *member,
 			     uint64_t creator_id, uint64_t start)
@@ -172,12 +178,12 @@ static struct task *see_task(struct timeline *timeline, const struct kinperf_mem
 	struct task *task = find_task(timeline, member->id), *creator;
 
 	if (task) {
-		task->member = *member;
+		keep_member(task, member);
 		return task;
 	}
 	creator = find_task(timeline, creator_id);
 	task = xcalloc(1, sizeof(*task));
-	task->member = *member;
+	keep_member(task, member);
 	must_have(tsearch(task, &timeline->tasks, compare_ids));
 	tracks_enter(&timeline->tracks, &task->place, creator ? &creator->place : NULL,
 		     stamp(timeline, start));

@@ -151,7 +151,7 @@ static enum run_verdict drain(struct run *run)
 {
 	const struct perf_event_header *record;
 
-	while ((record = kinperf_next_record(run->family)))
+	while ((record = family_next_record(run->family)))
 		take_record(run, record);
 	return flush(run->context);
 }
