@@ -6,7 +6,7 @@ fetch = $(or $(shell tests/vm/fetch $1),$(error $1 is not available))
 
 # What a guest of LANE runs
 
-PROGRAM_DIRS := user tests/selftests tests/tool tests/bench
+PROGRAM_DIRS ?= user tests/selftests tests/tool tests/bench
 MODULE_DIRS := module tests/modules
 KSELFTEST = $(call fetch,linux-source)/tools/testing/selftests
 PROGRAM_ARGS = O=$(BUILD)/x86_64
@@ -71,5 +71,6 @@ bench:
 coverage:
 	@tests/coverage
 
+# The tests' programs would only lengthen the first build.
 demo:
-	@tests/vm/run --progress --memory 3072 --timeout 1800 -- tests/demo
+	@PROGRAM_DIRS=user tests/vm/run --progress --memory 3072 --timeout 1800 -- tests/demo
