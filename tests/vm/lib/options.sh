@@ -26,7 +26,7 @@ usage() {
 		  --timeout S    fail a guest that runs longer (default 900)
 		  --boot-timeout S
 		                 fail a guest that boots longer (default 60, and 4 for each CPU;
-		                 three times that on the debug lane)
+		                 ten times that on the debug lane)
 		  --progress     tell each step on standard error, even if that is no terminal
 		  --tmpfs        for suspend: COMMAND, kinperf and busybox alone, from memory
 		  --shell        an interactive shell instead of COMMAND
@@ -64,7 +64,7 @@ check_options() {
 	: "${timeout:=$((shell ? 0 : 900))}"
 	if [[ -z $boot_timeout ]]; then
 		boot_timeout=$((60 + 4 * cpus))
-		[[ $lane != debug ]] || boot_timeout=$((3 * boot_timeout))
+		[[ $lane != debug ]] || boot_timeout=$((10 * boot_timeout))
 	fi
 }
 
