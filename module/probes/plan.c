@@ -5,8 +5,8 @@
  */
 #include "probes/effort.h"
 #include "probes/plan.h"
-#include "state/family.h"
 #include "state/membership.h"
+#include "state/slot.h"
 
 atomic_long_t kp_plan_generation __read_mostly;
 

@@ -35,12 +35,13 @@ static bool commit_adoption(struct adoption *adoption, struct kp_member *known)
 	/* Before any CPU can fold for it in this family. */
 	if (adoption->counts)
 		kp_member_add_own_counts(member, family, adoption->counts);
-	if (known)
+	if (known) {
 		rcu_assign_pointer(member->membership, adoption->to);
-	else if (kp_bucket_insert(adoption->bucket, member, adoption->task))
-		return false;
-	else
+	} else {
+		if (kp_bucket_insert(adoption->bucket, member, adoption->task))
+			return false;
 		adoption->member = NULL;
+	}
 	adoption->counts = NULL;
 	/* Its exit needs the bucket's lock, so it cannot be counted out first. */
 	kp_family_count_in(family, kp_status_field(family, adopted));
