@@ -4,7 +4,8 @@
 
 list = $(filter-out $(shell git ls-files --deleted), \
 	$(shell git ls-files --cached --others --exclude-standard -- $1))
-SOURCES := $(call list,$(FILES))
+# The headers of a release stay as they were released.
+SOURCES := $(filter-out tests/compat/0.1.0/%,$(call list,$(FILES)))
 $(foreach path,$(or $(FILES),.),$(if $(call list,$(path)),, \
 	$(error git knows no file in '$(path)'; give paths from the top directory)))
 C_FILES := $(filter %.c %.h,$(SOURCES))

@@ -1,0 +1,676 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The kinperf ABI: count and sample a set of tasks through one fd and one mapping.
+ *
+ * A family is a set of tasks, its members, and a list of events. KINPERF_IOC_CREATE on
+ * /dev/kinperf returns a family's fd; every other call but INFO is made on that fd.
+ *
+ * Structs only grow at the end, and begin with their size in bytes. The caller sets it in what
+ * it passes, the kernel in what it fills: after a call, failed or not, the size says how much of a
+ * longer struct the kernel knew, and the rest is untouched. Unknown flags and non-zero reserved
+ * fields are refused. Layouts are the same for 32-bit and 64-bit callers.
+ *
+ * Times are in nanoseconds, and timestamps are the host's CLOCK_MONOTONIC. The pids that a family
+ * reports are those of its creator's pid namespace, or 0 for a task that is not visible there.
+ *
+ * Each errno has one meaning:
+ *   EINVAL      a malformed request: its size, a flag, a reserved field, a value out of range
+ *   E2BIG       a struct is longer than this module knows, and the excess is not zero
+ *   EFAULT      a bad pointer
+ *   ENOTTY      an unknown ioctl
+ *   ENOMEM      the kernel has not that much memory
+ *   EMFILE      the caller has no fd to spare; or ENFILE, the machine
+ *   EPERM       the caller may not do this: see "Rights"
+ *   ENOENT      the event does not exist on this machine
+ *   EOPNOTSUPP  the event or record exists, but cannot be had in this way
+ *   ENOSPC      the event does not fit in the hardware counters that are free
+ *   EDQUOT      past a limit, which struct kinperf_refusal names
+ *   EMSGSIZE    a buffer or ring is too small for what must go in it
+ *   ESRCH       no such living task, or the family has ended
+ *   EBADF       not a pidfd
+ *   EAGAIN      the tree kept growing faster than ATTACH could follow: call again
+ *   EINTR       the caller was killed
+ *   ENODATA     read(): an event failed or a task was lost, and ACK has not been called since
+ *
+ * Rights. Whoever can open the device may create families. One created with CAP_PERFMON in the
+ * initial user namespace is privileged. Any other takes only its creator's own dumpable tasks,
+ * and only software, generic hardware and cache events with KINPERF_EVENT_EXCLUDE_KERNEL; the
+ * clocks, switches and migrations need that flag only to be sampled. A member that gains privilege
+ * by exec leaves such a family. Passing a family's fd passes its data, but not ATTACH: that takes
+ * CAP_PERFMON or, if the family is not privileged, the creator's user id.
+ */
+#ifndef _UAPI_KINPERF_H
+#define _UAPI_KINPERF_H
+
+#include <linux/ioctl.h>
+#include <linux/perf_event.h>
+#include <linux/types.h>
+
+#define KINPERF_DEVICE "/dev/kinperf"
+
+/* Changes only if old programs would break. Additions show in sizes and features. */
+#define KINPERF_ABI_VERSION 1
+
+#define KINPERF_NAME_SIZE 16
+
+#define KINPERF_IOC_TYPE 0xE7
+
+/* On the device */
+#define KINPERF_IOC_INFO _IO(KINPERF_IOC_TYPE, 0x00) /* struct kinperf_info */
+#define KINPERF_IOC_CREATE _IO(KINPERF_IOC_TYPE, 0x01) /* struct kinperf_create */
+
+/*
+ * On a family. ENABLE, DISABLE and ACK take 0 as their argument.
+ *
+ * ENABLE and DISABLE start and stop counting and sampling, hold on every CPU on return, and cancel
+ * KINPERF_CREATE_ENABLE_ON_EXEC. Members join and leave, and records other than samples are
+ * written, in either state. ACK takes note of the failures so far, so that read() and poll() work
+ * again. The status keeps them.
+ */
+#define KINPERF_IOC_ATTACH _IO(KINPERF_IOC_TYPE, 0x10) /* struct kinperf_attach */
+#define KINPERF_IOC_ENABLE _IO(KINPERF_IOC_TYPE, 0x11)
+#define KINPERF_IOC_DISABLE _IO(KINPERF_IOC_TYPE, 0x12)
+#define KINPERF_IOC_ACK _IO(KINPERF_IOC_TYPE, 0x13)
+#define KINPERF_IOC_SYNC _IO(KINPERF_IOC_TYPE, 0x14) /* struct kinperf_sync */
+#define KINPERF_IOC_MEMBERS _IO(KINPERF_IOC_TYPE, 0x15) /* struct kinperf_members */
+
+/* Limits. Each is the parameter named beside it, in /sys/module/kinperf/parameters. */
+enum kinperf_limit {
+	KINPERF_LIMIT_NONE = 0,
+	/* max_user_families: open families a user, unless privileged */
+	KINPERF_LIMIT_USER_FAMILIES = 1,
+	/*
+	 * max_user_locked_kb: ring memory a user, in KiB, unless with CAP_IPC_LOCK. The caller's
+	 * RLIMIT_MEMLOCK applies where it is lower.
+	 */
+	KINPERF_LIMIT_USER_LOCKED_KB = 2,
+	/* max_family_events: events a family */
+	KINPERF_LIMIT_FAMILY_EVENTS = 3,
+	/* max_task_families: families a task; privileged ones and the others are counted apart */
+	KINPERF_LIMIT_TASK_FAMILIES = 4,
+	/* max_counters: counters in all; one serves every CPU and every family with that event */
+	KINPERF_LIMIT_COUNTERS = 5,
+	/*
+	 * max_sample_rate: samples a second, for each event and CPU. A frequency or clock period
+	 * past it is refused. Other events are throttled while they are past it.
+	 */
+	KINPERF_LIMIT_SAMPLE_RATE = 6,
+	/* min_publish_us: the shortest publish interval, in microseconds */
+	KINPERF_LIMIT_PUBLISH_US = 7,
+	/*
+	 * max_members: tasks that are members of any family, and the room for up to 16 more that
+	 * each CPU keeps. A birth past it is a lost task.
+	 */
+	KINPERF_LIMIT_MEMBERS = 8,
+	/*
+	 * max_family_overlaps: different combinations of families that a user's ATTACHes make. Each
+	 * privileged family is counted by itself.
+	 */
+	KINPERF_LIMIT_FAMILY_OVERLAPS = 9,
+	/* max_sampled_events: events with a sample period, a family */
+	KINPERF_LIMIT_SAMPLED_EVENTS = 10,
+};
+
+#define KINPERF_LIMIT_SLOTS 16
+
+/* This kernel lets kinperf see new mappings, so KINPERF_RECORDS_MMAP works. */
+#define KINPERF_FEATURE_MMAP_RECORDS (1U << 0)
+
+/* The caller has CAP_PERFMON, so its families are privileged. */
+#define KINPERF_RIGHT_PRIVILEGED (1U << 0)
+/* The caller has CAP_IPC_LOCK, so no limit on locked memory applies. */
+#define KINPERF_RIGHT_LOCK_MEMORY (1U << 1)
+
+/**
+ * struct kinperf_info - what this module offers this caller; all but @size is output
+ * @size: sizeof(struct kinperf_info)
+ * @abi_version: KINPERF_ABI_VERSION
+ * @features: KINPERF_FEATURE_*
+ * @rights: KINPERF_RIGHT_*
+ * @nr_cpus: slots and rings in a family: the highest possible CPU number, plus one
+ * @nr_families: families that the caller's user has open
+ * @lockable: bytes of rings that the caller may still create
+ * @limits: indexed by enum kinperf_limit
+ * @version: the module's release, NUL-terminated
+ */
+struct kinperf_info {
+	__u32 size;
+	__u32 abi_version;
+	__u32 features;
+	__u32 rights;
+	__u32 nr_cpus;
+	__u32 nr_families;
+	__aligned_u64 lockable;
+	__aligned_u64 limits[KINPERF_LIMIT_SLOTS];
+	char version[32];
+};
+
+/* Filters. The clocks, switches and migrations ignore them when counting, but samples obey. */
+#define KINPERF_EVENT_EXCLUDE_USER (1U << 0)
+#define KINPERF_EVENT_EXCLUDE_KERNEL (1U << 1)
+/* sample_period is in samples a second. For the clocks and hardware events. */
+#define KINPERF_EVENT_FREQUENCY (1U << 2)
+
+/**
+ * struct kinperf_event - one event, named as in struct perf_event_attr
+ * @size: sizeof(struct kinperf_event); the same in every element of an array
+ * @type: PERF_TYPE_*, or a PMU's type from sysfs. Breakpoints, and PMUs that do not count for one
+ *        CPU (uncore, instruction trace), give EOPNOTSUPP.
+ * @config: as in perf
+ * @config1: as in perf; 0 for software events and tracepoints
+ * @config2: likewise
+ * @flags: KINPERF_EVENT_*
+ * @reserved: 0
+ * @sample_period: 0 only counts; otherwise, below 2^62, the event is sampled as well. The clocks
+ *        and the three page fault events count down exactly, for each family and CPU. A hardware
+ *        event takes a second counter, which runs freely and is filtered. Other events, and a
+ *        period of 1 on a hardware event, give EOPNOTSUPP.
+ */
+struct kinperf_event {
+	__u32 size;
+	__u32 type;
+	__aligned_u64 config;
+	__aligned_u64 config1;
+	__aligned_u64 config2;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 sample_period;
+};
+
+/**
+ * struct kinperf_refusal - what a failed CREATE or ATTACH was refused for; output, and a fixed part
+ * of their structs
+ * @event: the index of the event at fault, or -1
+ * @cpu: the CPU on which it did not fit, or -1
+ * @limit: with EDQUOT, an enum kinperf_limit; otherwise 0
+ * @value: with EDQUOT, the value of that limit
+ */
+struct kinperf_refusal {
+	__s32 event;
+	__s32 cpu;
+	__u32 limit;
+	__u32 value;
+};
+
+#define KINPERF_CREATE_DISABLED (1U << 0)
+/*
+ * Start disabled, and enable at the first exec by any member. One that is running on another CPU
+ * starts at its next switch or when a kernel worker has run, whichever comes first.
+ */
+#define KINPERF_CREATE_ENABLE_ON_EXEC (1U << 1)
+/* Keep each member's own counts, for MEMBERS and KINPERF_RECORD_MEMBER_EXIT. */
+#define KINPERF_CREATE_OWN_COUNTS (1U << 2)
+
+/* Which of the tasks that a member creates join at birth. */
+enum kinperf_follow {
+	KINPERF_FOLLOW_ALL = 0,
+	KINPERF_FOLLOW_THREADS = 1,
+	KINPERF_FOLLOW_NONE = 2,
+};
+
+/* Records on request. Samples, losses, throttling and failures need no flag. */
+#define KINPERF_RECORDS_TASK (1U << 0) /* PERF_RECORD_FORK and PERF_RECORD_EXIT */
+#define KINPERF_RECORDS_COMM (1U << 1) /* PERF_RECORD_COMM */
+/* PERF_RECORD_MMAP2 for executable mappings; with KINPERF_SAMPLE_USER_STACK, for any of a file */
+#define KINPERF_RECORDS_MMAP (1U << 2)
+#define KINPERF_RECORDS_MEMBER (1U << 3) /* KINPERF_RECORD_MEMBER_* */
+
+/* Parts of a sample on request: see struct kinperf_sample. */
+#define KINPERF_SAMPLE_TOTALS (1U << 0)
+#define KINPERF_SAMPLE_KERNEL_CHAIN (1U << 1) /* privileged families only */
+#define KINPERF_SAMPLE_USER_CHAIN (1U << 2) /* by frame pointers */
+#define KINPERF_SAMPLE_USER_STACK (1U << 3) /* user registers and a copy of the stack */
+
+#define KINPERF_DEFAULT_PUBLISH_INTERVAL 10000000ULL
+#define KINPERF_MAX_PUBLISH_INTERVAL 60000000000ULL
+#define KINPERF_MAX_RING_SIZE (1U << 30)
+#define KINPERF_MAX_CHAIN 127 /* addresses in a call chain, without the context markers */
+#define KINPERF_MAX_STACK_SIZE 65528
+
+/**
+ * struct kinperf_create - a family with no members; the ioctl returns its close-on-exec fd
+ * @size: sizeof(struct kinperf_create)
+ * @flags: KINPERF_CREATE_*
+ * @events: pointer to an array of struct kinperf_event
+ * @nr_events: at least 1
+ * @follow: an enum kinperf_follow
+ * @publish_interval: how far the mapped totals may lag; 0 for the default
+ * @records: KINPERF_RECORDS_*
+ * @sample_parts: KINPERF_SAMPLE_*
+ * @ring_size: bytes in each CPU's ring: a power of two and at least a page, or 0 for no rings, and
+ *        so no records or samples. EMSGSIZE if the largest sample, the watermark and the room
+ *        that is kept for other records do not fit.
+ * @watermark: unread bytes in a ring that make the fd readable; at most half of @ring_size, or 0
+ *        for a quarter
+ * @stack_size: with KINPERF_SAMPLE_USER_STACK, bytes to copy, a multiple of 8; otherwise 0. It is
+ *        cut to what keeps a record below 64 KiB.
+ * @reserved: 0
+ * @refusal: output
+ */
+struct kinperf_create {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 events;
+	__u32 nr_events;
+	__u32 follow;
+	__aligned_u64 publish_interval;
+	__u32 records;
+	__u32 sample_parts;
+	__u32 ring_size;
+	__u32 watermark;
+	__u32 stack_size;
+	__u32 reserved;
+	struct kinperf_refusal refusal;
+};
+
+enum kinperf_scope {
+	KINPERF_SCOPE_THREAD = 0, /* the task alone */
+	KINPERF_SCOPE_PROCESS = 1, /* all the threads of its process */
+	KINPERF_SCOPE_TREE = 2, /* and all of that process's descendants */
+};
+
+/* target is a pidfd. */
+#define KINPERF_ATTACH_PIDFD (1U << 0)
+
+/**
+ * struct kinperf_attach - add running tasks to a family
+ * @size: sizeof(struct kinperf_attach)
+ * @flags: KINPERF_ATTACH_*
+ * @target: a pid or thread id in the caller's namespace, 0 for the calling thread, or a pidfd
+ * @scope: an enum kinperf_scope
+ * @joined: output: tasks that this call added
+ * @denied: output: tasks in scope that it was not allowed to take
+ * @refusal: output
+ *
+ * Every task that is in scope throughout the call joins, once, and is counted from its return at
+ * the latest. One that is orphaned during the call may be left out. A member stays one until it
+ * exits. No record is written for these tasks: ask MEMBERS.
+ *
+ * It fails with EPERM if the target itself is denied, as kernel threads always are. After another
+ * failure the tasks that had joined stay, and the outputs say how many.
+ */
+struct kinperf_attach {
+	__u32 size;
+	__u32 flags;
+	__s32 target;
+	__u32 scope;
+	__u32 joined;
+	__u32 denied;
+	struct kinperf_refusal refusal;
+};
+
+/**
+ * struct kinperf_sync - learn how far the rings are complete
+ * @size: sizeof(struct kinperf_sync)
+ * @reserved: 0
+ * @time: output: a time during the call. Every record with an earlier one is in its ring, or
+ *        counted as lost.
+ */
+struct kinperf_sync {
+	__u32 size;
+	__u32 reserved;
+	__aligned_u64 time;
+};
+
+/**
+ * struct kinperf_member - a task in a family
+ * @size: bytes in this struct, without any counts that follow it
+ * @nr_counts: the __u64 own counts that follow, at @size bytes from its start: one for each event
+ *        with KINPERF_CREATE_OWN_COUNTS, in MEMBERS and at exit; otherwise 0
+ * @id: never 0, never reused while the module is loaded, and the same in every family
+ * @start_time: when the task was created
+ * @time_enabled: with own counts, its share of the family's time enabled
+ * @pid: its process
+ * @tid: its thread id. An exec by a thread other than the leader changes it to @pid.
+ * @ppid: its process's parent at this moment
+ * @reserved: 0
+ * @name: NUL-terminated; any bytes, as the task chose them
+ */
+struct kinperf_member {
+	__u32 size;
+	__u32 nr_counts;
+	__aligned_u64 id;
+	__aligned_u64 start_time;
+	__aligned_u64 time_enabled;
+	__u32 pid;
+	__u32 tid;
+	__u32 ppid;
+	__u32 reserved;
+	char name[KINPERF_NAME_SIZE];
+};
+
+/**
+ * struct kinperf_members - one page of the living members, in no order
+ * @size: sizeof(struct kinperf_members)
+ * @buffer_size: bytes at @buffer; EMSGSIZE if that is less than one entry
+ * @buffer: pointer to room for entries: each a struct kinperf_member and its counts
+ * @cursor: zeros for the first page; the call advances it, and its value means nothing else
+ * @nr_members: output: entries written, and 0 after the last page
+ * @stride: output: bytes from one entry to the next
+ *
+ * A task that is a member from the first page to the last is listed exactly once. Own counts are
+ * no older than the call for the first page.
+ */
+struct kinperf_members {
+	__u32 size;
+	__u32 buffer_size;
+	__aligned_u64 buffer;
+	__aligned_u64 cursor[2];
+	__u32 nr_members;
+	__u32 stride;
+};
+
+/**
+ * struct kinperf_total - one event's element of struct kinperf_totals
+ * @value: what members counted, never scaled
+ * @time_running: the part of time enabled during which the event was counted
+ */
+struct kinperf_total {
+	__aligned_u64 value;
+	__aligned_u64 time_running;
+};
+
+/**
+ * struct kinperf_totals - what read() returns, followed by a struct kinperf_total for each event
+ * @size: bytes in this struct, and so the offset of the first struct kinperf_total
+ * @nr_events: as created
+ * @time_enabled: the CPU time of members while the family was enabled
+ *
+ * Exact as of the call, and only ever growing. It interrupts only CPUs that are running a member.
+ * Once wait() has returned for a member, all that it counted is included. read() never waits for
+ * members, and gives EMSGSIZE for a buffer that is too short. A gap that is no failure does not
+ * fail it, and shows in time running.
+ */
+struct kinperf_totals {
+	__u32 size;
+	__u32 nr_events;
+	__aligned_u64 time_enabled;
+};
+
+/*
+ * poll() and SIGIO
+ *
+ * POLLIN   a ring holds at least the watermark
+ * POLLERR  an event failed or a task was lost, until ACK
+ * POLLHUP  the family had members and has none, for good; totals and rings can still be read
+ *
+ * With O_ASYNC the fd's owner is signalled when one of these begins, and for samples. Signals for
+ * samples in quick succession may merge.
+ */
+
+/**
+ * struct kinperf_mapping - the first bytes of the mapping, which describe the rest and never change
+ * @size: bytes in this struct
+ * @abi_version: KINPERF_ABI_VERSION
+ * @nr_events: as created
+ * @nr_cpus: slots, and rings if there are any, indexed by CPU number
+ * @length: bytes of the read-only part, which begins at offset 0
+ * @publish_interval: as created, or the default
+ * @status_offset: of struct kinperf_status
+ * @event_status_offset: of the first event's struct kinperf_event_status
+ * @event_status_stride: from one event's to the next
+ * @slot_offset: of CPU 0's struct kinperf_slot
+ * @slot_stride: from one CPU's to the next
+ * @slot_values_offset: within a slot, of a __u64 value for each event
+ * @slot_gaps_offset: within a slot, of a struct kinperf_gap for each event
+ * @ring_state_offset: of CPU 0's struct kinperf_ring_state
+ * @ring_state_stride: from one CPU's to the next
+ * @ring_offset: of CPU 0's ring. Each ring is mapped twice in a row, so no record is ever split.
+ * @ring_stride: from one CPU's to the next
+ * @ring_size: as created
+ * @tail_offset: the file offset of the writable part, which takes a second mmap(); equal to @length
+ * @tail_length: its bytes, or 0 without rings
+ * @tail_stride: from one CPU's __u64 tail to the next
+ * @user_regs_mask: the registers in a sample, as perf's sample_regs_user
+ *
+ * Map with MAP_SHARED. Any whole pages may be mapped, but only the tails for writing.
+ */
+struct kinperf_mapping {
+	__u32 size;
+	__u32 abi_version;
+	__u32 nr_events;
+	__u32 nr_cpus;
+	__aligned_u64 length;
+	__aligned_u64 publish_interval;
+	__aligned_u64 status_offset;
+	__aligned_u64 event_status_offset;
+	__aligned_u64 event_status_stride;
+	__aligned_u64 slot_offset;
+	__aligned_u64 slot_stride;
+	__aligned_u64 slot_values_offset;
+	__aligned_u64 slot_gaps_offset;
+	__aligned_u64 ring_state_offset;
+	__aligned_u64 ring_state_stride;
+	__aligned_u64 ring_offset;
+	__aligned_u64 ring_stride;
+	__aligned_u64 ring_size;
+	__aligned_u64 tail_offset;
+	__aligned_u64 tail_length;
+	__aligned_u64 tail_stride;
+	__aligned_u64 user_regs_mask;
+};
+
+#define KINPERF_STATUS_ENABLED (1U << 0)
+#define KINPERF_STATUS_PRIVILEGED (1U << 1)
+/* As POLLHUP. The mapped totals are final. */
+#define KINPERF_STATUS_ENDED (1U << 2)
+/* Some slot has a gap. Until this is set, every struct kinperf_gap is zero. Sticky. */
+#define KINPERF_STATUS_GAP (1U << 3)
+/* An event failed or a task was lost. Sticky. */
+#define KINPERF_STATUS_FAILED (1U << 4)
+
+/**
+ * struct kinperf_status - the state of a family; load each field atomically
+ * @size: bytes in this struct
+ * @flags: KINPERF_STATUS_*
+ * @failures: failed events plus lost tasks
+ * @lost_tasks: tasks that should have joined at birth but could not be recorded. Neither they nor
+ *        their descendants are counted.
+ * @left_tasks: members that left because they gained privilege by exec
+ * @adopted: members that joined by ATTACH
+ * @cpu_changes: times that a CPU came or went
+ * @reserved: 0; keeps what births write off the cache line above
+ * @members: living members
+ * @peak_members: the most at once
+ * @born: members that joined at birth
+ */
+struct kinperf_status {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 failures;
+	__aligned_u64 lost_tasks;
+	__aligned_u64 left_tasks;
+	__aligned_u64 adopted;
+	__aligned_u64 cpu_changes;
+	__aligned_u64 reserved[2];
+	__aligned_u64 members;
+	__aligned_u64 peak_members;
+	__aligned_u64 born;
+};
+
+/* Why members ran uncounted. */
+#define KINPERF_CAUSE_HOTPLUG (1U << 0) /* the CPU had just come online, or was going offline */
+#define KINPERF_CAUSE_SUSPEND (1U << 1) /* the machine was suspending or resuming */
+#define KINPERF_CAUSE_ABSENT (1U << 2) /* the event does not exist on that CPU */
+/* These two are failures: the event is never counted on that CPU again. */
+#define KINPERF_CAUSE_EVICTED (1U << 3) /* another pinned user took the hardware counter */
+#define KINPERF_CAUSE_NO_COUNTER (1U << 4) /* none could be had after hotplug or resume */
+#define KINPERF_CAUSES_FAILED (KINPERF_CAUSE_EVICTED | KINPERF_CAUSE_NO_COUNTER)
+/* Only in struct kinperf_failure_record. */
+#define KINPERF_CAUSE_LOST_TASK (1U << 5)
+
+/**
+ * struct kinperf_event_status - one event's gaps over all CPUs; sticky
+ * @size: bytes in this struct
+ * @causes: KINPERF_CAUSE_*
+ * @failed_cpu: the first CPU on which it failed, or -1
+ * @reserved: 0
+ */
+struct kinperf_event_status {
+	__u32 size;
+	__u32 causes;
+	__s32 failed_cpu;
+	__u32 reserved;
+};
+
+/**
+ * struct kinperf_slot - one CPU's totals, followed by its values and gaps
+ * @size: bytes in this struct
+ * @sequence: odd while the kernel writes. Load it with acquire order, copy the slot, issue a read
+ *        barrier, and start again if it was odd or has changed.
+ * @time_enabled: this CPU's share
+ *
+ * A family's totals are the sum of its slots, and lag by at most the publish interval.
+ */
+struct kinperf_slot {
+	__u32 size;
+	__u32 sequence;
+	__aligned_u64 time_enabled;
+};
+
+/**
+ * struct kinperf_gap - one event's element of a slot
+ * @time: the part of the slot's time enabled during which the event was not counted
+ * @causes: KINPERF_CAUSE_*; sticky
+ * @reserved: 0
+ */
+struct kinperf_gap {
+	__aligned_u64 time;
+	__u32 causes;
+	__u32 reserved;
+};
+
+/**
+ * struct kinperf_ring_state - the kernel's side of one ring; load each field atomically
+ * @size: bytes in this struct
+ * @reserved: 0
+ * @head: bytes ever written. Load it with acquire order, read the records from tail % ring_size
+ *        on, then store the new tail with release order. A tail that is ahead of the head, or more
+ *        than a ring behind it, makes the ring look full.
+ * @lost: records that did not fit. Delivered + lost = generated; PERF_RECORD_LOST is in none of
+ *        the three.
+ * @throttles: times that sampling on this CPU was throttled
+ *
+ * Records in one ring are in time order. Samples may fill three quarters of it, and the last bytes
+ * are kept for failures: one for each event, and one for lost tasks.
+ */
+struct kinperf_ring_state {
+	__u32 size;
+	__u32 reserved;
+	__aligned_u64 head;
+	__aligned_u64 lost;
+	__aligned_u64 throttles;
+};
+
+/*
+ * Records
+ *
+ * Each begins with struct perf_event_header and is a multiple of 8 bytes long. Skip unknown types.
+ * PERF_RECORD_SAMPLE, FORK, EXIT, COMM, MMAP2, LOST, THROTTLE and UNTHROTTLE are as perf writes
+ * them with sample_id_all and KINPERF_PERF_SAMPLE_TYPE. So every record but a sample, kinperf's own
+ * too, ends with struct kinperf_record_trailer. An event's id is its index plus one.
+ *
+ * A member's birth comes before anything that it does. Its exit is in the ring before wait()
+ * returns, and nothing of it follows.
+ */
+#define KINPERF_PERF_SAMPLE_TYPE                                                        \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+enum kinperf_record_type {
+	KINPERF_RECORD_MEMBER_BIRTH = 0x4b00, /* struct kinperf_member_record */
+	KINPERF_RECORD_MEMBER_EXEC = 0x4b01, /* likewise, with the new name and thread id */
+	KINPERF_RECORD_MEMBER_EXIT = 0x4b02, /* likewise, with its own counts if they are kept */
+	KINPERF_RECORD_FAILURE = 0x4b03, /* struct kinperf_failure_record */
+};
+
+/**
+ * struct kinperf_record_trailer - the last bytes of every record but a sample
+ * @pid: the process that the record is about; in FORK, the creator
+ * @tid: likewise, the thread. Both are 0 in LOST and in failures.
+ * @time: when it was written
+ * @cpu: the ring that it is in
+ * @reserved: 0
+ * @id: the event's id in THROTTLE and UNTHROTTLE, otherwise 0
+ */
+struct kinperf_record_trailer {
+	__u32 pid;
+	__u32 tid;
+	__aligned_u64 time;
+	__u32 cpu;
+	__u32 reserved;
+	__aligned_u64 id;
+};
+
+/**
+ * struct kinperf_sample - the fixed part of PERF_RECORD_SAMPLE
+ * @header: misc has PERF_RECORD_MISC_USER or PERF_RECORD_MISC_KERNEL
+ * @id: the event's index plus one
+ * @ip: where the member was
+ * @pid: its process
+ * @tid: its thread id
+ * @time: when it was written
+ * @address: of a page fault, otherwise 0
+ * @cpu: the ring that it is in
+ * @reserved: 0
+ * @period: how much of the event it stands for. For a clock whose timer came late, that is several
+ *        periods.
+ *
+ * The parts that were asked for follow in this order, as __u64 words:
+ *
+ * TOTALS       nr, value[nr]: PERF_SAMPLE_READ with PERF_FORMAT_GROUP. These are the whole family's
+ *              totals, with other CPUs' shares as last published. In a sample of a hardware event,
+ *              so is this CPU's.
+ * either CHAIN nr, ip[nr]: PERF_SAMPLE_CALLCHAIN, with PERF_CONTEXT_KERNEL and PERF_CONTEXT_USER
+ * USER_STACK   abi, regs[]: PERF_SAMPLE_REGS_USER for user_regs_mask; no regs if abi is 0. Then
+ *              size, data[size / 8], dyn_size: PERF_SAMPLE_STACK_USER; only size if that is 0.
+ *              Only the first dyn_size bytes of data are the stack.
+ */
+struct kinperf_sample {
+	struct perf_event_header header;
+	__aligned_u64 id;
+	__aligned_u64 ip;
+	__u32 pid;
+	__u32 tid;
+	__aligned_u64 time;
+	__aligned_u64 address;
+	__u32 cpu;
+	__u32 reserved;
+	__aligned_u64 period;
+};
+
+/* The member did not exit: it left the family by gaining privilege. */
+#define KINPERF_MEMBER_LEFT (1U << 0)
+
+/**
+ * struct kinperf_member_record - KINPERF_RECORD_MEMBER_*
+ * @header: its type and size
+ * @creator_id: at birth, the id of the member that created it; otherwise 0
+ * @exit_status: at exit, in wait()'s form; otherwise 0. A thread that ends before its process has
+ *        its own, so the process's is in the record of its last thread.
+ * @flags: KINPERF_MEMBER_*
+ * @member: as long as its own size says; followed by its counts, then the trailer
+ */
+struct kinperf_member_record {
+	struct perf_event_header header;
+	__aligned_u64 creator_id;
+	__u32 exit_status;
+	__u32 flags;
+	struct kinperf_member member;
+};
+
+/**
+ * struct kinperf_failure_record - KINPERF_RECORD_FAILURE, which a full ring does not drop
+ * @header: its type and size
+ * @event: the index of the event that failed, or -1 for a lost task
+ * @cause: one KINPERF_CAUSE_*
+ *
+ * Written for each event's first failure and for the first lost task. The trailer names the CPU.
+ */
+struct kinperf_failure_record {
+	struct perf_event_header header;
+	__s32 event;
+	__u32 cause;
+};
+
+#endif /* _UAPI_KINPERF_H */

@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * libkinperf: count and sample a process tree through the kinperf module.
+ *
+ * A call that returns int gives 0 or more on success and a negative errno on failure; one that
+ * returns a pointer gives NULL and sets errno. Where it takes a struct kinperf_error, which may be
+ * NULL, that then holds the cause and the next step. The library prints nothing, starts no thread
+ * and installs no signal handler.
+ *
+ * The caller sets the size of each struct that begins with one. Those may grow at the end; the
+ * others never change. A size that is too small gives EINVAL. Fields that this library does not know
+ * give E2BIG unless they are zero, or are zeroed where they are output.
+ *
+ * Calls marked "signal-safe" are async-signal-safe: they neither allocate nor lock.
+ */
+#ifndef LIBKINPERF_H
+#define LIBKINPERF_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include <kinperf.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct kinperf_error {
+	int code; /* a positive errno, with the meaning that kinperf.h gives it */
+	struct kinperf_refusal refusal;
+	char message[492]; /* one line with no newline; it may quote the caller's own text */
+};
+
+/* The library's release, such as "1.2.3". */
+const char *kinperf_version(void);
+
+/* Ask the module what it offers. ENODEV: no module or no device. */
+int kinperf_query(struct kinperf_info *info, struct kinperf_error *error);
+
+/* Events */
+
+struct kinperf_events;
+
+enum kinperf_event_kind {
+	KINPERF_KIND_SOFTWARE,
+	KINPERF_KIND_HARDWARE,
+	KINPERF_KIND_CACHE,
+	KINPERF_KIND_PMU, /* raw codes, sysfs and libpfm4 */
+	KINPERF_KIND_TRACEPOINT,
+	KINPERF_KIND_TOOL, /* duration_time, user_time, system_time: see KINPERF_TYPE_TOOL */
+};
+
+/*
+ * perf's tool events parse to this type, with an enum kinperf_tool_event as their config. The
+ * caller measures them itself, and removes them from the list before kinperf_create().
+ */
+#define KINPERF_TYPE_TOOL UINT32_MAX
+
+enum kinperf_tool_event {
+	KINPERF_TOOL_DURATION_TIME,
+	KINPERF_TOOL_USER_TIME,
+	KINPERF_TOOL_SYSTEM_TIME,
+};
+
+struct kinperf_events *kinperf_events_new(void);
+void kinperf_events_free(struct kinperf_events *events);
+
+/*
+ * Append a comma-separated list in perf's syntax: names and aliases, :u and :k, {groups}, raw
+ * codes, pmu/term=value,name=label/, libpfm4's names, and tracepoints with globs. Returns how many
+ * were added; on failure none is. An unknown name gives EINVAL and the nearest known one.
+ */
+int kinperf_events_parse(struct kinperf_events *events, const char *text,
+			 struct kinperf_error *error);
+/* Append a copy of one event, under @name. */
+int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event *event,
+		       const char *name);
+void kinperf_events_remove(struct kinperf_events *events, size_t index);
+size_t kinperf_events_count(const struct kinperf_events *events);
+/* As it was typed, or its name= term. */
+const char *kinperf_events_name(const struct kinperf_events *events, size_t index);
+/* The caller may change it, to set a sample period for instance. Valid until the list changes. */
+struct kinperf_event *kinperf_events_at(const struct kinperf_events *events, size_t index);
+
+/*
+ * For a caller without privilege: add :u, to the flags and to the name, wherever the module would
+ * insist on it and no filter was typed. Call it after setting sample periods. Returns how many
+ * events changed.
+ */
+int kinperf_events_restrict_to_user(struct kinperf_events *events);
+
+/* Whether its counts are nanoseconds: task-clock and cpu-clock. */
+bool kinperf_event_is_clock(const struct kinperf_event *event);
+/* Whether counting it ignores :u and :k: the clocks, switches and migrations. */
+bool kinperf_event_ignores_filters(const struct kinperf_event *event);
+/* 0 if this caller could count the event now, or the reason why not. */
+int kinperf_event_probe(const struct kinperf_event *event, struct kinperf_error *error);
+
+/* @alias may be NULL. A non-zero return stops the walk, and is its result. */
+typedef int kinperf_name_fn(const char *name, const char *alias, void *context);
+/* Walk the names of one kind that the parser knows on this machine. */
+int kinperf_list_names(enum kinperf_event_kind kind, kinperf_name_fn *visit, void *context);
+
+/* Families */
+
+struct kinperf_family;
+
+/* The fields are those of struct kinperf_create. Zeros give an enabled family that only counts. */
+struct kinperf_options {
+	uint32_t size; /* sizeof(struct kinperf_options) */
+	uint32_t flags;
+	uint64_t publish_interval;
+	uint32_t follow;
+	uint32_t records;
+	uint32_t sample_parts;
+	uint32_t ring_size;
+	uint32_t watermark;
+	uint32_t stack_size;
+};
+
+/* Create and map a family with no members. It copies @events. @options may be NULL. */
+struct kinperf_family *kinperf_create(const struct kinperf_events *events,
+				      const struct kinperf_options *options,
+				      struct kinperf_error *error);
+/* Parse @events, restrict them to user mode if the caller has no privilege, and create. */
+struct kinperf_family *kinperf_open(const char *events, const struct kinperf_options *options,
+				    struct kinperf_error *error);
+/* Members run on. Accepts NULL. */
+void kinperf_close(struct kinperf_family *family);
+
+/* For poll() and fcntl(). Signal-safe, as are the next two. */
+int kinperf_fd(const struct kinperf_family *family);
+const struct kinperf_events *kinperf_family_events(const struct kinperf_family *family);
+const struct kinperf_mapping *kinperf_layout(const struct kinperf_family *family);
+
+struct kinperf_attached {
+	uint32_t joined;
+	uint32_t denied;
+};
+
+/* @pid 0 is the calling thread. @result may be NULL. */
+int kinperf_attach(struct kinperf_family *family, pid_t pid, enum kinperf_scope scope,
+		   struct kinperf_attached *result, struct kinperf_error *error);
+int kinperf_attach_pidfd(struct kinperf_family *family, int pidfd, enum kinperf_scope scope,
+			 struct kinperf_attached *result, struct kinperf_error *error);
+/* Attach the calling process, with all its threads. */
+int kinperf_join(struct kinperf_family *family, struct kinperf_error *error);
+
+/*
+ * Run @argv, found on PATH, as a member, and return its pid for waitpid(). Create the family with
+ * KINPERF_CREATE_ENABLE_ON_EXEC to count from the exec on, as perf does. The child starts with no
+ * signal blocked. If the exec fails, the result is its errno, and *@exec_failed (which may be NULL)
+ * tells that from a failure to attach.
+ */
+pid_t kinperf_spawn(struct kinperf_family *family, char *const argv[], bool *exec_failed,
+		    struct kinperf_error *error);
+
+/* Signal-safe. */
+int kinperf_enable(struct kinperf_family *family);
+int kinperf_disable(struct kinperf_family *family);
+int kinperf_ack(struct kinperf_family *family);
+
+/* Wait for the last member's exit: 1 if it has ended, 0 after @timeout_ms (-1: never), -EINTR. */
+int kinperf_wait(struct kinperf_family *family, int timeout_ms);
+
+/* Totals. @totals has room for every event, @time_enabled may be NULL, and all are signal-safe. */
+
+/* Exact as of the call. -ENODATA after a failure, until kinperf_ack(). */
+int kinperf_read(struct kinperf_family *family, struct kinperf_total *totals,
+		 uint64_t *time_enabled);
+/*
+ * With no system call, and at most a publish interval old. Once the family has had a failure the
+ * result is -ENODATA, and the partial totals are filled in all the same.
+ */
+int kinperf_read_mapped(const struct kinperf_family *family, struct kinperf_total *totals,
+			uint64_t *time_enabled);
+/* Likewise, one CPU's share. Call kinperf_read() first to bring it up to date. */
+int kinperf_read_cpu(const struct kinperf_family *family, unsigned int cpu,
+		     struct kinperf_total *totals, uint64_t *time_enabled);
+/* Make the three calls above, and budgets, count from now. Not while another thread reads. */
+int kinperf_reset(struct kinperf_family *family);
+
+/* Status, from the mapping. Signal-safe. */
+int kinperf_get_status(const struct kinperf_family *family, struct kinperf_status *status);
+/* The KINPERF_CAUSE_* bits of an event's gaps on @cpu, or on any with -1. Signal-safe. */
+uint32_t kinperf_gap_causes(const struct kinperf_family *family, size_t event, int cpu);
+/* For one KINPERF_CAUSE_* bit, a phrase with the cause and the next step. */
+const char *kinperf_cause_text(uint32_t cause);
+
+/* Members */
+
+/* A non-zero return stops the walk, and is its result. */
+typedef int kinperf_member_fn(const struct kinperf_member *member, void *context);
+int kinperf_list_members(struct kinperf_family *family, kinperf_member_fn *visit, void *context);
+/* Its member->nr_counts own counts, also within a record. Signal-safe. */
+const uint64_t *kinperf_member_counts(const struct kinperf_member *member);
+/*
+ * Send @signal by pidfd to every process that has a member, those born meanwhile too, and never to
+ * an outsider. Each gets it once. Returns how many were signalled.
+ */
+int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error *error);
+
+/* Budgets, watched in the mapping: never early, and at most two publish intervals late. */
+
+/* Allow @event a total of @limit. UINT64_MAX removes the budget. */
+int kinperf_set_budget(struct kinperf_family *family, size_t event, uint64_t limit);
+/* Whether a total is past its budget, and then which in *@event. Signal-safe. */
+bool kinperf_over_budget(const struct kinperf_family *family, size_t *event);
+/*
+ * 1 once a total is past its budget, with which in *@event; 0 if the family ends within them or
+ * @timeout_ms passes (-1: never); -ENODATA after a failure, until kinperf_ack(); -EINTR.
+ */
+int kinperf_wait_budget(struct kinperf_family *family, int timeout_ms, size_t *event);
+
+/* Records. One reader at a time for each family. All these calls are signal-safe. */
+
+/*
+ * The next record of all the rings in time order, or NULL if there is none that no earlier one can
+ * still precede. It points into the ring and is valid until the next call, which frees its room.
+ * Each pass, up to a NULL, covers at least all that was written before its first call, and is
+ * finite however fast members write.
+ */
+const struct perf_event_header *kinperf_next_record(struct kinperf_family *family);
+uint64_t kinperf_record_time(const struct perf_event_header *record);
+/* NULL for a sample. */
+const struct kinperf_record_trailer *kinperf_record_trailer(const struct perf_event_header *record);
+
+/* The parts of a sample. Pointers are into the record, and NULL for a part that is absent. */
+struct kinperf_sample_parts {
+	uint32_t size; /* sizeof(struct kinperf_sample_parts) */
+	uint32_t reserved;
+	const uint64_t *totals;
+	const uint64_t *chain;
+	const uint64_t *regs;
+	const void *stack;
+	uint64_t nr_totals;
+	uint64_t chain_length;
+	uint64_t regs_abi;
+	uint64_t stack_size;
+};
+
+int kinperf_parse_sample(const struct kinperf_family *family, const struct kinperf_sample *sample,
+			 struct kinperf_sample_parts *parts);
+
+/* Over all rings. */
+uint64_t kinperf_lost_records(const struct kinperf_family *family);
+uint64_t kinperf_throttles(const struct kinperf_family *family);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* LIBKINPERF_H */
