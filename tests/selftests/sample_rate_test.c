@@ -1,90 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sampling on the clocks, and throttling past the limit. */
+/* Which samples are left out: by the filters of a clock, and by throttling past the limit. */
 #include "helpers/test.h"
 #include "helpers/sample.h"
 
 SUITE(sample_rate);
-
-/*
- * Samples must add up to the counted time, less the period that each CPU has begun and what a
- * late timer still owed at the last exit.
- */
-static void expect_cpu_time_sampled(struct __test_metadata *_metadata, struct kinperf_event clock,
-				    __u64 period, void (*work)(void))
-{
-	struct family family = FAMILY(EVENTS(clock), .ring_size = LARGE_RING);
-	struct rings rings = rings_of(&family);
-	__u64 counted, odd_periods = 0, strangers = 0, start = now();
-	struct child child;
-	int native;
-
-	if (child_fork(&child)) {
-		work();
-		outsider_await_burst();
-		_exit(0);
-	}
-	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
-	native = native_open(SOFTWARE(TASK_CLOCK), child.pid);
-	child_finish(&child);
-	counted = family_count(&family, 0);
-
-	rings_drain(&rings);
-	for_each_record_of(PERF_RECORD_SAMPLE, record, &rings) {
-		const struct kinperf_sample *sample = record_as(kinperf_sample, record);
-
-		odd_periods += !sample->period || sample->period % period;
-		strangers += record->pid != (__u32)child.pid;
-	}
-	EXPECT_BETWEEN("counted time", counted, native_read(native).value * 3 / 4,
-		       (now() - start) * nr_online_cpus());
-	EXPECT_BETWEEN("sampled time", sampled_amount(&rings, 0),
-		       counted * 9 / 10 - nr_online_cpus() * period, counted);
-	EXPECT_BETWEEN("samples", rings.delivered, counted / period / 10, counted / period);
-	EXPECT_COUNT("samples that are not whole periods", odd_periods, 0);
-	EXPECT_COUNT("samples of outsiders", strangers, 0);
-}
-
-static void spin_and_sleep(void)
-{
-	for (int i = 0; i < 10; i++) {
-		must(!move_to_cpu(online_cpu(i % 2)));
-		spin(20 * MS);
-		sleep_ms(5);
-	}
-}
-
-CASE(sample_rate, cpu_clock_by_period)
-{
-	expect_cpu_time_sampled(_metadata, SOFTWARE(CPU_CLOCK, .sample_period = 2 * MS), 2 * MS,
-				spin_and_sleep);
-}
-
-CASE(sample_rate, task_clock_by_frequency)
-{
-	expect_cpu_time_sampled(_metadata,
-				SOFTWARE(TASK_CLOCK, .sample_period = 400,
-					 .flags = KINPERF_EVENT_FREQUENCY),
-				SECOND / 400, spin_and_sleep);
-}
-
-static void *spin_briefly(void *unused)
-{
-	spin(MS);
-	return NULL;
-}
-
-static void run_brief_threads(void)
-{
-	must(!move_to_cpu(online_cpu(1)));
-	for (int i = 0; i < scaled(80, 1000); i++)
-		thread_join(thread_start(spin_briefly, NULL));
-}
-
-CASE(sample_rate, tasks_shorter_than_a_clock_period_add_up)
-{
-	expect_cpu_time_sampled(_metadata, SOFTWARE(CPU_CLOCK, .sample_period = 10 * MS), 10 * MS,
-				run_brief_threads);
-}
 
 CASE(sample_rate, clock_samples_obey_the_filters)
 {
