@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Hardware counters that native pinned events really take away, before CREATE and in mid-run. */
+/* Hardware counters that are taken away, before CREATE and in mid-run. */
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
 #include "helpers/ring.h"
 #include "helpers/test.h"
+#include "helpers/test_pmu.h"
 
 #define ROUNDS 500000
 #define PAGES 20
@@ -19,9 +20,12 @@
 SUITE(before_create);
 SUITE(mid_run);
 
-static int last_cpu(void)
+static void expect_refusal_on(struct __test_metadata *_metadata, struct kinperf_create *request,
+			      int event, int cpu)
 {
-	return online_cpu(nr_online_cpus() - 1);
+	EXPECT_EQ(-ENOSPC, try_create(request));
+	EXPECT_EQ(event, request->refusal.event);
+	EXPECT_EQ(cpu, request->refusal.cpu);
 }
 
 CASE(before_create, the_event_that_does_not_fit_is_named)
@@ -35,9 +39,7 @@ CASE(before_create, the_event_that_does_not_fit_is_named)
 		struct kinperf_create *request = REQUEST(FOUR_EVENTS);
 
 		if (left < NR_HARDWARE) {
-			EXPECT_EQ(-ENOSPC, try_create(request));
-			EXPECT_COUNT("refused event", request->refusal.event, 1 + left);
-			EXPECT_EQ(cpu, request->refusal.cpu);
+			expect_refusal_on(_metadata, request, 1 + left, cpu);
 			EXPECT_COUNT("counters free afterwards", free_counters(cpu), left);
 		} else if (left == NR_HARDWARE) {
 			EXPECT_EQ(0, close(try_create(request)));
@@ -45,6 +47,42 @@ CASE(before_create, the_event_that_does_not_fit_is_named)
 		}
 		rival_open(cpu, true);
 	}
+}
+
+/* By then the other CPUs have a counter for each earlier event, and some for the refused one. */
+CASE(before_create, a_refusal_on_one_cpu_frees_the_counters_of_all)
+{
+	int cpu = last_cpu(), all;
+
+	NEED_PMU();
+	NEED(nr_online_cpus() > 1, "needs two CPUs");
+	ASSERT_TRUE(no_family_is_left());
+	all = free_counters(online_cpu(0));
+	for (int left = free_counters(cpu); left >= NR_HARDWARE; left--)
+		rival_open(cpu, true);
+	expect_refusal_on(_metadata, REQUEST(FOUR_EVENTS), NR_EVENTS - 1, cpu);
+	EXPECT_COUNT("counters free on the first CPU", free_counters(online_cpu(0)), all);
+	EXPECT_COUNT("on the last", free_counters(cpu), NR_HARDWARE - 1);
+}
+
+CASE(before_create, whichever_cpu_refuses_no_event_is_left_behind)
+{
+	struct kinperf_event event;
+	struct family family;
+
+	NEED_TEST_PMU(AWKWARD_PMU);
+	event = test_pmu_event(AWKWARD_PMU);
+	for (int i = 0; i < nr_online_cpus(); i++) {
+		test_pmu_set(AWKWARD_PMU, "full_cpu", online_cpu(i));
+		expect_refusal_on(_metadata, REQUEST(EVENTS(USER_FAULTS, event)), 1, online_cpu(i));
+		ASSERT_EQ(0, test_pmu_get(AWKWARD_PMU, "nr_events"));
+	}
+	test_pmu_set(AWKWARD_PMU, "full_cpu", -1);
+	family = FAMILY(EVENTS(USER_FAULTS, event));
+	EXPECT_COUNT("events once there is room", test_pmu_get(AWKWARD_PMU, "nr_events"),
+		     nr_online_cpus());
+	family_close(&family);
+	EXPECT_TRUE(test_pmu_unload(AWKWARD_PMU));
 }
 
 CASE(before_create, sampling_needs_a_second_counter)

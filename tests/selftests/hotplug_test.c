@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CPUs that come and go, and an event that only some of them have. */
 #include "helpers/steady.h"
+#include "helpers/test_pmu.h"
 
 SUITE(hotplug);
-
-static int last_cpu(void)
-{
-	return online_cpu(nr_online_cpus() - 1);
-}
-
-static bool can_be_unplugged(int cpu)
-{
-	return cpu && read_number("", "/sys/devices/system/cpu/cpu%d/online", cpu) >= 0;
-}
 
 CASE(hotplug, counts_under_load_are_exact_or_their_gap_is_reported)
 {
@@ -81,12 +72,10 @@ CASE(hotplug, cpu_numbers_may_be_sparse)
 	EXPECT_EQ(0, family_slot(&steady.family, hole).time_enabled);
 }
 
-#define PARTIAL_PMU "partial_pmu"
-
 static void poke(int times)
 {
 	while (times--)
-		must(!write_text("1", "/sys/module/" PARTIAL_PMU "/parameters/poke"));
+		test_pmu_set(PARTIAL_PMU, "poke", 1);
 }
 
 static void check_partial_event(struct __test_metadata *_metadata, const struct family *family)
@@ -117,13 +106,9 @@ CASE(hotplug, an_event_on_some_cpus_only_says_how_much_it_covered)
 {
 	struct family family;
 	struct child child;
-	int type, error;
 
 	NEED(cpu_is_online(0) && cpu_is_online(1), "needs CPUs 0 and 1");
-	error = load_test_module(PARTIAL_PMU, "");
-	NEED(error != -ENOENT, "needs " PARTIAL_PMU ".ko in KINPERF_TEST_MODULES");
-	ASSERT_TRUE(!error || error == -EEXIST);
-	type = read_number("", "/sys/bus/event_source/devices/" PARTIAL_PMU "/type");
+	NEED_TEST_PMU(PARTIAL_PMU);
 
 	must(!move_to_cpu(0));
 	if (child_fork(&child)) {
@@ -133,7 +118,7 @@ CASE(hotplug, an_event_on_some_cpus_only_says_how_much_it_covered)
 			child_pause();
 		}
 	}
-	family = FAMILY(EVENTS(SOFTWARE(PAGE_FAULTS_MIN), EVENT(type, 0)));
+	family = FAMILY(EVENTS(SOFTWARE(PAGE_FAULTS_MIN), test_pmu_event(PARTIAL_PMU)));
 	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
 	for (int i = 0; i < nr_online_cpus(); i++) {
 		child_step(&child);
@@ -143,7 +128,7 @@ CASE(hotplug, an_event_on_some_cpus_only_says_how_much_it_covered)
 	}
 	check_partial_event(_metadata, &family);
 	family_close(&family);
-	EXPECT_TRUE(eventually(!unload_module(PARTIAL_PMU)));
+	EXPECT_TRUE(test_pmu_unload(PARTIAL_PMU));
 }
 
 TEST_HARNESS_MAIN

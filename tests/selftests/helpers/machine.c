@@ -115,12 +115,22 @@ int online_cpu(int nth)
 			return cpu;
 }
 
+int last_cpu(void)
+{
+	return online_cpu(nr_online_cpus() - 1);
+}
+
 bool cpu_is_online(int cpu)
 {
 	cpu_set_t cpus;
 
 	get_online_cpus(&cpus);
 	return CPU_ISSET(cpu, &cpus);
+}
+
+bool can_be_unplugged(int cpu)
+{
+	return cpu && read_number("", CPUS "cpu%d/online", cpu) >= 0;
 }
 
 int set_cpu_online(int cpu, bool online)

@@ -45,7 +45,9 @@ void *shared_memory(size_t size);
 int nr_online_cpus(void);
 /* The nth online CPU, wrapping round. Online CPUs' numbers need not be dense. */
 int online_cpu(int nth);
+int last_cpu(void);
 bool cpu_is_online(int cpu);
+bool can_be_unplugged(int cpu);
 /* These return 0 or a negative errno. */
 int set_cpu_online(int cpu, bool online);
 int move_to_cpu(int cpu);
