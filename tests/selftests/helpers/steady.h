@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "icount.h"
 #include "test.h"
 
 #define STEADY_WORKERS 3
@@ -30,21 +31,42 @@ struct steady {
 		bool keep_going;
 		int cpu;
 		__u64 rounds;
+		/* For each event, the rounds during which its reported gap grew */
+		__u64 rounds_with_gap[STEADY_PMU + 1];
 	} * orders;
 };
 
-static void steady_work(struct steady_orders *orders, int nr_cpus, int turn)
+static __u64 steady_gap(const struct totals *totals, int event)
 {
+	return totals->time_enabled - totals->event[event].time_running;
+}
+
+/* read() is exact, so what a round does can be missed only if the gap grows between these two. */
+static void steady_round(const struct steady *steady)
+{
+	struct totals before = family_read(&steady->family), after;
+
+	touch_pages(1);
+	call_getppid(1);
+	after = family_read(&steady->family);
+	for (__u32 event = 0; event < after.nr_events; event++)
+		if (steady_gap(&after, event) != steady_gap(&before, event))
+			increment(steady->orders->rounds_with_gap[event]);
+	increment(steady->orders->rounds);
+}
+
+static void steady_work(const struct steady *steady, int nr_cpus, int turn)
+{
+	const struct steady_orders *orders = steady->orders;
+
 	/* Its page would otherwise fault when a CPU first refuses. */
 	errno = 0;
 	for (;;) {
 		do {
 			/* Offline CPUs are tried too, so as to be there as soon as one returns. */
 			move_to_cpu(orders->cpu == ANY_CPU ? turn++ % nr_cpus : orders->cpu);
-			touch_pages(1);
-			call_getppid(1);
+			steady_round(steady);
 			run_loop(20000);
-			increment(orders->rounds);
 			sleep_ms(2);
 		} while (load(orders->keep_going));
 		child_pause();
@@ -80,18 +102,18 @@ static void steady_start(struct steady *steady)
 	};
 	int nr_cpus = device_info().nr_cpus;
 
+	steady->family =
+		FAMILY(EVENT_ARRAY(events, STEADY_PMU + native_supports(events[STEADY_PMU])));
 	steady->orders = shared_memory(sizeof(*steady->orders));
 	steady->orders->cpu = ANY_CPU;
 	for (int i = 0; i < STEADY_WORKERS; i++) {
 		if (child_fork(&steady->workers[i]))
-			steady_work(steady->orders, nr_cpus, i);
+			steady_work(steady, nr_cpus, i);
 		child_step(&steady->workers[i]);
 		steady->native_clocks[i] =
 			native_open(SOFTWARE(TASK_CLOCK), steady->workers[i].pid);
 	}
 	steady->orders->rounds = 0;
-	steady->family =
-		FAMILY(EVENT_ARRAY(events, STEADY_PMU + native_supports(events[STEADY_PMU])));
 	for (int i = 0; i < STEADY_WORKERS; i++)
 		family_attach(&steady->family, steady->workers[i].pid, KINPERF_SCOPE_THREAD);
 	steady_read_scheduler(steady, &steady->switches_before, &steady->time_before);
@@ -113,14 +135,12 @@ static void steady_run(struct steady *steady)
 }
 
 /*
- * Each oracle misses a different part of a switch, and this work switches often. An x86 guest's
- * clock runs on while its host is busy elsewhere, which can stretch those parts to milliseconds.
+ * kinperf and the scheduler read the clock at different points of a switch. A plain guest's clock
+ * runs on while its host is busy elsewhere, which can put any amount of time between the two.
  */
-static int steady_clock_slack_percent(void)
+static bool steady_clock_can_be_trusted(void)
 {
-	const char *lane = getenv("KINPERF_LANE");
-
-	return !lane || !strcmp(lane, "arm64") ? 3 : 50;
+	return !getenv("KINPERF_LANE") || clock_counts_instructions();
 }
 
 static void steady_check_clock_and_switches(struct __test_metadata *_metadata,
@@ -135,14 +155,15 @@ static void steady_check_clock_and_switches(struct __test_metadata *_metadata,
 		native += native_read(steady->native_clocks[i]).value;
 	EXPECT_COUNT("switches", totals->event[STEADY_SWITCHES].value,
 		     switches - steady->switches_before);
+	/* Each oracle misses a different part of a switch, and this work switches often. */
 	EXPECT_BETWEEN("task-clock", totals->event[STEADY_CLOCK].value,
 		       MIN(native, time) / 100 * 97,
-		       MAX(native, time) / 100 * (100 + steady_clock_slack_percent()));
+		       steady_clock_can_be_trusted() ? MAX(native, time) / 100 * 103 : UINT64_MAX);
 	EXPECT_EQ(totals->time_enabled, totals->event[STEADY_CLOCK].time_running);
 	EXPECT_EQ(totals->time_enabled, totals->event[STEADY_SWITCHES].time_running);
 }
 
-/* Each count is exact, or short with a gap that has one of these causes. */
+/* Each count is exact, but for the rounds that met a gap, which must have one of these causes. */
 static void steady_stop_and_check(struct __test_metadata *_metadata, struct steady *steady,
 				  __u32 causes)
 {
@@ -154,7 +175,7 @@ static void steady_stop_and_check(struct __test_metadata *_metadata, struct stea
 	totals = family_read(&steady->family);
 	steady_check_clock_and_switches(_metadata, steady, &totals);
 	for (__u32 event = STEADY_FAULTS; event < totals.nr_events; event++) {
-		__u64 gap = totals.time_enabled - totals.event[event].time_running;
+		__u64 gap = steady_gap(&totals, event);
 		__u32 reported = family_event_status(&steady->family, event)->causes;
 		__u64 rounds = steady->orders->rounds;
 
@@ -164,8 +185,8 @@ static void steady_stop_and_check(struct __test_metadata *_metadata, struct stea
 		EXPECT_TRUE(!gap ||
 			    (reported && steady->family.status->flags & KINPERF_STATUS_GAP));
 		if (event != STEADY_PMU)
-			EXPECT_BETWEEN("count", totals.event[event].value, gap ? 1 : rounds,
-				       rounds);
+			EXPECT_BETWEEN("count", totals.event[event].value,
+				       rounds - steady->orders->rounds_with_gap[event], rounds);
 	}
 }
 
