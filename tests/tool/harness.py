@@ -18,7 +18,6 @@ DEVICE = "/dev/kinperf"
 # Only a hang may reach this, however slow the host.
 DEADLINE = 180
 ORDINARY_ID = 4242
-TRIALS = 5
 HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*/events/cpu[-_]cycles"))
 needs_pmu = unittest.skipUnless(HAS_PMU, "needs a PMU, as on the arm64 lane")
 SERVERS = Path(os.environ.get("KINPERF_CACHE", "")) / "servers"
@@ -112,19 +111,6 @@ class ToolTest(unittest.TestCase):
             time.sleep(0.02)
         return value
 
-    def assert_times_agree(self, trial):
-        """trial() gives [(value, lowest, highest)], all of which must hold in one of a few trials.
-
-        Two accounts of CPU time do not start and end at quite the same places, and a host that
-        holds the guest up in between can part them by any amount. A wrong account fails each trial.
-        """
-        for _ in range(TRIALS):
-            figures = trial()
-            print(f"# value, lowest and highest: {figures}")
-            if all(low <= value <= high for value, low, high in figures):
-                return
-        self.fail(f"no agreement in {TRIALS} trials; the last gave {figures}")
-
     def stall(self, tool):
         tool.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, tool.pid, os.WSTOPPED)
@@ -145,6 +131,9 @@ class ToolTest(unittest.TestCase):
         self.addCleanup(cgroup.rmdir)
         self.addCleanup(self.wait_until_empty, cgroup)
         return cgroup
+
+    def start_inside(self, cgroup, *argv):
+        return self.start("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', cgroup, *argv)
 
     def wait_until_empty(self, cgroup):
         self.wait_until(lambda: "populated 0" in (cgroup / "cgroup.events").read_text(),

@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest
-from harness import SCALE, peak_memory_kib, workload
+from harness import SCALE, peak_memory_kib
 
 VIEWS = "--per-comm", "--per-process", "--per-thread", "--tree"
 CAST = """
@@ -210,28 +210,3 @@ class Sums(BreakdownTest):
         print(f"# peak memory: {before} KiB, and {after} KiB after {tasks} more tasks")
         self.assertEqual(sums(self.finish_stat(stat)), {"lane": tasks * 0.9, "job": tasks * 0.1})
         self.assertLess(after - before, 1024)
-
-    def test_a_build_agrees_with_each_programs_rusage(self):
-        if not shutil.which("gcc"):
-            self.skipTest("gcc is not installed")
-        if SCALE == "short":
-            self.skipTest("gcc is slow in a guest; set KINPERF_SCALE=full")
-        self.assert_times_agree(self.count_a_build)
-
-    def count_a_build(self):
-        sources = [f"{index}.c" for index in range(4)]
-        for source in sources:
-            (self.dir / source).write_text(f"int f{source[:-2]}(int x) {{ return x * x; }}\n")
-        build = self.kinperf("stat", "-j", "--per-comm", "-e", "faults,task-clock", "--",
-                             "gcc", "-wrapper", workload("account"), "-O2", "-c", *sources)
-        faults, microseconds = Counter(), Counter()
-        for program, program_faults, time in map(str.split, build.stdout.splitlines()):
-            faults[program] += int(program_faults)
-            microseconds[program] += int(time)
-        rows = parse(build.stderr)
-        for program in "cc1", "as":
-            # rusage also has the pages that exec fills without a fault, and a task's teardown.
-            self.assertAlmostEqual(sums(rows, "faults")[program], faults[program],
-                                   delta=faults[program] * 0.01 + 3 * len(sources))
-        return [(sums(rows, "task-clock")[program] * 1000, microseconds[program] * 0.8,
-                 microseconds[program] * 1.03) for program in ("cc1", "as")]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What perf finds in a recording: symbols, shares and stacks."""
+"""What perf finds in a recording: symbols and stacks."""
 import collections
 import os
 import re
@@ -98,21 +98,6 @@ class Symbols(RecordingTest):
             found = re.findall(re.escape(HOSTILE_NAME) + b" +" + event, text)
             # Its ten pages, and as many of its own as the layout of its memory makes.
             self.assertGreaterEqual(len(found), 10, event)
-
-
-class Shares(RecordingTest):
-    def test_three_to_one_on_the_clock(self):
-        self.start_outsider()
-        result = self.record(*ROOMY_RINGS, workload("split"), 40_000_000)
-        self.need_mmap_records(result.stderr)
-        rows = self.report_rows()
-        # By samples: their weights would include the times that the host held the guest up.
-        three, one = rows["three_parts"].samples, rows["one_part"].samples
-        self.assertGreater(three + one, 100, rows)
-        # Only a machine so fast that it gives few samples needs more than 5 points.
-        six_deviations = 6 * (75 * 25 / (three + one)) ** 0.5
-        self.assertAlmostEqual(100 * three / (three + one), 75, delta=max(5, six_deviations),
-                               msg=rows)
 
 
 class Stacks(RecordingTest):

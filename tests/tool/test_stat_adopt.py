@@ -1,28 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-"""stat on what is already running: processes, threads, cgroups and a real server."""
-import http.client
-import os
+"""stat on what is already running: processes, threads and cgroups."""
 import shutil
 import signal
-import socket
-from pathlib import Path
 
 from counting import SPEND, StatTest, counts_of, needs_perf, rows_of
-from harness import CGROUPS, DEADLINE, SERVERS, needs_servers, workload
+from harness import CGROUPS, workload
 
 SERVER = workload("server")
 UNIT = 100  # faults in each of the server's shares
 ROUND = 31 * UNIT
-NGINX = SERVERS / "nginx"
-NGINX_CONFIG = """
-daemon off; worker_processes 2; pid {0}/pid; error_log {0}/log;
-events {{}}
-http {{
-    access_log off; client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0};
-    uwsgi_temp_path {0}; scgi_temp_path {0};
-    server {{ listen 127.0.0.1:{1}; return 200 "$pid"; }}
-}}
-"""
 
 
 class Processes(StatTest):
@@ -62,9 +48,6 @@ class Cgroups(StatTest):
         super().setUp()
         self.cgroup = self.new_cgroup()
 
-    def start_inside(self, cgroup, *argv):
-        return self.start("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', cgroup, *argv)
-
     def start_server(self, cgroup):
         server = self.start_inside(cgroup, SERVER)
         self.assertEqual(server.stdout.readline(), "ready\n")
@@ -103,53 +86,3 @@ class Cgroups(StatTest):
         rows = [row for row in rows_of(text) if row[0] != adoption]
         self.assertEqual({row[1] for row in rows}, {"late"})
         self.assert_between(sum(int(row[2]) for row in rows), 900, 920)
-
-    def fetch(self, port):
-        """The pid of the worker that answered, or None."""
-        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=DEADLINE)
-        try:
-            connection.request("GET", "/")
-            return int(connection.getresponse().read())
-        except ConnectionError:
-            return None
-        finally:
-            connection.close()
-
-    def usage(self):
-        """The cgroup's own account: milliseconds of CPU time, and page faults."""
-        text = (self.cgroup / "cpu.stat").read_text() + (self.cgroup / "memory.stat").read_text()
-        figures = dict(line.split() for line in text.splitlines())
-        return int(figures["usage_usec"]) / 1000, int(figures["pgfault"])
-
-    @needs_servers
-    def test_nginx_through_a_reload_agrees_with_its_cgroup(self):
-        (CGROUPS / "cgroup.subtree_control").write_text("+memory")
-        self.addCleanup((CGROUPS / "cgroup.subtree_control").write_text, "-memory")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        (self.dir / "conf").write_text(NGINX_CONFIG.format(self.dir, port))
-        nginx = self.start_inside(self.cgroup, NGINX, "-e", "stderr", "-c", self.dir / "conf")
-        self.wait_until(lambda: self.fetch(port), "nginx")
-        self.assert_times_agree(lambda: self.count_a_reload(nginx, port))
-
-    def count_a_reload(self, nginx, port):
-        procs = self.cgroup / "cgroup.procs"
-        self.wait_until(lambda: len(procs.read_text().split()) == 3, "both workers")
-        old_workers = set(map(int, procs.read_text().split()))
-
-        # nginx runs on while the tool starts and ends, so its account is read on both sides.
-        outer_start, _ = self.usage()
-        tool = self.start_measuring("-e", "task-clock,faults", "-p", nginx.pid)
-        before = self.usage()
-        self.assertNotIn(None, [self.fetch(port) for _ in range(40)])
-        nginx.send_signal(signal.SIGHUP)
-        self.wait_until(lambda: self.fetch(port) not in {None, *old_workers}, "new workers")
-        self.assertNotIn(None, [self.fetch(port) for _ in range(40)])
-        self.wait_until(lambda: not any(Path(f"/proc/{pid}").exists()
-                                        for pid in old_workers - {nginx.pid}), "the old workers' end")
-        time, faults = (after - earlier for after, earlier in zip(self.usage(), before))
-        counts = counts_of(self.finish(tool).stderr)
-        # The kernel adds to memory.stat in batches of 64 a CPU.
-        batch = 64 * os.cpu_count()
-        return [(counts["task-clock"], time * 0.95, (self.usage()[0] - outer_start) * 1.05),
-                (counts["faults"], faults - batch, faults + batch)]

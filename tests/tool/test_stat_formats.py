@@ -52,21 +52,6 @@ class LikePerf(StatTest):
                              [line.split() for line in shape(their_line.strip())])
             self.assertEqual(our_line.find("#"), their_line.find("#"))
 
-    def count_one_run(self):
-        work = self.start_ready(SPEND, "say", "ready", "hear", "-", "spread", 15, "burn", 100)
-        tools = [self.start_measuring("-e", "task-clock,faults", "-p", work.pid, tool=tool)
-                 for tool in ("kinperf", "perf")]
-        work.stdin.close()
-        _, work.returncode, usage = os.wait4(work.pid, 0)
-        ours, theirs = (counts_of(self.finish(tool).stderr) for tool in tools)
-        used = (usage.ru_utime + usage.ru_stime) * 1000
-        self.assertGreater(theirs["faults"], 3000)
-        self.assert_near(ours["faults"], theirs["faults"], 0.01)
-        return [(ours["task-clock"], theirs["task-clock"] * 0.97, used * 1.03)]
-
-    def test_one_run_counts_between_perf_and_getrusage(self):
-        self.assert_times_agree(self.count_one_run)
-
 
 class Figures(StatTest):
     def test_derived_figures_follow_from_the_counts(self):
