@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A PMU that does on demand what a real one does only by bad luck: it has no counter left on one
- * CPU, or takes long to create an event, or long to read one. Its one event counts nothing.
+ * CPU, or takes long to create an event, or long to read one. Any config names an event,
+ * which counts nothing.
  */
 #include <linux/delay.h>
 #include <linux/module.h>
@@ -42,7 +43,7 @@ static int awkward_event_init(struct perf_event *event)
 {
 	const unsigned long deadline = jiffies + LONGEST_STALL;
 
-	if (event->attr.type != event->pmu->type || event->attr.config)
+	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
 	if (is_sampling_event(event))
 		return -EOPNOTSUPP;

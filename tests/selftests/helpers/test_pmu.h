@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The PMUs of tests/modules. Each has the name of its module, and one event. */
+/* The PMUs of tests/modules. Each has the name of its module. */
 #ifndef HELPERS_TEST_PMU_H
 #define HELPERS_TEST_PMU_H
 
@@ -14,6 +14,7 @@
 bool test_pmu_load(const char *name);
 /* Waits until its events are gone, and says whether they went. */
 bool test_pmu_unload(const char *name);
+/* Its event with a config of 0 */
 struct kinperf_event test_pmu_event(const char *name);
 
 /* The module's parameters */

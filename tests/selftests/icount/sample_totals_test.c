@@ -5,8 +5,9 @@
 #include "../helpers/icount.h"
 #include "../helpers/sample.h"
 #include "../helpers/test.h"
+#include "../helpers/test_pmu.h"
 
-#define NR_EVENTS 128
+#define NR_EVENTS 64
 #define PAGES 40
 
 /* The last event's sample is followed at once by the next family's first. */
@@ -18,11 +19,14 @@ SUITE(sample_totals);
 
 static struct rings watch(pid_t pid)
 {
+	const __u32 type = test_pmu_event(AWKWARD_PMU).type;
 	struct kinperf_event events[NR_EVENTS];
 	struct family family;
 
+	/* They differ, because equal events share one sum. */
 	for (int i = 0; i < NR_EVENTS; i++)
-		events[i] = SOFTWARE(TASK_CLOCK);
+		events[i] = EVENT(type, i);
+	events[CLOCK] = SOFTWARE(TASK_CLOCK);
 	for (size_t i = 0; i < NR_SAMPLED; i++)
 		events[sampled[i]] = SAMPLED_FAULTS(1);
 	family = FAMILY(EVENT_ARRAY(events, NR_EVENTS), .sample_parts = KINPERF_SAMPLE_TOTALS,
@@ -48,8 +52,11 @@ static void sample_faults(struct rings rings[2])
 		rings[i] = watch(member.pid);
 	child_step(&member);
 	outsider_await_burst();
-	for (int i = 0; i < 2; i++)
+	for (int i = 0; i < 2; i++) {
 		must(rings_drain(&rings[i]) == PAGES * NR_SAMPLED);
+		family_close(&rings[i].family);
+	}
+	must(test_pmu_unload(AWKWARD_PMU));
 }
 
 CASE(sample_totals, are_the_same_in_all_samples_of_a_fault)
@@ -57,6 +64,7 @@ CASE(sample_totals, are_the_same_in_all_samples_of_a_fault)
 	__u64 different = 0, stale = 0, clock = 0;
 	struct rings rings[2];
 
+	NEED_TEST_PMU(AWKWARD_PMU);
 	sample_faults(rings);
 	for (int fault = 0; fault < PAGES; fault++) {
 		const struct record *samples = &rings[0].records[fault * NR_SAMPLED];
@@ -84,6 +92,7 @@ CASE(sample_totals, are_summed_for_the_first_sample_of_a_fault_only)
 	int later;
 
 	NEED_ICOUNT();
+	NEED_TEST_PMU(AWKWARD_PMU);
 	sample_faults(rings);
 	later = rings[1].records[0].time > rings[0].records[0].time;
 	for (int fault = 0; fault < PAGES; fault++) {
