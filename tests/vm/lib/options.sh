@@ -25,8 +25,8 @@ usage() {
 		  --log FILE     keep the kernel's console output
 		  --timeout S    fail a guest that runs longer (default 900)
 		  --boot-timeout S
-		                 fail a guest that boots longer (default 60, and 4 for each CPU;
-		                 ten times that on the debug lane)
+		                 fail a guest that boots longer (default 60, and for each CPU 4,
+		                 or 15 under --icount; ten times that on the debug lane)
 		  --progress     tell each step on standard error, even if that is no terminal
 		  --tmpfs        for suspend: COMMAND, kinperf and busybox alone, from memory
 		  --shell        an interactive shell instead of COMMAND
@@ -63,7 +63,7 @@ check_options() {
 	[[ -z $out_dir ]] || mkdir -p "$out_dir" || die "cannot create the --out folder $out_dir"
 	: "${timeout:=$((shell ? 0 : 900))}"
 	if [[ -z $boot_timeout ]]; then
-		boot_timeout=$((60 + 4 * cpus))
+		boot_timeout=$((60 + (icount ? 15 : 4) * cpus))
 		[[ $lane != debug ]] || boot_timeout=$((10 * boot_timeout))
 	fi
 }
