@@ -70,9 +70,10 @@ class Guests(Machine):
 
     def command(self, job: Job) -> list[str]:
         # An emulator takes seconds over the pause and the delay calibration of each CPU.
+        # Even without them, a guest with many CPUs boots more slowly under icount than otherwise.
         return ["tests/vm/run", "--icount", "--kernel", job.kernel, "--cpus", str(job.cpus),
                 "--memory", str(job.memory), "--append", "cpu_init_udelay=0 lpj=4000000",
-                "--timeout", str(round(3000 * max(1, self.scale))), "--"]
+                "--boot-timeout", "900", "--timeout", str(round(3000 * max(1, self.scale))), "--"]
 
 
 class Here(Machine):
