@@ -106,6 +106,20 @@ static void each_ioctl_takes_an_excess_only_if_it_is_zero(void)
 	close(family);
 }
 
+static void describe_keeps_the_stride_of_the_caller(void)
+{
+	int family = ioctl(device, KINPERF_IOC_CREATE, new_request(new_events()));
+	struct kinperf_event *events = fenced(NR_EVENTS * sizeof(*events));
+	struct kinperf_create *description = new_request(events);
+
+	events[0].size = sizeof(*events);
+	CHECK_IOCTL(family, KINPERF_IOC_DESCRIBE, description);
+	CHECK_EQ(description->nr_events, NR_EVENTS);
+	CHECK_EQ(events[1].size, TODAYS_SIZE(events));
+	CHECK_EQ(events[1].config, PERF_COUNT_SW_PAGE_FAULTS);
+	close(family);
+}
+
 static void create_refuses_an_event_with_the_new_field_set(void)
 {
 	struct kinperf_event *events = new_events();
@@ -185,6 +199,7 @@ int main(int argc, char **argv)
 		return tap_done();
 	}
 	RUN_FENCED(each_ioctl_takes_an_excess_only_if_it_is_zero);
+	RUN_FENCED(describe_keeps_the_stride_of_the_caller);
 	RUN_FENCED(create_refuses_an_event_with_the_new_field_set);
 	RUN_FENCED(the_library_takes_an_excess_only_if_it_is_zero);
 	RUN_FENCED(the_library_zeroes_the_outputs_that_it_does_not_know);
