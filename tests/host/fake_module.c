@@ -159,6 +159,29 @@ static bool is_family(int fd)
 	       asked.st_dev == family.st_dev;
 }
 
+/* As a later module, whose events have one more field. */
+static int describe(struct kinperf_create *request)
+{
+	const struct kinperf_create asked = *request;
+	char *array = (char *)(uintptr_t)asked.events;
+	const size_t stride = array ? *(uint32_t *)array : 0;
+
+	*request = fake.created;
+	request->events = asked.events;
+	if (array && asked.nr_events < request->nr_events)
+		return fail(EMSGSIZE);
+	for (size_t i = 0; array && i < request->nr_events; i++) {
+		struct {
+			struct kinperf_event known;
+			uint64_t newer;
+		} event = { fake.events[i], fake.newer_event_field };
+
+		event.known.size = MIN(stride, sizeof(event));
+		memcpy(array + i * stride, &event, event.known.size);
+	}
+	return 0;
+}
+
 static int attach(struct kinperf_attach *request)
 {
 	request->refusal = fake.refusal;
@@ -248,6 +271,8 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 	case KINPERF_IOC_ACK:
 		fake.new_failures -= fake.new_failures > 0;
 		return 0;
+	case KINPERF_IOC_DESCRIBE:
+		return is_family(fd) && !fake.lacks_describe ? describe(argument) : fail(ENOTTY);
 	case KINPERF_IOC_SYNC:
 		if (fake.sync_errno || !is_family(fd))
 			return fail(fake.sync_errno ?: ENOTTY);

@@ -24,6 +24,8 @@ struct fake_module {
 	uint32_t lockable_ring; /* CREATE refuses a larger ring for its memory, unless this is 0 */
 	uint32_t least_ring; /* and a smaller one for its samples */
 	int sync_errno;
+	bool lacks_describe;
+	uint64_t newer_event_field; /* in what DESCRIBE gives */
 	uint64_t (*sync)(void);
 	/* Returns how many members it wrote: at most 16. */
 	unsigned int (*members)(struct kinperf_member *members);

@@ -71,7 +71,7 @@ static void an_event_is_copied_out_and_set_back(void)
 
 static void an_event_in_place_may_be_copied_or_overwritten_whole(void)
 {
-	struct kinperf_event *copy = malloc(KINPERF_FIRST_SIZE_EVENT);
+	struct kinperf_event *copy = new_struct(KINPERF_FIRST_SIZE_EVENT);
 	struct kinperf_events *events = kinperf_events_new();
 
 	fake_reset();

@@ -218,6 +218,41 @@ CASE(library, rings_are_halved_until_they_fit_the_locked_memory)
 	EXPECT_COUNT("the ring", kinperf_layout(family)->ring_size, 4 * getpagesize());
 }
 
+CASE(library, a_family_from_its_fd_alone_has_the_events_totals_and_samples)
+{
+	struct kinperf_family *family = OPEN("faults/period=10,name=mine/u,cs",
+					     .ring_size = 16 * getpagesize(),
+					     .sample_parts = KINPERF_SAMPLE_TOTALS);
+	struct kinperf_sample_parts parts = { .size = sizeof(parts) };
+	struct kinperf_event event = { .size = sizeof(event) };
+	struct child toucher = toucher_start(100);
+	const int native = native_open(USER_FAULTS, toucher.pid), fd = dup(kinperf_fd(family));
+	const struct perf_event_header *record;
+	const struct kinperf_events *events;
+
+	attach(family, &toucher);
+	kinperf_close(family);
+	EXPECT_EQ(NULL, kinperf_from_fd(native, &error));
+	EXPECT_EQ(EBADF, error.code);
+	family = kinperf_from_fd(fd, &error);
+	ASSERT_NE(NULL, family);
+	ASSERT_EQ(0, close(fd));
+
+	events = kinperf_family_events(family);
+	ASSERT_EQ(2, kinperf_nr_events(family));
+	EXPECT_STREQ("page-faults:u", kinperf_events_name(events, 0));
+	EXPECT_STREQ("context-switches", kinperf_events_name(events, 1));
+	ASSERT_EQ(0, kinperf_events_get(events, 0, &event));
+	EXPECT_EQ(10, event.sample_period);
+
+	child_step(&toucher);
+	outsider_await_burst();
+	EXPECT_COUNT("faults, against perf", read_first(family), native_read(native).value);
+	ASSERT_EQ(1, kinperf_read_record(family, &record));
+	ASSERT_EQ(0, kinperf_parse_sample(family, (const void *)record, &parts));
+	EXPECT_EQ(2, parts.nr_totals);
+}
+
 CASE(library, records_from_every_cpu_come_in_time_order)
 {
 	__u64 delivered = 0, last_time = 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The ways to come by a family, and closing it. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -111,4 +112,24 @@ struct kinperf_family *kinperf_open(const char *events, const struct kinperf_opt
 	if (family && result >= 0)
 		result = create(family, options, true, error);
 	return family_or_errno(family, result);
+}
+
+static int take_fd(struct kinperf_family *family, int fd, struct kinperf_error *error)
+{
+	int result = lkp_describe_family(fd, family->events, &family->options, error);
+
+	if (result)
+		return result;
+	family->from_fd = true;
+	family->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (family->fd < 0)
+		return lkp_fail_system(error, errno, "duplicate the family's fd");
+	return set_up(family, error);
+}
+
+struct kinperf_family *kinperf_from_fd(int fd, struct kinperf_error *error)
+{
+	struct kinperf_family *family = new_family(kinperf_events_new());
+
+	return family_or_errno(family, family ? take_fd(family, fd, error) : fail_memory(error));
 }

@@ -34,6 +34,7 @@ struct kinperf_family {
 	uint32_t nr_events;
 	struct kinperf_events *events;
 	struct kinperf_options options;
+	bool from_fd; /* so its creator is unknown */
 	ino_t pid_namespace; /* the creator's, or 0 if that is unknown */
 
 	const struct kinperf_mapping *layout; /* the start of the mapping */
@@ -66,6 +67,10 @@ int lkp_map(struct kinperf_family *family);
 int lkp_totals_init(struct kinperf_family *family);
 int lkp_budgets_init(struct kinperf_family *family);
 int lkp_merge_init(struct kinperf_family *family);
+
+/* Append the events of the family behind @fd to @events, and fill in @options. */
+int lkp_describe_family(int fd, struct kinperf_events *events, struct kinperf_options *options,
+			struct kinperf_error *error);
 
 /* @one_by_one: visit each member as soon as the module has found it. */
 int lkp_list_members(const struct kinperf_family *family, bool one_by_one, kinperf_member_fn *visit,

@@ -261,6 +261,10 @@ int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error
 	if (signal < 0 || signal >= NSIG)
 		return lkp_fail(error, EINVAL, "there is no signal %d; 'kill -l' lists them",
 				signal);
+	if (family->from_fd)
+		return lkp_fail(
+			error, EPERM,
+			"the pids of a family from a passed fd may be those of another pid namespace; signal it from the process that created it");
 	if (namespace && family->pid_namespace && namespace != family->pid_namespace)
 		return lkp_fail(
 			error, EPERM,

@@ -148,6 +148,11 @@ struct kinperf_family *kinperf_create(const struct kinperf_events *events,
 /* Parse @events, restrict them to user mode if the caller has no privilege, and create. */
 struct kinperf_family *kinperf_open(const char *events, const struct kinperf_options *options,
 				    struct kinperf_error *error);
+/*
+ * Map the family of an fd that was inherited or received. It duplicates @fd, which stays the
+ * caller's to close. The events get names that say what they count. EBADF: not a family's fd.
+ */
+struct kinperf_family *kinperf_from_fd(int fd, struct kinperf_error *error);
 /* Members run on. Accepts NULL. */
 void kinperf_close(struct kinperf_family *family);
 
