@@ -143,10 +143,12 @@ static void look_at_teardowns(struct kp_teardown_watch *watch)
 {
 	const struct kp_family *oldest;
 
-	lockdep_assert_held(&teardown_lock);
+	spin_lock(&teardown_lock);
 	oldest = list_first_entry_or_null(&unfinished, struct kp_family, teardown.unfinished_link);
 	watch->is_any_pending = oldest && oldest->teardown.number <= watch->last_number;
 	watch->progress = progress;
+	spin_unlock(&teardown_lock);
+	watch->is_own_pending = watch->is_any_pending && kp_caller_has_closed_families();
 }
 
 /* Before a call's first try. Families that close later are not waited for, so the wait ends. */
@@ -154,17 +156,19 @@ void kp_teardown_watch_begin(struct kp_teardown_watch *watch)
 {
 	spin_lock(&teardown_lock);
 	watch->last_number = last_number;
-	look_at_teardowns(watch);
 	spin_unlock(&teardown_lock);
+	look_at_teardowns(watch);
 }
 
-static bool is_shortage(int result, const struct kinperf_refusal *refusal)
+static bool may_be_held_by_closed(const struct kp_teardown_watch *watch, int result,
+				  const struct kinperf_refusal *refusal)
 {
 	if (result != -EDQUOT)
 		return result == -ENOSPC || result == -ENOMEM;
 	switch (refusal->limit) {
 	case KINPERF_LIMIT_USER_FAMILIES:
 	case KINPERF_LIMIT_USER_LOCKED_KB:
+		return watch->is_own_pending;
 	case KINPERF_LIMIT_TASK_FAMILIES:
 	case KINPERF_LIMIT_COUNTERS:
 	case KINPERF_LIMIT_MEMBERS:
@@ -183,7 +187,7 @@ static bool is_shortage(int result, const struct kinperf_refusal *refusal)
 bool kp_teardown_may_cure(struct kp_teardown_watch *watch, int *result,
 			  const struct kinperf_refusal *refusal)
 {
-	if (!watch->is_any_pending || !is_shortage(*result, refusal))
+	if (!watch->is_any_pending || !may_be_held_by_closed(watch, *result, refusal))
 		return false;
 	hurry();
 	if (wait_event_killable(progress_waiters, READ_ONCE(progress) != watch->progress) ||
@@ -191,8 +195,6 @@ bool kp_teardown_may_cure(struct kp_teardown_watch *watch, int *result,
 		*result = -EINTR;
 		return false;
 	}
-	spin_lock(&teardown_lock);
 	look_at_teardowns(watch);
-	spin_unlock(&teardown_lock);
 	return true;
 }

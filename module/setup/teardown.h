@@ -12,6 +12,7 @@ struct kp_teardown_watch {
 	u64 last_number;
 	unsigned long progress;
 	bool is_any_pending;
+	bool is_own_pending; /* one that is charged to the caller's user */
 };
 
 void kp_family_close(struct kp_family *family);

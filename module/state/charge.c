@@ -81,6 +81,19 @@ void kp_describe_allowance(struct kinperf_info *info)
 	info->lockable = unlimited ? U64_MAX : lockable_bytes(&open);
 }
 
+/* Whether the caller's user is still charged for any. */
+bool kp_caller_has_closed_families(void)
+{
+	const struct kp_user *user;
+	bool has_closed;
+
+	spin_lock(&users_lock);
+	user = find_caller();
+	has_closed = user && user->all.nr_families > user->open.nr_families;
+	spin_unlock(&users_lock);
+	return has_closed;
+}
+
 static void add_holding(struct holdings *holdings, const struct kp_charge *charge)
 {
 	holdings->nr_families++;

@@ -14,6 +14,7 @@ struct kp_charge {
 };
 
 void kp_describe_allowance(struct kinperf_info *info);
+bool kp_caller_has_closed_families(void);
 
 int kp_charge_caller(struct kp_charge *charge, u64 ring_bytes, bool privileged,
 		     struct kinperf_refusal *refusal);
