@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sixteen families over parts of one tree, opened and closed at random while it works. */
+/* Many families over parts of one tree. */
 #include <semaphore.h>
 
 #include "helpers/test.h"
+#include "helpers/user.h"
 
 #define NR_FAMILIES 16
 /* A binary tree: process n has children 2n + 1 and 2n + 2, and tasks 2n (its leader) and 2n + 1. */
@@ -26,6 +27,14 @@ struct watcher {
 	int faults_event;
 	__u64 faults, calls;
 };
+
+static void share_tasks(void)
+{
+	tree = shared_memory(sizeof(*tree));
+	sem_init(&tree->done, true, 0);
+	for (int i = 0; i < NR_TASKS; i++)
+		sem_init(&tree->tasks[i].go, true, 0);
+}
 
 static void *call_in_thread(void *times)
 {
@@ -133,10 +142,7 @@ CASE(overlap, sixteen_families_opened_and_closed_at_random_are_each_right)
 
 	TH_LOG("KINPERF_SEED=%u", seed);
 	srand(seed);
-	tree = shared_memory(sizeof(*tree));
-	sem_init(&tree->done, true, 0);
-	for (int i = 0; i < NR_TASKS; i++)
-		sem_init(&tree->tasks[i].go, true, 0);
+	share_tasks();
 	start_process(0);
 	await_work();
 	/* The work's own code and stacks fault in here. */
@@ -172,6 +178,62 @@ CASE(overlap, sixteen_families_opened_and_closed_at_random_are_each_right)
 	}
 	TH_LOG("%ld rounds of %d families, each exact", rounds, NR_FAMILIES);
 	EXPECT_GT(checked, 0);
+}
+
+#define ALLOWED_OVERLAPS 8
+
+/* In a user's process: gives each thread a family of its own, until the limit refuses one. */
+static void use_up_overlaps(void)
+{
+	for (int i = 0; i < NR_TASKS; i++) {
+		thread_start(serve, &tree->tasks[i]);
+		must(!sem_wait(&tree->done));
+	}
+	for (int i = 0; i <= ALLOWED_OVERLAPS; i++) {
+		const struct family family = FAMILY(EVENTS(USER_FAULTS));
+
+		must(try_attach(&family, tree->tasks[i].tid, KINPERF_SCOPE_THREAD) ==
+		     (i < ALLOWED_OVERLAPS ? 1 : -EDQUOT));
+	}
+}
+
+CASE(overlap, root_takes_every_thread_of_a_user_who_has_used_up_the_overlaps)
+{
+	struct family families[2];
+	int natives[NR_TASKS];
+	struct child process;
+	__u64 faults = 0;
+
+	set_parameter("max_family_overlaps", ALLOWED_OVERLAPS);
+	grant_device_to_group();
+	share_tasks();
+	if (user_child_fork(&process, USER)) {
+		use_up_overlaps();
+		child_pause();
+		_exit(0);
+	}
+	child_step(&process);
+	for (int i = 0; i < NR_TASKS; i++) {
+		await_asleep(tree->tasks[i].tid);
+		natives[i] = native_open(USER_FAULTS, tree->tasks[i].tid);
+	}
+
+	/* The second one meets combinations that have both kinds of family. */
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+		families[i] = FAMILY(EVENTS(USER_FAULTS));
+		EXPECT_EQ(NR_TASKS + 1,
+			  try_attach(&families[i], process.pid, KINPERF_SCOPE_PROCESS));
+	}
+	start_work(false);
+	await_work();
+	outsider_await_burst();
+	for (int i = 0; i < NR_TASKS; i++) {
+		await_asleep(tree->tasks[i].tid);
+		faults += native_read(natives[i]).value;
+	}
+	EXPECT_GE(faults, NR_TASKS);
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		EXPECT_COUNT("faults", family_count(&families[i], 0), faults);
 }
 
 TEST_HARNESS_MAIN
