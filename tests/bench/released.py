@@ -49,7 +49,9 @@ RELEASED: dict[str, dict[tuple[str, str], Figure]] = {
         ("read-10000", "kinperf"): repeated(1_484),
         ("memory-member", "kinperf"): repeated(75, 11),
         ("memory-first", "kinperf"): repeated(264_212, 836),
-        ("memory-further", "kinperf-16"): further_family(8)(3_310, 14),
+        # Measured again. The published 3,310 is less than the page that each family maps: in
+        # those rounds the kernel freed 32 KiB of something else.
+        ("memory-further", "kinperf-16"): repeated(5_393, 100),
     },
     "recording": {
         ("record-thread", "kinperf"): repeated(2_508, 705),
