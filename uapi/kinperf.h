@@ -261,7 +261,7 @@ enum kinperf_follow {
  * struct kinperf_create - a family with no members; the ioctl returns its close-on-exec fd
  * @size: sizeof(struct kinperf_create)
  * @flags: KINPERF_CREATE_*
- * @events: pointer to an array of struct kinperf_event
+ * @events: pointer to an array of struct kinperf_event, which CREATE only reads
  * @nr_events: at least 1
  * @follow: an enum kinperf_follow
  * @publish_interval: how far the mapped totals may lag; 0 for the default
@@ -315,7 +315,8 @@ enum kinperf_scope {
  * Every task that is in scope throughout the call joins, once, and is counted from its return at
  * the latest. One that is orphaned during the call may be left out. A member stays one until it
  * exits. No record is written for these tasks: ask MEMBERS. A task whose clone() has not yet woken
- * it counts as born during the call.
+ * it counts as born during the call. If that is the target itself, and its creator is in other
+ * families only, the birth may yet take it away, and it is then reported as a lost task.
  *
  * It fails with EPERM if the target itself is denied, as kernel threads always are. After another
  * failure the tasks that had joined stay, and the outputs say how many.

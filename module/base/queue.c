@@ -8,8 +8,8 @@ struct workqueue_struct *kp_queues[KP_NR_QUEUES];
 int kp_queues_init(void)
 {
 	kp_queues[KP_QUEUE_PROMPT] = alloc_workqueue("kinperf", WQ_UNBOUND | WQ_HIGHPRI, 0);
-	kp_queues[KP_QUEUE_COUNTERS] = alloc_workqueue("kinperf_counters", WQ_UNBOUND, 0);
-	kp_queues[KP_QUEUE_TEARDOWN] = alloc_workqueue("kinperf_teardown", WQ_UNBOUND, 0);
+	kp_queues[KP_QUEUE_GET_COUNTERS] = alloc_workqueue("kinperf_get", WQ_UNBOUND, 0);
+	kp_queues[KP_QUEUE_PUT_COUNTERS] = alloc_workqueue("kinperf_put", WQ_UNBOUND, 0);
 	for (enum kp_queue queue = 0; queue < KP_NR_QUEUES; queue++) {
 		if (!kp_queues[queue]) {
 			kp_queues_exit();

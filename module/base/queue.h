@@ -4,11 +4,13 @@
 
 #include <linux/workqueue.h>
 
-/* There are three, so that work of one kind never waits in line behind another. */
+/* There are three, since a queue runs only so many items at once, and the rest wait in line. */
 enum kp_queue {
-	KP_QUEUE_PROMPT, /* what running families wait for: wake-ups, refills, repairs, probes */
-	KP_QUEUE_COUNTERS, /* getting a new family's counters */
-	KP_QUEUE_TEARDOWN,
+	/* Wake-ups and refills, which never wait, beside a few items of which there is only one each. */
+	KP_QUEUE_PROMPT,
+	/* For these two, users can queue an item for each family, and perf can make each wait long. */
+	KP_QUEUE_GET_COUNTERS,
+	KP_QUEUE_PUT_COUNTERS,
 	KP_NR_QUEUES,
 };
 

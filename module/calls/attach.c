@@ -37,13 +37,16 @@ static void give_birth_time(const struct task_struct *target)
 		usleep_range(50, 500);
 }
 
+static int deny(const struct task_struct *task)
+{
+	return READ_ONCE(task->flags) & PF_EXITING ? 0 : -EPERM;
+}
+
 /* 1 if @task joined, 0 if it is a member or is exiting, -EPERM if it is denied. */
 static int adopt_if_allowed(struct kp_family *family, struct task_struct *task,
 			    struct kinperf_refusal *refusal)
 {
-	if (kp_family_may_take(family, task))
-		return kp_adopt(family, task, refusal);
-	return READ_ONCE(task->flags) & PF_EXITING ? 0 : -EPERM;
+	return kp_family_may_take(family, task) ? kp_adopt(family, task, refusal) : deny(task);
 }
 
 /* Likewise. An unprivileged family must not judge a task in the middle of an exec. */
@@ -56,7 +59,7 @@ static int adopt(struct kp_family *family, struct task_struct *task, struct kinp
 		result = adopt_if_allowed(family, task, &request->refusal);
 	} else if (!kp_has_creators_ids(family, task)) {
 		/* Without the lock, which another user can keep for as long as they like. */
-		result = READ_ONCE(task->flags) & PF_EXITING ? 0 : -EPERM;
+		result = deny(task);
 	} else if (down_read_killable(exec_lock)) {
 		result = -EINTR;
 	} else {
@@ -65,6 +68,14 @@ static int adopt(struct kp_family *family, struct task_struct *task, struct kinp
 	}
 	request->joined += result > 0;
 	return result;
+}
+
+/* Such as those that it made between the listing and its adoption, or its exit. */
+static bool may_have_unlisted_children(const struct task_struct *task, int adoption_result)
+{
+	if (adoption_result > 0)
+		return !kp_is_unborn(task);
+	return !adoption_result && READ_ONCE(task->flags) & PF_EXITING;
 }
 
 /* Returns whether another pass is needed. */
@@ -77,10 +88,14 @@ static int run_pass(struct kp_family *family, struct kinperf_attach *request, st
 		return err;
 	request->denied = 0;
 	for (unsigned int i = 0; i < scan->nr_tasks && !err; i++) {
-		const int result = adopt(family, scan->tasks[i], request);
+		struct task_struct *task = scan->tasks[i];
+		int result;
 
-		/* One that exited before its turn may have left children behind. */
-		again |= result > 0 || (!result && READ_ONCE(scan->tasks[i]->flags) & PF_EXITING);
+		/* Its creator must join first, and until a pass finds nobody, may be missing. */
+		if (again && kp_is_unborn(task))
+			continue;
+		result = adopt(family, task, request);
+		again |= may_have_unlisted_children(task, result);
 		if (result == -EPERM)
 			request->denied++;
 		else if (result < 0)
@@ -161,6 +176,7 @@ static int adopt_target(struct kp_family *family, struct kinperf_attach *request
 {
 	const u64 start_time = ktime_get_ns();
 	struct task_struct *task = get_living_task(pid, request->scope);
+	struct kp_teardown_watch watch;
 	struct pid *root;
 	int result;
 
@@ -168,9 +184,13 @@ static int adopt_target(struct kp_family *family, struct kinperf_attach *request
 		return -ESRCH;
 	give_birth_time(task);
 	root = get_task_pid(task, PIDTYPE_TGID);
-	result = adopt(family, task, request);
-	if (result >= 0 && root && request->scope != KINPERF_SCOPE_THREAD)
-		result = adopt_scope(family, request, root, start_time);
+	kp_teardown_watch_begin(&watch);
+	do {
+		request->refusal = KP_NO_REFUSAL;
+		result = adopt(family, task, request);
+		if (result >= 0 && root && request->scope != KINPERF_SCOPE_THREAD)
+			result = adopt_scope(family, request, root, start_time);
+	} while (kp_teardown_may_cure(&watch, &result, &request->refusal));
 	/* It exited as we looked, and a family that never had a member would never hang up. */
 	if (result >= 0 && !atomic64_read(kp_status_field(family, adopted)))
 		result = -ESRCH;
@@ -179,26 +199,8 @@ static int adopt_target(struct kp_family *family, struct kinperf_attach *request
 	return min(result, 0);
 }
 
-static int try_attach(struct kp_family *family, struct kinperf_attach *request, struct pid *pid)
-{
-	const u32 joined_before = request->joined;
-	int err;
-
-	request->refusal = KP_NO_REFUSAL;
-	err = kp_family_begin_attach(family);
-	if (err)
-		return err;
-	err = adopt_target(family, request, pid);
-	if (request->joined != joined_before)
-		kp_cpus_refresh();
-	kp_family_end_attach(family);
-	kp_end_if_empty(family);
-	return err;
-}
-
 int kp_attach(struct kp_family *family, struct kinperf_attach *request)
 {
-	struct kp_teardown_watch watch;
 	struct pid *pid;
 	int err;
 
@@ -214,10 +216,14 @@ int kp_attach(struct kp_family *family, struct kinperf_attach *request)
 	if (IS_ERR(pid))
 		return PTR_ERR(pid);
 
-	kp_teardown_watch_begin(&watch);
-	do {
-		err = try_attach(family, request, pid);
-	} while (kp_teardown_may_cure(&watch, &err, &request->refusal));
+	err = kp_family_begin_attach(family);
+	if (!err) {
+		err = adopt_target(family, request, pid);
+		if (request->joined)
+			kp_cpus_refresh();
+		kp_family_end_attach(family);
+		kp_end_if_empty(family);
+	}
 	put_pid(pid);
 	return err;
 }

@@ -10,30 +10,16 @@
 #include "state/counter.h"
 #include "state/member.h"
 
-/* Why the counter of @source did not count all of the stretch that ends at @epoch, or 0. */
-static __always_inline u32 read_counter(const struct kp_source *source, u64 epoch, u64 *delta)
+static __always_inline void read_counter(struct kp_reading *reading, const struct kp_source *source,
+					 u64 epoch)
 {
 	const struct kp_counter_cpu *counter = kp_counter_advance(source->counter, epoch);
 	u32 cause = counter->cause;
 
 	if (unlikely(source->sampler))
 		cause = kp_counter_advance(source->sampler, epoch)->cause ?: cause;
-	*delta = likely(!cause) ? counter->delta : 0;
-	return cause;
-}
-
-static noinline void note_gaps(const struct kp_slot *slot, u64 time, u64 epoch)
-{
-	const struct kp_family *family = slot->family;
-
-	for (unsigned int i = 0; i < family->nr_events; i++) {
-		const struct kp_source *source = &family->sources[family->events[i].source];
-		u64 delta;
-		const u32 cause = source->counter ? read_counter(source, epoch, &delta) : 0;
-
-		if (cause)
-			kp_note_gap(slot, i, time, cause);
-	}
+	reading->counter_delta = likely(!cause) ? counter->delta : 0;
+	reading->cause = cause;
 }
 
 /*
@@ -48,12 +34,14 @@ static void take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
 	u32 causes = 0;
 
 	do {
-		if (source->counter)
-			causes |= read_counter(source, epoch, &reading->counter_delta);
+		if (source->counter) {
+			read_counter(reading, source, epoch);
+			causes |= reading->cause;
+		}
 		reading++;
 	} while (++source != end);
 	if (unlikely(causes))
-		note_gaps(slot, time, epoch);
+		kp_note_gaps(slot, time);
 }
 
 static void credit_member(const struct kp_slot *slot, const struct kp_member *member, u64 time)

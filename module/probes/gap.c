@@ -17,7 +17,7 @@ static void count_failure(struct kp_family *family)
 }
 
 /* The first time that members run on this CPU with @event uncounted, for this @cause. */
-static void note_new_cause(struct kp_family *family, unsigned int event, u32 cause)
+static noinline void note_new_cause(struct kp_family *family, unsigned int event, u32 cause)
 {
 	struct kinperf_event_status *status = kp_status_of_event(family, event);
 	bool fails;
@@ -36,16 +36,23 @@ static void note_new_cause(struct kp_family *family, unsigned int event, u32 cau
 		kp_notify(&family->notifier, EPOLLERR);
 }
 
-/* Within a write to @slot: @event was not counted for @time. */
-noinline void kp_note_gap(const struct kp_slot *slot, unsigned int event, u64 time, u32 cause)
+/* Within a write to @slot: the events whose readings have a cause were not counted for @time. */
+noinline void kp_note_gaps(const struct kp_slot *slot, u64 time)
 {
-	struct kinperf_gap *gap = &kp_slot_gaps(slot->totals, slot->nr_events)[event];
+	const struct kp_event *event = slot->family->events, *end = event + slot->nr_events;
+	struct kinperf_gap *gap = kp_slot_gaps(slot->totals, slot->nr_events);
+	const struct kp_reading *readings = slot->readings;
 
-	if (!(gap->causes & cause)) {
-		note_new_cause(slot->family, event, cause);
-		WRITE_ONCE(gap->causes, gap->causes | cause);
+	for (; event != end; event++, gap++) {
+		const u32 cause = readings[event->source].cause;
+
+		if (unlikely(cause & ~gap->causes)) {
+			note_new_cause(slot->family, event->index, cause);
+			WRITE_ONCE(gap->causes, gap->causes | cause);
+		}
+		if (cause)
+			WRITE_ONCE(gap->time, gap->time + time);
 	}
-	WRITE_ONCE(gap->time, gap->time + time);
 }
 
 void kp_note_lost_task(struct kp_family *family)

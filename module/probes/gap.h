@@ -7,7 +7,7 @@
 struct kp_family;
 struct kp_slot;
 
-void kp_note_gap(const struct kp_slot *slot, unsigned int event, u64 time, u32 cause);
+void kp_note_gaps(const struct kp_slot *slot, u64 time);
 void kp_note_lost_task(struct kp_family *family);
 
 #endif /* KP_GAP_H */

@@ -261,10 +261,10 @@ bool kp_wants_mmap(const struct kp_family *family, bool is_code)
 	       (is_code || family->sample_parts & KINPERF_SAMPLE_USER_STACK);
 }
 
-void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name)
+void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name,
+		    size_t length)
 {
 	const struct kp_ids ids = kp_ids_of(family, current);
-	const size_t length = strlen(name);
 	const bool is_code = fields->protection & PROT_EXEC;
 	struct mmap_record *record;
 

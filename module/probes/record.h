@@ -39,7 +39,8 @@ void kp_record_exit(struct kp_family *family, const struct kp_member *member, u3
 void kp_record_rename(struct kp_family *family, const struct kp_member *member, const char *name,
 		      bool is_exec);
 bool kp_wants_mmap(const struct kp_family *family, bool is_code);
-void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name);
+void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name,
+		    size_t length);
 void kp_record_throttle(struct kp_family *family, const struct kp_member *member,
 			unsigned int event, bool is_throttled);
 void kp_record_failure(struct kp_family *family, int event, u32 cause);

@@ -123,7 +123,7 @@ static __always_inline size_t lay_out_parts(u64 *words, const struct kp_family *
 	return sizeof(struct kinperf_sample) + cursor.count * sizeof(u64);
 }
 
-/* Grows exactly as the family's stack_size does, also from 0. For CREATE. */
+/* For CREATE. It counts dyn_size even with no stack, so that it grows just as stack_size does. */
 size_t kp_sample_max_size(const struct kp_family *family)
 {
 	const struct contents largest = {
@@ -132,9 +132,11 @@ size_t kp_sample_max_size(const struct kp_family *family)
 		.nr_kernel_frames = KINPERF_MAX_CHAIN - 1,
 		.nr_user_frames = 1,
 	};
-	const size_t size = lay_out_parts(NULL, family, &largest, family->stack_size + sizeof(u64));
+	const bool lacks_dyn_size = family->sample_parts & KINPERF_SAMPLE_USER_STACK &&
+				    !family->stack_size;
 
-	return size - (family->sample_parts & KINPERF_SAMPLE_USER_STACK ? sizeof(u64) : 0);
+	return lay_out_parts(NULL, family, &largest, family->stack_size) +
+	       (lacks_dyn_size ? sizeof(u64) : 0);
 }
 
 /* False if the ring has no room even for a sample whose chain is empty. */

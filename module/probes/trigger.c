@@ -140,7 +140,8 @@ static void offer(const struct kp_counter *sampler, struct kp_occasion *occasion
 	}
 }
 
-void kp_trigger_fault(struct pt_regs *regs, unsigned long address)
+/* Inlined, its stack frame would cost every fault, an outsider's too. */
+noinline void kp_trigger_fault(struct pt_regs *regs, unsigned long address)
 {
 	offer(NULL, &(struct kp_occasion){ .regs = regs, .address = address });
 }

@@ -81,6 +81,7 @@ static noinline void report_vma(struct vm_area_struct *vma)
 	struct kp_family *family;
 	unsigned long flags;
 	const char *name;
+	size_t length;
 
 	/* Keeps the path buffer ours, and holds off RCU: while we see a member, the table stays. */
 	preempt_disable();
@@ -90,10 +91,13 @@ static noinline void report_vma(struct vm_area_struct *vma)
 	if (membership && is_wanted(membership, vma)) {
 		describe_vma(&fields, vma);
 		name = name_of(vma);
-		local_irq_save(flags);
-		kp_for_each_family(family, membership)
-			kp_record_mmap(family, &fields, name);
-		local_irq_restore(flags);
+		length = strlen(name);
+		/* A path can be long, so interrupts get their turn between families. */
+		kp_for_each_family(family, membership) {
+			local_irq_save(flags);
+			kp_record_mmap(family, &fields, name, length);
+			local_irq_restore(flags);
+		}
 	}
 	preempt_enable();
 }

@@ -76,8 +76,7 @@ static void unregister_probes(const struct probe *probe, const struct probe *end
 static int register_probes(struct probe *probes)
 {
 	if (!probes->tracepoint)
-		for_each_kernel_tracepoint(match_tracepoint, probes)
-			;
+		for_each_kernel_tracepoint(match_tracepoint, probes);
 
 	for (const struct probe *probe = probes; probe->name; probe++) {
 		int err = -EOPNOTSUPP;

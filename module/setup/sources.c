@@ -72,7 +72,7 @@ int kp_sources_get_counters(struct kp_family *family, struct kinperf_refusal *re
 {
 	if (!(family->needs & KP_NEEDS_COUNTERS))
 		return 0;
-	queue_work(kp_queues[KP_QUEUE_COUNTERS], &family->getting.work);
+	queue_work(kp_queues[KP_QUEUE_GET_COUNTERS], &family->getting.work);
 	if (wait_for_completion_killable(&family->getting.done))
 		return -EINTR;
 	*refusal = family->getting.refusal;

@@ -102,7 +102,7 @@ static void tear_down_batch(struct work_struct *work)
 		announce_progress(NULL);
 		/* perf can take seconds over many counters, which must not hold up other families. */
 		INIT_WORK(&family->teardown.work, finish_from_worker);
-		queue_work(kp_queues[KP_QUEUE_TEARDOWN], &family->teardown.work);
+		queue_work(kp_queues[KP_QUEUE_PUT_COUNTERS], &family->teardown.work);
 	}
 }
 
@@ -110,7 +110,7 @@ static DECLARE_DELAYED_WORK(batch_work, tear_down_batch);
 
 static void hurry(void)
 {
-	mod_delayed_work(kp_queues[KP_QUEUE_TEARDOWN], &batch_work, 0);
+	mod_delayed_work(kp_queues[KP_QUEUE_PROMPT], &batch_work, 0);
 }
 
 /* For a family that holds its probes. Never waits. */
@@ -129,14 +129,14 @@ void kp_family_close(struct kp_family *family)
 	if (is_urgent)
 		hurry();
 	else
-		queue_delayed_work(kp_queues[KP_QUEUE_TEARDOWN], &batch_work, BATCH_DELAY);
+		queue_delayed_work(kp_queues[KP_QUEUE_PROMPT], &batch_work, BATCH_DELAY);
 }
 
 /* For rmmod, when every family is closed. */
 void kp_teardowns_finish(void)
 {
 	flush_delayed_work(&batch_work);
-	drain_workqueue(kp_queues[KP_QUEUE_TEARDOWN]);
+	drain_workqueue(kp_queues[KP_QUEUE_PUT_COUNTERS]);
 }
 
 static void look_at_teardowns(struct kp_teardown_watch *watch)

@@ -237,6 +237,9 @@ static void drop_dismissed_from(struct kp_membership *membership, struct hlist_h
 
 	membership->replacement = find_equal(membership);
 	membership->is_retired = membership->replacement || is_empty(membership);
+	/* The survivor may have lost its maker in this same batch, and somebody must pay for it. */
+	if (membership->replacement && !membership->replacement->maker)
+		swap(membership->maker, membership->replacement->maker);
 	if (membership->is_retired) {
 		hlist_del(&membership->link);
 		hlist_add_head(&membership->link, retired);

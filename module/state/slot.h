@@ -8,6 +8,7 @@
 /* One source on one CPU. */
 struct kp_reading {
 	u64 counter_delta; /* what the fold that is under way took from its counter */
+	u32 cause; /* why that was dropped, or 0 */
 	u64 family_total; /* as the last sample here saw it */
 };
 

@@ -268,6 +268,28 @@ CASE(limit, overlaps_a_user)
 	EXPECT_EQ(1, try_attach(&third, tasks[2], KINPERF_SCOPE_THREAD));
 }
 
+CASE(limit, overlaps_that_outlast_two_families_closed_together_still_count)
+{
+	pid_t tasks[] = { idle_child(), idle_child(), idle_child(), idle_child() };
+	struct family families[3];
+
+	set_parameter("max_family_overlaps", 3);
+	log_in();
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+		families[i] = plain_family();
+		family_attach(&families[i], tasks[0], KINPERF_SCOPE_THREAD);
+	}
+	/* All three overlaps become the middle family alone, and the user pays for that once. */
+	family_close(&families[0]);
+	family_close(&families[2]);
+	for (int i = 1; i < 3; i++) {
+		const struct family family = plain_family();
+
+		EXPECT_EQ(1, try_attach(&family, tasks[i], KINPERF_SCOPE_THREAD));
+	}
+	expect_attach_past(_metadata, plain_family(), tasks[3], KINPERF_LIMIT_FAMILY_OVERLAPS, 3);
+}
+
 static bool had_memory_controller;
 
 static bool memory_cgroup_create(void)
