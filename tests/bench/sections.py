@@ -31,6 +31,8 @@ TOOLS = ("perf stat", "kinperf stat", "perf record", "kinperf record")
 # What "the same" allows.
 SAME = 1.1
 MAPPED_READ_A_CPU = 60
+# What it takes with no CPU at all. The counting row gets no such allowance.
+MAPPED_READ_A_CALL = 100
 
 
 def peer_row(results: Results, title: str, row: str, peers: tuple[str, ...]) -> list[object]:
@@ -186,8 +188,8 @@ def scaling(results: Results) -> Report:
                 grows = peer != "kinperf" or row not in TITLES
                 report.rows.append([text, *figures, extrapolate(figures, 512) if grows else ""])
     for cpus in SCALING_CPUS:
-        report.ceiling(f"mapped read, a CPU of {cpus}",
-                       results.added(f"read-mapped@{cpus}") * (1 / cpus), Figure(MAPPED_READ_A_CPU))
+        report.ceiling(f"mapped read, {cpus} vCPUs", results.added(f"read-mapped@{cpus}"),
+                       Figure(MAPPED_READ_A_CALL + cpus * MAPPED_READ_A_CPU))
     return report
 
 

@@ -74,7 +74,7 @@ def test_every_row_of_kinperf_has_a_ceiling() -> None:
     done = judge({key: [100 * HUGE] for key in rows})
     assert done.returncode == 1
     own = {"open-close": "open, join, read, close", "read-mapped": "mapped read, a CPU:",
-           **{f"read-mapped@{cpus}": f"mapped read, a CPU of {cpus}:" for cpus in SCALING_CPUS}}
+           **{f"read-mapped@{cpus}": f"mapped read, {cpus} vCPUs:" for cpus in SCALING_CPUS}}
     for row, peer in rows:
         assert f": {own.get(row, f'{row}, {peer}')}" in done.stderr, f"{row} under {peer} has none"
 
