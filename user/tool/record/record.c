@@ -153,6 +153,9 @@ static void finish_recording(struct recorder *recorder, const struct run *run, b
 	user_maps_report(recorder->maps);
 	report_throttling(run->family);
 	warn_of_lost_records(lost);
+	if (lost && kinperf_nr_events(run->family) > 1)
+		print_note(
+			"samples are also lost when too many large ones are due at the same instant; if -m does not help, sample fewer events");
 	if (!quiet && result_file_flush(data->file))
 		print_note("%" PRIu64 " sample%s, %" PRIu64 " lost, %.3f MB in %s", data->samples,
 			   plural(data->samples), lost, (double)size / 1e6,
