@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One family's teardown is stuck. Only a call that needs what that family holds may wait for it. */
+#include <glob.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -47,10 +48,27 @@ static struct child owner_start(uid_t user, struct kinperf_create *request)
 	return owner;
 }
 
-static void hold_grace_periods(void)
+static bool does_kinperf_wait_for_rcu(void)
+{
+	bool waits = false;
+	char stack[4096];
+	glob_t paths;
+
+	must(!glob("/proc/[0-9]*/stack", 0, NULL, &paths));
+	for (size_t i = 0; i < paths.gl_pathc && !waits; i++)
+		waits = read_text(stack, sizeof(stack), "%s", paths.gl_pathv[i]) > 0 &&
+			strstr(stack, "[kinperf]") && strstr(stack, "rcu");
+	globfree(&paths);
+	return waits;
+}
+
+/* The reader must be in place before the close. Returns when the teardown waits for it. */
+static void close_into_grace_period(const struct child *owner)
 {
 	holdup_begin(RCU_HOLDUP);
 	must(holdup_is_reached(RCU_HOLDUP));
+	child_step(owner);
+	must(eventually(does_kinperf_wait_for_rcu()));
 }
 
 static void close_into_holdup(const struct child *owner, const char *holdup)
@@ -158,7 +176,7 @@ CASE(grace_period, others_calls_return)
 	prepare_machine();
 	owner = owner_start(USER, REQUEST(EVENTS(USER_FAULTS)));
 	bystander = bystander_start();
-	close_into_holdup(&owner, RCU_HOLDUP);
+	close_into_grace_period(&owner);
 	expect_calls_to_return(_metadata, RCU_HOLDUP, &bystander);
 }
 
@@ -176,7 +194,7 @@ CASE(grace_period, info_leaves_a_closed_family_out_at_once)
 	asking = pending_start(USER, ask_for_info, &info[0]);
 	pending_finish(&asking);
 
-	close_into_holdup(&owner, RCU_HOLDUP);
+	close_into_grace_period(&owner);
 	asking = pending_start(USER, ask_for_info, &info[1]);
 	EXPECT_TRUE(pending_returns(&asking));
 	holdup_end(RCU_HOLDUP);
@@ -195,7 +213,7 @@ CASE(grace_period, create_waits_killably_for_its_users_closed_family)
 	prepare_machine();
 	set_parameter("max_user_families", 1);
 	owner = owner_start(USER, request);
-	close_into_holdup(&owner, RCU_HOLDUP);
+	close_into_grace_period(&owner);
 	EXPECT_EQ(0, expect_killable_wait(_metadata, RCU_HOLDUP, USER, create, request));
 }
 
@@ -208,7 +226,7 @@ CASE(grace_period, create_waits_killably_for_a_closed_familys_rings)
 	prepare_machine();
 	set_parameter("max_user_locked_kb", SMALL_RING / 1024 * device_info().nr_cpus);
 	owner = owner_start(USER, request);
-	close_into_holdup(&owner, RCU_HOLDUP);
+	close_into_grace_period(&owner);
 	EXPECT_EQ(0, expect_killable_wait(_metadata, RCU_HOLDUP, USER, create, request));
 }
 
@@ -223,7 +241,7 @@ CASE(grace_period, a_refusal_for_open_families_does_not_wait)
 	set_parameter("max_user_families", 1);
 	owner_start(OTHER_USER, request);
 	owner = owner_start(USER, request);
-	close_into_holdup(&owner, RCU_HOLDUP);
+	close_into_grace_period(&owner);
 	creating = pending_start(OTHER_USER, create, request);
 	EXPECT_TRUE(pending_returns(&creating));
 	holdup_end(RCU_HOLDUP);
@@ -243,9 +261,7 @@ CASE(grace_period, attach_waits_killably_for_its_targets_closed_family)
 	first = owner_start(USER, request);
 	second = owner_start(ROOT_USER, request);
 	family = family_create(request);
-	hold_grace_periods();
-	child_step(&first);
-	outsider_await_burst();
+	close_into_grace_period(&first);
 	child_step(&second);
 	EXPECT_EQ(1, expect_killable_wait(_metadata, RCU_HOLDUP, ROOT_USER, attach,
 					  &(struct attachment){ &family, second.pid }));
