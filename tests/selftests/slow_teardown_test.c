@@ -161,7 +161,6 @@ static long expect_killable_wait(struct __test_metadata *_metadata, const char *
 	EXPECT_TRUE(pending_sleeps_in(&doomed, SYS_ioctl));
 	EXPECT_TRUE(pending_sleeps_in(&patient, SYS_ioctl));
 	EXPECT_TRUE(pending_can_be_killed(&doomed));
-	outsider_await_burst();
 	EXPECT_FALSE(pending_has_returned(&patient));
 	holdup_end(holdup);
 	return pending_finish(&patient);
