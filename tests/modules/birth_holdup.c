@@ -26,8 +26,7 @@ static void match_births(struct tracepoint *tracepoint, void *unused)
 
 static int __init birth_holdup_init(void)
 {
-	for_each_kernel_tracepoint(match_births, NULL)
-		;
+	for_each_kernel_tracepoint(match_births, NULL);
 	return births ? tracepoint_probe_register(births, on_birth, NULL) : -EOPNOTSUPP;
 }
 
