@@ -3,6 +3,8 @@
  * The birth probe, by which a member's new task joins. It runs in the creator, may not sleep, and
  * turns interrupts off. The task cannot run yet, but ATTACH can already see it and adopt it.
  */
+#include <linux/sched/signal.h>
+
 #include "probes/birth.h"
 #include "probes/exit.h"
 #include "probes/gap.h"
@@ -12,14 +14,19 @@
 #include "state/table.h"
 
 static __always_inline struct kp_membership *inheritance_of(const struct kp_member *creator,
-							    enum kp_heir heir)
+							    bool is_thread)
 {
-	return kp_heir(kp_membership_of(creator), heir);
+	return kp_heir(kp_membership_of(creator), is_thread ? KP_HEIR_THREAD : KP_HEIR_PROCESS);
+}
+
+static struct kp_membership *look_up_inheritance(struct task_struct *task)
+{
+	return inheritance_of(__this_cpu_read(kp_cpus.member), !thread_group_leader(task));
 }
 
 /* A user's families may have run out of memory, which must not hide the task from root's. */
-static noinline struct kp_member *retry_or_lose(struct task_struct *task,
-						const struct kp_membership *membership)
+static struct kp_member *retry_or_lose(struct task_struct *task,
+				       const struct kp_membership *membership)
 {
 	struct kp_membership *privileged = kp_heir(membership, KP_HEIR_PRIVILEGED);
 	struct kp_member *member = NULL;
@@ -81,11 +88,11 @@ static void count_change(const struct kp_membership *from, const struct kp_membe
 }
 
 /*
- * The bucket is not empty, so it may hold the task already. Returns false if the creator has been
- * adopted too since @inherited was looked up: then @member is freed, and the birth starts again.
+ * Under the lock, since the bucket may hold the task already. Returns false, with @member freed, if
+ * the creator has been adopted too since @inherited was looked up.
  */
-static noinline bool join_occupied_bucket(struct kp_member *member, struct task_struct *task,
-					  const struct kp_membership *inherited, enum kp_heir heir)
+static bool insert_with_lock(struct kp_member *member, struct task_struct *task,
+			     const struct kp_membership *inherited)
 {
 	const struct kp_membership *membership = kp_membership_of(member), *from;
 	struct kp_bucket *bucket = kp_bucket_of(task);
@@ -102,7 +109,7 @@ static noinline bool join_occupied_bucket(struct kp_member *member, struct task_
 	}
 
 	from = kp_membership_of(adopted);
-	is_current = inheritance_of(__this_cpu_read(kp_cpus.member), heir) == inherited;
+	is_current = look_up_inheritance(task) == inherited;
 	if (!is_current || kp_membership_includes(from, membership)) {
 		raw_spin_unlock(lock);
 		kp_member_free(member);
@@ -116,38 +123,41 @@ static noinline bool join_occupied_bucket(struct kp_member *member, struct task_
 	return true;
 }
 
-static __always_inline bool try_to_join(struct task_struct *task, const struct kp_member *creator,
-					enum kp_heir heir)
+/* @member is NULL if memory was short. Each further try means one more family, so this ends. */
+static noinline void join_slowly(struct kp_member *member, struct task_struct *task,
+				 struct kp_membership *inherited)
 {
-	struct kp_membership *inherited = inheritance_of(creator, heir);
-	const struct kp_membership *membership = inherited;
-	struct kp_member *member;
-
-	if (!inherited)
-		return true;
-	member = kp_member_new(task, inherited);
-	if (unlikely(!member)) {
-		member = retry_or_lose(task, inherited);
-		if (!member)
-			return true;
-		membership = kp_membership_of(member);
+	for (;;) {
+		member = member ?: retry_or_lose(task, inherited);
+		if (!member || insert_with_lock(member, task, inherited))
+			return;
+		inherited = look_up_inheritance(task);
+		if (!inherited)
+			return;
+		member = kp_member_new(task, inherited);
 	}
-	if (unlikely(!kp_bucket_insert_if_empty(kp_bucket_of(task), member, task)))
-		return join_occupied_bucket(member, task, inherited, heir);
-	count_birth(membership, member, task);
-	return true;
+}
+
+static __always_inline void join_at_birth(struct task_struct *task, struct kp_membership *inherited)
+{
+	struct kp_member *member = kp_member_new(task, inherited);
+
+	if (likely(member && kp_bucket_insert_if_empty(kp_bucket_of(task), member, task)))
+		count_birth(inherited, member, task);
+	else
+		join_slowly(member, task, inherited);
 }
 
 void kp_on_birth(void *data, struct task_struct *task, KP_CLONE_FLAGS clone_flags)
 {
-	const enum kp_heir heir = clone_flags & CLONE_THREAD ? KP_HEIR_THREAD : KP_HEIR_PROCESS;
 	const struct kp_member *creator;
+	struct kp_membership *inherited;
 
 	lockdep_assert_irqs_enabled();
 	local_irq_disable();
 	creator = __this_cpu_read(kp_cpus.member);
-	/* Each further try means one more family for the creator, and those are limited. */
-	while (creator && unlikely(!try_to_join(task, creator, heir)))
-		;
+	inherited = creator ? inheritance_of(creator, clone_flags & CLONE_THREAD) : NULL;
+	if (inherited)
+		join_at_birth(task, inherited);
 	local_irq_enable();
 }
