@@ -12,10 +12,17 @@
 #include "probes/trigger.h"
 #include "state/member.h"
 
+/* What privileged families have spent leaves a user one sample, but the user's own folds may not. */
+static int effort_for_unprivileged(const struct kp_plan *plan, int effort_left)
+{
+	if (plan->unprivileged_effort >= KP_EFFORT_ALLOWED)
+		return 0;
+	return max(effort_left - (int)plan->unprivileged_effort, 1);
+}
+
 /*
  * The @i-th slot of @plan, to be asked for in order. Privileged families come first and pay only for
- * their own fixed effort, so nothing that a user asks for costs them a sample. The first sample of
- * either kind is always affordable.
+ * their own fixed effort, so nothing that a user asks for costs them a sample.
  */
 static __always_inline struct kp_slot *begin_slot(const struct kp_plan *plan, unsigned int i,
 						  struct kp_occasion *occasion)
@@ -23,8 +30,7 @@ static __always_inline struct kp_slot *begin_slot(const struct kp_plan *plan, un
 	if (!i)
 		occasion->effort_left = max(KP_EFFORT_ALLOWED - (int)plan->privileged_effort, 1);
 	if (i == plan->nr_privileged)
-		occasion->effort_left =
-			max(occasion->effort_left - (int)plan->unprivileged_effort, 1);
+		occasion->effort_left = effort_for_unprivileged(plan, occasion->effort_left);
 	return plan->slots[i];
 }
 

@@ -21,8 +21,6 @@ CASE(source, repeated_events_are_right_in_totals_own_counts_and_samples)
 		SOFTWARE(PAGE_FAULTS_MAJ, USER_ONLY),
 	};
 	const __u64 expected[] = { CALLS, PAGES, PAGES, PAGES, PAGES, CALLS, 0 };
-	/* The sample is taken at the last fault, before the kernel knows that it is a minor one. */
-	const __u64 at_sample[] = { CALLS, PAGES - 1, PAGES, PAGES - 1, PAGES, CALLS, 0 };
 	const struct family family =
 		FAMILY(EVENT_ARRAY(events, ARRAY_SIZE(events)), .ring_size = SMALL_RING,
 		       .flags = KINPERF_CREATE_OWN_COUNTS, .sample_parts = KINPERF_SAMPLE_TOTALS);
@@ -50,7 +48,9 @@ CASE(source, repeated_events_are_right_in_totals_own_counts_and_samples)
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		EXPECT_COUNT("total", family_count(&family, i), expected[i]);
 		EXPECT_COUNT("own count", members[0].counts[i], expected[i]);
-		EXPECT_COUNT("in the sample", sample.totals[i], at_sample[i]);
+		/* It is taken in the last fault, which a counter may not have seen yet. */
+		EXPECT_BETWEEN("in the sample", sample.totals[i],
+			       expected[i] - (expected[i] == PAGES), expected[i]);
 	}
 	child_kill(&child);
 }

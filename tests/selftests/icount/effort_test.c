@@ -13,6 +13,8 @@
 #define FAMILIES 32
 #define SAMPLED 16
 #define ALL_EVENTS 512
+/* With a few more, folds would use up all the effort, and leave none for a sample. */
+#define MANY_EVENTS 320
 #define DEPTH 130
 #define OCCASIONS 9
 #define RING_SIZE (256 * 1024)
@@ -175,6 +177,21 @@ CASE(effort, of_a_fault_at_every_limit_is_bounded)
 {
 	EXPECT_BOUNDED(time_faults, SAMPLED_FAULTS(1), ALL_EVENTS, EVERY_PART,
 		       KINPERF_CREATE_OWN_COUNTS);
+}
+
+CASE(effort, of_a_fault_with_long_folds_and_the_largest_sample_is_bounded)
+{
+	struct rings rings;
+	size_t samples = 0;
+
+	EXPECT_BOUNDED(time_faults, SAMPLED_FAULTS(1), MANY_EVENTS, EVERY_PART,
+		       KINPERF_CREATE_OWN_COUNTS);
+	for (int i = 0; i < FAMILIES; i++) {
+		rings = rings_of(&families[i]);
+		rings_drain(&rings);
+		samples += rings_count(&rings, PERF_RECORD_SAMPLE);
+	}
+	EXPECT_BETWEEN("samples", samples, OCCASIONS, 2 * OCCASIONS);
 }
 
 CASE(effort, of_a_timer_run_with_deep_chains_is_bounded)
