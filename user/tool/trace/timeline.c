@@ -140,7 +140,8 @@ static void put_slice(struct timeline *timeline, struct task *task, uint64_t end
 	while (timeline->named_tracks < place->track) {
 		char label[32];
 
-		snprintf(label, sizeof(label), "track %" PRIu32, ++timeline->named_tracks);
+		/* Released timelines call a track a lane, and their readers may look for that. */
+		snprintf(label, sizeof(label), "lane %" PRIu32, ++timeline->named_tracks);
 		put_label(timeline, "thread_name", timeline->named_tracks, label);
 	}
 	json_set_number(entry, "dur", end > place->start ? end - place->start : 0);
