@@ -24,12 +24,13 @@
  *   EMFILE      the caller has no fd to spare; or ENFILE, the machine
  *   EPERM       the caller may not do this: see "Rights"
  *   ENOENT      the event does not exist on this machine
- *   EOPNOTSUPP  the event or record exists, but cannot be had in this way
+ *   EOPNOTSUPP  the event, record or cgroup exists, but cannot be had in this way
  *   ENOSPC      the event does not fit in the hardware counters that are free
  *   EDQUOT      past a limit, which struct kinperf_refusal names
  *   EMSGSIZE    a buffer or ring is too small for what must go in it
- *   ESRCH       no such living task, or the family has ended
- *   EBADF       not a pidfd
+ *   ESRCH       no such living task or cgroup, or the family has ended
+ *   EBADF       not a pidfd, or not a cgroup2 directory that is open for reading
+ *   EBUSY       a family has either tasks or one cgroup as its target, and this would be a second
  *   EAGAIN      the tree kept growing faster than ATTACH could follow: call again
  *   EINTR       the caller was killed
  *   ENODATA     read(): an event failed or a task was lost, and ACK has not been called since
@@ -145,6 +146,10 @@ enum kinperf_limit {
 #define KINPERF_FEATURE_MMAP_RECORDS (1U << 0)
 /* The module has KINPERF_IOC_DESCRIBE. */
 #define KINPERF_FEATURE_DESCRIBE (1U << 1)
+/* The module has KINPERF_RECORDS_EXEC_COUNTS. */
+#define KINPERF_FEATURE_EXEC_COUNTS (1U << 2)
+/* The module has KINPERF_ATTACH_CGROUP, and this kernel has cgroups. */
+#define KINPERF_FEATURE_CGROUPS (1U << 3)
 
 /* The caller has CAP_PERFMON, so its families are privileged. */
 #define KINPERF_RIGHT_PRIVILEGED (1U << 0)
@@ -244,6 +249,11 @@ enum kinperf_follow {
 /* PERF_RECORD_MMAP2 for executable mappings; with KINPERF_SAMPLE_USER_STACK, for any of a file */
 #define KINPERF_RECORDS_MMAP (1U << 2)
 #define KINPERF_RECORDS_MEMBER (1U << 3) /* KINPERF_RECORD_MEMBER_* */
+/*
+ * KINPERF_RECORD_MEMBER_EXEC carries the member's own counts so far, which are the old program's.
+ * Only with KINPERF_RECORDS_MEMBER and KINPERF_CREATE_OWN_COUNTS.
+ */
+#define KINPERF_RECORDS_EXEC_COUNTS (1U << 4)
 
 /* Parts of a sample on request: see struct kinperf_sample. */
 #define KINPERF_SAMPLE_TOTALS (1U << 0)
@@ -301,12 +311,28 @@ enum kinperf_scope {
 
 /* target is a pidfd. */
 #define KINPERF_ATTACH_PIDFD (1U << 0)
+/*
+ * target is the fd of a cgroup2 directory, and scope is KINPERF_SCOPE_TREE. The family must have
+ * KINPERF_FOLLOW_ALL.
+ *
+ * From then on a task is a member while it is in that cgroup or below it: from its birth there or
+ * its move there, until it exits or moves out. A task that sleeps through a move joins or leaves
+ * before it next runs, at the next MEMBERS, or when a kernel worker has run, whichever comes first.
+ * Tasks that the family may not take show in the status, and are judged again at each exec.
+ *
+ * Such a family never ends. It takes no task by pid, and another cgroup only once its own has been
+ * removed. It keeps the cgroup even if the call fails while it adopts the tasks that are there.
+ */
+#define KINPERF_ATTACH_CGROUP (1U << 1)
+
+/* How far below the root of the host's hierarchy the target may lie. Its descendants may be deeper. */
+#define KINPERF_MAX_CGROUP_DEPTH 64
 
 /**
  * struct kinperf_attach - add running tasks to a family
  * @size: sizeof(struct kinperf_attach)
  * @flags: KINPERF_ATTACH_*
- * @target: a pid or thread id in the caller's namespace, 0 for the calling thread, or a pidfd
+ * @target: a pid or thread id in the caller's namespace, 0 for the calling thread, or an fd
  * @scope: an enum kinperf_scope
  * @joined: output: tasks that this call added
  * @denied: output: tasks in scope that it was not allowed to take
@@ -314,9 +340,10 @@ enum kinperf_scope {
  *
  * Every task that is in scope throughout the call joins, once, and is counted from its return at
  * the latest. One that is orphaned during the call may be left out. A member stays one until it
- * exits. No record is written for these tasks: ask MEMBERS. A task whose clone() has not yet woken
- * it counts as born during the call. If that is the target itself, and its creator is in other
- * families only, the birth may yet take it away, and it is then reported as a lost task.
+ * exits, or moves out of the family's cgroup. No record is written for these tasks: ask MEMBERS.
+ * A task whose clone() has not yet woken it counts as born during the call. If that is the target
+ * itself, and its creator is in other families only, the birth may yet take it away, and it is then
+ * reported as a lost task.
  *
  * It fails with EPERM if the target itself is denied, as kernel threads always are. After another
  * failure the tasks that had joined stay, and the outputs say how many.
@@ -348,8 +375,9 @@ struct kinperf_sync {
  * struct kinperf_member - a task in a family
  * @size: bytes in this struct, without any counts that follow it
  * @nr_counts: the __u64 own counts that follow, at @size bytes from its start: one for each event
- *        with KINPERF_CREATE_OWN_COUNTS, in MEMBERS and at exit; otherwise 0
- * @id: never 0, never reused while the module is loaded, and the same in every family
+ *        with KINPERF_CREATE_OWN_COUNTS, in MEMBERS, at exit and on request at exec; otherwise 0
+ * @id: never 0, never given to another task while the module is loaded, and the same in every
+ *        family. A task that moves out of a cgroup and back may have its old id or a new one.
  * @start_time: when the task was created
  * @time_enabled: with own counts, its share of the family's time enabled
  * @pid: its process
@@ -426,7 +454,8 @@ struct kinperf_totals {
  *
  * POLLIN   a ring holds at least the watermark
  * POLLERR  an event failed or a task was lost, until ACK
- * POLLHUP  the family had members and has none, for good; totals and rings can still be read
+ * POLLHUP  the family had members and has none, for good; totals and rings can still be read.
+ *          Never for a family with a cgroup, which may fill again.
  *
  * With O_ASYNC the fd's owner is signalled when one of these begins, and for samples. Signals for
  * samples in quick succession may merge.
@@ -492,14 +521,16 @@ struct kinperf_mapping {
 #define KINPERF_STATUS_GAP (1U << 3)
 /* An event failed or a task was lost. Sticky. */
 #define KINPERF_STATUS_FAILED (1U << 4)
+/* The family's cgroup has held a task that the family may not take. Sticky. */
+#define KINPERF_STATUS_DENIED (1U << 5)
 
 /**
  * struct kinperf_status - the state of a family; load each field atomically
  * @size: bytes in this struct
  * @flags: KINPERF_STATUS_*
  * @failures: failed events plus lost tasks
- * @lost_tasks: tasks that should have joined at birth but could not be recorded. Neither they nor
- *        their descendants are counted.
+ * @lost_tasks: tasks that should have joined at birth or on a move, but could not be recorded.
+ *        They are not counted. Nor, unless the family has a cgroup, are their descendants.
  * @left_tasks: members that left because they gained privilege by exec
  * @adopted: members that joined by ATTACH
  * @cpu_changes: times that a CPU came or went
@@ -507,6 +538,12 @@ struct kinperf_mapping {
  * @members: living members
  * @peak_members: the most at once
  * @born: members that joined at birth
+ * @moved_in: members that joined by a move into the family's cgroup, or by an exec there that made
+ *        them tasks that the family may take
+ * @moved_out: members that left by a move out of it
+ * @denied_tasks: tasks that ATTACH found in it, or that were born or moved there, which the family
+ *        may not take. A rough figure: a task that moves twice counts twice, and one of the
+ *        creator's own that is not dumpable may be left out. KINPERF_STATUS_DENIED misses none.
  */
 struct kinperf_status {
 	__u32 size;
@@ -520,6 +557,9 @@ struct kinperf_status {
 	__aligned_u64 members;
 	__aligned_u64 peak_members;
 	__aligned_u64 born;
+	__aligned_u64 moved_in;
+	__aligned_u64 moved_out;
+	__aligned_u64 denied_tasks;
 };
 
 /* Why members ran uncounted. */
@@ -676,11 +716,18 @@ struct kinperf_sample {
 
 /* The member did not exit: it left the family by gaining privilege. */
 #define KINPERF_MEMBER_LEFT (1U << 0)
+/*
+ * The task was not born or did not exit: it moved into the family's cgroup, or out of it. Its own
+ * counts start from zero each time that it comes. Of perf's records, a move in gives a COMM and a
+ * move out an EXIT. Mappings that it had before it came have no record.
+ */
+#define KINPERF_MEMBER_MOVED (1U << 1)
 
 /**
  * struct kinperf_member_record - KINPERF_RECORD_MEMBER_*
  * @header: its type and size
- * @creator_id: at birth, the id of the member that created it; otherwise 0
+ * @creator_id: at birth, the id of the member that created it, or 0 if that was an outsider to the
+ *        family's cgroup; otherwise 0
  * @exit_status: at exit, in wait()'s form; otherwise 0. A thread that ends before its process has
  *        its own, so the process's is in the record of its last thread.
  * @flags: KINPERF_MEMBER_*

@@ -21,7 +21,7 @@
 	(KINPERF_CREATE_DISABLED | KINPERF_CREATE_ENABLE_ON_EXEC | KINPERF_CREATE_OWN_COUNTS)
 #define RECORDS                                                               \
 	(KINPERF_RECORDS_TASK | KINPERF_RECORDS_COMM | KINPERF_RECORDS_MMAP | \
-	 KINPERF_RECORDS_MEMBER)
+	 KINPERF_RECORDS_MEMBER | KINPERF_RECORDS_EXEC_COUNTS)
 #define SAMPLE_PARTS                                                                       \
 	(KINPERF_SAMPLE_TOTALS | KINPERF_SAMPLE_KERNEL_CHAIN | KINPERF_SAMPLE_USER_CHAIN | \
 	 KINPERF_SAMPLE_USER_STACK)
@@ -33,6 +33,14 @@ static bool has_valid_rings(const struct kinperf_create *request)
 	return is_power_of_2(request->ring_size) && request->ring_size >= PAGE_SIZE &&
 	       request->ring_size <= KINPERF_MAX_RING_SIZE &&
 	       request->watermark <= request->ring_size / 2;
+}
+
+static bool has_valid_records(const struct kinperf_create *request)
+{
+	if (!(request->records & KINPERF_RECORDS_EXEC_COUNTS))
+		return true;
+	return request->records & KINPERF_RECORDS_MEMBER &&
+	       request->flags & KINPERF_CREATE_OWN_COUNTS;
 }
 
 static bool has_valid_stack_size(const struct kinperf_create *request)
@@ -53,7 +61,8 @@ static int check_request(struct kinperf_create *request)
 	if (!request->nr_events || request->follow > KINPERF_FOLLOW_NONE ||
 	    request->publish_interval > KINPERF_MAX_PUBLISH_INTERVAL)
 		return -EINVAL;
-	if (!has_valid_rings(request) || !has_valid_stack_size(request))
+	if (!has_valid_rings(request) || !has_valid_records(request) ||
+	    !has_valid_stack_size(request))
 		return -EINVAL;
 	if (request->nr_events > kp_limit(KINPERF_LIMIT_FAMILY_EVENTS))
 		return kp_refuse(&request->refusal, KINPERF_LIMIT_FAMILY_EVENTS);

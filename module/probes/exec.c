@@ -42,6 +42,8 @@ void kp_on_rename(void *data, struct task_struct *task, const char *name)
 	member = kp_bucket_find(bucket, task);
 	membership = kp_membership_of(member);
 	if (membership) {
+		if (is_exec && membership->records & KINPERF_RECORDS_EXEC_COUNTS)
+			kp_fold();
 		kp_for_each_family(family, membership)
 			kp_record_rename(family, member, name, is_exec);
 	}

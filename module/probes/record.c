@@ -122,21 +122,27 @@ size_t kp_own_counts_size(const struct kp_family *family)
 	return kp_keeps_own_counts(family) ? family->nr_events * sizeof(u64) : 0;
 }
 
-/* Under its bucket's lock. Its own counts go @size bytes from the start, over the rest of @entry. */
-void kp_describe_member(struct kinperf_member *entry, size_t size, const struct kp_family *family,
-			const struct kp_member *member)
+static void describe_counts(struct kinperf_member *entry, const struct kp_family *family,
+			    const struct kp_member *member)
 {
 	const struct kp_own_counts *counts = kp_own_counts_of(member, family);
-	u64 *values = (void *)entry + size;
+	u64 *values = (void *)entry + entry->size;
 
-	describe_task(entry, family, member, member->task, member->task->comm);
-	entry->size = size;
 	if (!counts)
 		return;
 	entry->nr_counts = family->nr_events;
 	entry->time_enabled = READ_ONCE(counts->time_enabled);
 	for (unsigned int i = 0; i < family->nr_events; i++)
 		values[i] = READ_ONCE(counts->values[family->events[i].source]);
+}
+
+/* Under its bucket's lock. Its own counts go @size bytes from the start, over the rest of @entry. */
+void kp_describe_member(struct kinperf_member *entry, size_t size, const struct kp_family *family,
+			const struct kp_member *member)
+{
+	describe_task(entry, family, member, member->task, member->task->comm);
+	entry->size = size;
+	describe_counts(entry, family, member);
 }
 
 static void record_task(const struct kp_family *family, u32 type, struct kp_ids ids,
@@ -239,6 +245,8 @@ static void record_comm(const struct kp_family *family, struct kp_ids ids, const
 void kp_record_rename(struct kp_family *family, const struct kp_member *member, const char *name,
 		      bool is_exec)
 {
+	const size_t counts_size =
+		family->records & KINPERF_RECORDS_EXEC_COUNTS ? kp_own_counts_size(family) : 0;
 	const struct kp_ids ids = kp_ids_of(family, member->task);
 	struct kinperf_member_record *record;
 
@@ -247,10 +255,13 @@ void kp_record_rename(struct kp_family *family, const struct kp_member *member, 
 	if (!is_exec)
 		return;
 
-	record = begin_member(family, KINPERF_RECORD_MEMBER_EXEC, sizeof(record->member), ids);
+	record = begin_member(family, KINPERF_RECORD_MEMBER_EXEC,
+			      sizeof(record->member) + counts_size, ids);
 	if (!record)
 		return;
 	describe_task(&record->member, family, member, member->task, name);
+	if (counts_size)
+		describe_counts(&record->member, family, member);
 	end_record(family);
 }
 

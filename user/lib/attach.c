@@ -53,6 +53,13 @@ int kinperf_attach_pidfd(struct kinperf_family *family, int pidfd, enum kinperf_
 	return attach(family, attach_request(KINPERF_ATTACH_PIDFD, pidfd, scope), result, error);
 }
 
+int kinperf_attach_cgroup(struct kinperf_family *family, int cgroup_fd,
+			  struct kinperf_attached *result, struct kinperf_error *error)
+{
+	return attach(family, attach_request(KINPERF_ATTACH_CGROUP, cgroup_fd, KINPERF_SCOPE_TREE),
+		      result, error);
+}
+
 int kinperf_join(struct kinperf_family *family, struct kinperf_error *error)
 {
 	return kinperf_attach(family, 0, KINPERF_SCOPE_PROCESS, NULL, error);

@@ -174,6 +174,12 @@ int kinperf_attach(struct kinperf_family *family, pid_t pid, enum kinperf_scope 
 		   struct kinperf_attached *result, struct kinperf_error *error);
 int kinperf_attach_pidfd(struct kinperf_family *family, int pidfd, enum kinperf_scope scope,
 			 struct kinperf_attached *result, struct kinperf_error *error);
+/*
+ * Make the family's members the tasks in a cgroup and below it, now and from now on. @cgroup_fd is
+ * its directory in cgroup2, open for reading, and may be closed afterwards.
+ */
+int kinperf_attach_cgroup(struct kinperf_family *family, int cgroup_fd,
+			  struct kinperf_attached *result, struct kinperf_error *error);
 /* Attach the calling process, with all its threads. */
 int kinperf_join(struct kinperf_family *family, struct kinperf_error *error);
 

@@ -124,6 +124,10 @@ static const char *why_options_are_invalid(const struct kinperf_create *request)
 		return "the watermark is too high; use at most half of ring_size";
 	if (!ring && (request->records || request->sample_parts))
 		return "records and samples need rings; set ring_size";
+	if (request->records & KINPERF_RECORDS_EXEC_COUNTS &&
+	    !(request->records & KINPERF_RECORDS_MEMBER &&
+	      request->flags & KINPERF_CREATE_OWN_COUNTS))
+		return "exec records have no counts to carry; add KINPERF_RECORDS_MEMBER and KINPERF_CREATE_OWN_COUNTS";
 	if (request->publish_interval > KINPERF_MAX_PUBLISH_INTERVAL)
 		return "the publish interval is too long; use at most 60 s, in nanoseconds";
 	if (request->follow > KINPERF_FOLLOW_NONE)
@@ -199,6 +203,8 @@ static const char *why_attach(int code, uint32_t status)
 		return "no such process is running; check the pid with ps";
 	case EBADF:
 		return "that is not a pidfd; get one from pidfd_open()";
+	case EBUSY:
+		return "the family has a cgroup as its target; create another family for this task";
 	case EAGAIN:
 		return "the tree grew faster than it could be followed; try again";
 	case EINVAL:
@@ -208,13 +214,37 @@ static const char *why_attach(int code, uint32_t status)
 	}
 }
 
+static const char *why_attach_cgroup(int code)
+{
+	switch (code) {
+	case EPERM:
+		return "the family is another user's, or the caller lacks the CAP_PERFMON that created it; create a family of your own";
+	case ESRCH:
+		return "it has been removed; open the one that has taken its place";
+	case EBADF:
+		return "the fd is not a directory of cgroup2 that is open for reading; open one with O_RDONLY";
+	case EBUSY:
+		return "the family has tasks or another cgroup as its target; create a new one";
+	case EOPNOTSUPP:
+		return "it lies too deep in the hierarchy; choose a cgroup above it";
+	case EINVAL:
+		return "the module is too old for cgroups, or the family does not follow all births; load a newer module, and use KINPERF_FOLLOW_ALL";
+	default:
+		return NULL;
+	}
+}
+
 int lkp_explain_attach(struct kinperf_error *error, int code, const struct kinperf_attach *request,
 		       const struct kinperf_family *family)
 {
-	const char *why = why_attach(code, lkp_status_flags(family));
+	const bool is_cgroup = request->flags & KINPERF_ATTACH_CGROUP;
+	const char *why = is_cgroup ? why_attach_cgroup(code) :
+				      why_attach(code, lkp_status_flags(family));
 	char subject[48] = "cannot attach this process";
 
-	if (request->flags & KINPERF_ATTACH_PIDFD)
+	if (is_cgroup)
+		snprintf(subject, sizeof(subject), "cannot attach to the cgroup");
+	else if (request->flags & KINPERF_ATTACH_PIDFD)
 		snprintf(subject, sizeof(subject), "cannot attach to fd %d", request->target);
 	else if (request->target)
 		snprintf(subject, sizeof(subject), "cannot attach to pid %d", request->target);
