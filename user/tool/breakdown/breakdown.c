@@ -47,8 +47,7 @@ static void list_members(struct kinperf_family *family, struct listing *listing)
 
 static void note(struct breakdown *breakdown, const struct kinperf_member *member, bool is_exit)
 {
-	if (!run_is_placeholder(breakdown->run, member))
-		ledger_note(&breakdown->ledger, member, is_exit);
+	ledger_note(&breakdown->ledger, member, is_exit);
 }
 
 static void note_listed(struct breakdown *breakdown, const struct listing *listing, bool leaders)

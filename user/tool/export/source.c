@@ -15,7 +15,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "family/family.h"
 #include "run/cgroup.h"
+#include "run/follower.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/options.h"
@@ -206,13 +208,12 @@ static void follow_pidfile(struct source *source, struct scan_problems *problems
 static void attach_cgroup(const struct source *source, struct kinperf_family *family,
 			  struct scan_problems *problems)
 {
-	struct cgroup_scan scan = {};
 	struct kinperf_error error;
-	const int result = cgroup_attach(family, source->text, &scan, &error);
 
-	if (result && result != -ENOENT)
+	followers_listen();
+	if (follower_update(source->follower, family, &error) < 0)
 		note_error(problems, "%s", error.message);
-	note_denied(problems, scan.denied);
+	note_denied(problems, family_status(family).flags & KINPERF_STATUS_DENIED);
 }
 
 void source_attach(struct source *source, struct kinperf_family *family,
@@ -270,6 +271,8 @@ void source_parse(struct source *source, const char *text)
 	if (source->kind == SOURCE_PID)
 		parse_pid(source, value);
 	source->text = source->kind == SOURCE_CGROUP ? cgroup_directory(value) : xstrdup(value);
+	if (source->kind == SOURCE_CGROUP)
+		source->follower = follower_new(source->text);
 	free(value);
 	free(kind);
 }
@@ -277,5 +280,6 @@ void source_parse(struct source *source, const char *text)
 void source_free(struct source *source)
 {
 	tdestroy(source->known, free);
+	follower_free(source->follower);
 	free(source->text);
 }

@@ -24,6 +24,7 @@ struct source {
 	char *text; /* a path or a task's name */
 	struct process_identity process; /* the one that a pid or a pidfile was found to name */
 	struct timespec written; /* when that pidfile was */
+	struct follower *follower; /* of a cgroup */
 	void *known; /* for tsearch(): the processes that need no second attach */
 };
 

@@ -1,135 +1,182 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cgroup.h"
 
-#include <errno.h>
-#include <fts.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/message.h"
+#include "util/text.h"
 
-static char *find_mount(void)
+#define USUAL_MOUNT "/sys/fs/cgroup"
+/* How /proc/PID/cgroup begins the line of cgroup2. */
+#define PROC_PREFIX "0::"
+#define BY_PID "name its processes with -p, or in export with pidfile: or comm:"
+
+static bool lies_on(const char *path, long magic)
+{
+	struct statfs filesystem;
+
+	return !statfs(path, &filesystem) && filesystem.f_type == magic;
+}
+
+/* The first mount of @type that has @path in it and is not covered by another, or NULL. */
+static char *find_mount(const char *type, long magic, const char *path)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	const struct mntent *entry;
-	char *directory = NULL;
+	char *found = NULL;
 
-	while (mounts && !directory && (entry = getmntent(mounts)))
-		if (!strcmp(entry->mnt_type, "cgroup2"))
-			directory = xstrdup(entry->mnt_dir);
-	if (!directory)
-		die("/proc/self/mounts lists no cgroup2; run 'mount -t cgroup2 none /sys/fs/cgroup'");
+	if (!mounts)
+		die("cannot read /proc/self/mounts: %m; check that /proc is mounted");
+	while (!found && (entry = getmntent(mounts))) {
+		char *within = xasprintf("%s/%s", entry->mnt_dir, path);
+
+		if (!strcmp(entry->mnt_type, type) && lies_on(within, magic))
+			found = xstrdup(entry->mnt_dir);
+		free(within);
+	}
 	endmntent(mounts);
+	return found;
+}
+
+static bool version_1_has(const char *path)
+{
+	char *mount = find_mount("cgroup", CGROUP_SUPER_MAGIC, path);
+	char *with_controller = xasprintf(USUAL_MOUNT "/%s", path);
+	const bool found = mount || lies_on(with_controller, CGROUP_SUPER_MAGIC) ||
+			   (*path == '/' && lies_on(path, CGROUP_SUPER_MAGIC));
+
+	free(with_controller);
+	free(mount);
+	return found;
+}
+
+const char *cgroup_mount(void)
+{
+	static const char *mount;
+
+	mount = mount ?: find_mount("cgroup2", CGROUP2_SUPER_MAGIC, "");
+	if (!mount && version_1_has(""))
+		die("this host has only cgroups of version 1, and kinperf follows only cgroup2; "
+		    "find the cgroup's cgroup.procs, and " BY_PID);
+	if (!mount)
+		die("no cgroups are mounted here; run 'mount -t cgroup2 none " USUAL_MOUNT "'");
+	return mount;
+}
+
+/* What follows @directory in @path, or NULL if @path is neither that directory nor below it. */
+static const char *below(const char *directory, const char *path)
+{
+	const size_t length = strlen(directory);
+
+	if (strncmp(path, directory, length) != 0 || (path[length] && path[length] != '/'))
+		return NULL;
+	return path + length;
+}
+
+static char *directory_of(const char *name)
+{
+	const char *mount = cgroup_mount();
+	char *words = xstrdup(below(mount, name) ?: below(PROC_PREFIX, name) ?: name);
+	char *directory = xcalloc(strlen(mount) + strlen(words) + 2, 1);
+	char *const top = stpcpy(directory, mount);
+	char *end = top, *rest = words;
+
+	for (const char *word; (word = strtok_r(rest, "/", &rest));) {
+		if (!strcmp(word, ".."))
+			end = strrchr(top, '/') ?: top;
+		else if (strcmp(word, ".") != 0)
+			end = stpcpy(stpcpy(end, "/"), word);
+		*end = '\0';
+	}
+	free(words);
 	return directory;
 }
 
 char *cgroup_directory(const char *name)
 {
-	char *mount = find_mount();
-	const size_t length = strlen(mount);
+	char *directory = directory_of(name);
 
-	if (!strncmp(name, mount, length) && (!name[length] || name[length] == '/'))
-		name += length;
+	/* A cgroup's name may end in a space, but more often the space came with a paste. */
+	if (cgroup_exists(directory))
+		return directory;
+	free(directory);
 
-	char *directory = xasprintf("%s/%s", mount, name + strspn(name, "/"));
+	char *trimmed = text_trimmed(name);
 
-	free(mount);
+	directory = directory_of(trimmed);
+	if (!cgroup_exists(directory) && version_1_has(trimmed))
+		die("'%s' is a cgroup of version 1, and kinperf follows only cgroup2; " BY_PID,
+		    trimmed);
+	free(trimmed);
 	return directory;
 }
 
-static int fail(struct kinperf_error *error, int code, const char *directory)
+const char *cgroup_path(const char *directory)
 {
-	const char *cause = strerror(code);
-	const char *advice = "check its permissions, or run as root";
+	const char *path = directory + strlen(cgroup_mount());
 
-	if (code == ENOENT) {
-		cause = "there is no such cgroup";
-		advice = "/proc/PID/cgroup names the one that a process is in";
-	} else if (code == EOPNOTSUPP) {
-		cause = "it holds threads, not processes";
-		advice = "name the cgroup above it";
-	}
-	*error = (struct kinperf_error){ .code = code };
-	snprintf(error->message, sizeof(error->message), "cannot attach to '%.300s': %s; %s",
-		 directory, cause, advice);
-	return -code;
+	return *path ? path + 1 : "/";
 }
 
-static int attach_process(struct kinperf_family *family, pid_t pid, struct cgroup_scan *scan,
-			  struct kinperf_error *error)
+bool cgroup_exists(const char *directory)
 {
-	struct kinperf_attached attached = {};
+	struct stat status;
 
-	/* A process of another pid namespace is listed as 0. */
-	int result = pid ? kinperf_attach(family, pid, KINPERF_SCOPE_PROCESS, &attached, error) :
-			   -EPERM;
-
-	if (result == -ESRCH)
-		return 0;
-	if (result < 0 && result != -EPERM)
-		return result;
-	scan->attached += attached.joined > 0;
-	scan->denied += result == -EPERM || attached.denied;
-	return 0;
+	return !stat(directory, &status) && S_ISDIR(status.st_mode);
 }
 
-static int attach_listed(struct kinperf_family *family, const FTSENT *cgroup,
-			 struct cgroup_scan *scan, struct kinperf_error *error)
+/* The rest of the first line of @directory/@name that begins with @key, or NULL. */
+static char *read_value(const char *directory, const char *name, const char *key)
 {
-	char *path = xasprintf("%s/cgroup.procs", cgroup->fts_path);
-	FILE *list = fopen(path, "re");
-	int problem = list ? 0 : errno;
-	const pid_t self = getpid();
-	char line[32];
-	int result = 0;
+	char *path = xasprintf("%s/%s", directory, name);
+	FILE *file = fopen(path, "re");
+	char *line = NULL, *value = NULL;
+	size_t size;
 
+	while (file && !value && getline(&line, &size, file) > 0)
+		if (!strncmp(line, key, strlen(key)))
+			value = xstrndup(line + strlen(key), strcspn(line + strlen(key), "\n"));
+	if (file)
+		fclose(file);
+	free(line);
 	free(path);
-	if (list) {
-		while (!result && fgets(line, sizeof(line), list)) {
-			const pid_t pid = (pid_t)strtol(line, NULL, 10);
-
-			if (pid != self)
-				result = attach_process(family, pid, scan, error);
-		}
-		problem = ferror(list) ? errno : 0;
-		fclose(list);
-	}
-	if (problem == ENODEV)
-		problem = ENOENT;
-	/* One below may have just been removed, or be threaded, and then its parent lists it. */
-	if (cgroup->fts_level != FTS_ROOTLEVEL && (problem == ENOENT || problem == EOPNOTSUPP))
-		return result;
-	return problem ? fail(error, problem, cgroup->fts_path) : result;
+	return value;
 }
 
-int cgroup_attach(struct kinperf_family *family, const char *directory, struct cgroup_scan *scan,
-		  struct kinperf_error *error)
+static uint64_t read_number(const char *directory, const char *name, const char *key)
 {
-	char *const roots[] = { (char *)directory, NULL };
-	struct statfs filesystem;
-	const FTSENT *entry;
-	int result = 0;
+	char *value = read_value(directory, name, key);
+	const uint64_t number = value ? strtoull(value, NULL, 10) : 0;
 
-	*scan = (struct cgroup_scan){};
-	if (statfs(directory, &filesystem))
-		return fail(error, errno == EACCES ? EACCES : ENOENT, directory);
-	if (filesystem.f_type != CGROUP2_SUPER_MAGIC)
-		return fail(error, ENOENT, directory);
+	free(value);
+	return number;
+}
 
-	FTS *walk = must_have(fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
+bool cgroup_is_populated(const char *directory)
+{
+	/* The root has no cgroup.events. */
+	return !strcmp(directory, cgroup_mount()) ||
+	       read_number(directory, "cgroup.events", "populated ");
+}
 
-	while (!result && (entry = fts_read(walk))) {
-		if (entry->fts_info == FTS_D)
-			result = attach_listed(family, entry, scan, error);
-		else if (entry->fts_level == FTS_ROOTLEVEL && entry->fts_info != FTS_DP)
-			result = fail(error, entry->fts_errno ?: ENOENT, directory);
-	}
-	fts_close(walk);
-	return result;
+bool cgroup_holds_self(const char *directory)
+{
+	char *own = read_value("/proc/self", "cgroup", PROC_PREFIX);
+	const bool holds = own && below(below(cgroup_mount(), directory), own);
+
+	free(own);
+	return holds;
+}
+
+uint64_t cgroup_usage_ns(const char *directory)
+{
+	return read_number(directory, "cpu.stat", "usage_usec ") * NSEC_PER_USEC;
 }

@@ -1,29 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Attaching the processes of a cgroup and of those below it. */
+/* Where a cgroup's directory is, and what its files say. Results of type char * are to be freed. */
 #ifndef KINPERF_TOOL_RUN_CGROUP_H
 #define KINPERF_TOOL_RUN_CGROUP_H
 
-#include <libkinperf.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-/* Rescan this often, to attach entrants within a second. */
-#define CGROUP_SCAN_INTERVAL_NS UINT64_C(250000000)
-
-struct cgroup_scan {
-	uint64_t attached; /* processes that were not yet wholly members */
-	uint64_t denied; /* those that the caller may not take */
-};
+/* Where cgroup2 is mounted. Dies if it is not. */
+const char *cgroup_mount(void);
 
 /*
- * The directory of @name, which is a path below the cgroup2 mount or that directory itself. It need
- * not exist. The caller frees it. Dies if no cgroup2 is mounted.
+ * The directory of @name, which is a path below the mount, with or without the mount before it.
+ * It need not exist, and has no ".", ".." or doubled slash. Dies if it is one of version 1.
  */
 char *cgroup_directory(const char *name);
+/* The part of @directory after the mount, as users type it. */
+const char *cgroup_path(const char *directory);
+bool cgroup_exists(const char *directory);
 
-/*
- * Attach every process there but this one. Call it again to attach entrants. Returns 0, or a
- * negative errno with a message in @error: -ENOENT if the cgroup does not exist.
- */
-int cgroup_attach(struct kinperf_family *family, const char *directory, struct cgroup_scan *scan,
-		  struct kinperf_error *error);
+/* Whether a task is in it or below it. */
+bool cgroup_is_populated(const char *directory);
+/* Whether this process is. */
+bool cgroup_holds_self(const char *directory);
+/* The CPU time of its tasks since it was created, or 0 if it is gone. */
+uint64_t cgroup_usage_ns(const char *directory);
 
 #endif

@@ -4,14 +4,10 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/alloc.h"
 #include "util/message.h"
 
 pid_t child_spawn(char *const argv[])
@@ -49,45 +45,4 @@ int child_exit_code(int wait_status)
 {
 	return WIFSIGNALED(wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(wait_status) :
 					  WEXITSTATUS(wait_status);
-}
-
-/* wait() reports a stop before the child has left its CPU. Reading this file waits for that too. */
-static void wait_until_still(pid_t pid)
-{
-	char *path = xasprintf("/proc/%d/syscall", pid);
-	FILE *file;
-
-	waitpid(pid, NULL, WUNTRACED);
-	file = fopen(path, "re");
-	if (file) {
-		fgetc(file);
-		fclose(file);
-	}
-	free(path);
-}
-
-pid_t child_start_placeholder(void)
-{
-	const pid_t parent = getpid();
-	const pid_t pid = fork();
-
-	if (pid < 0)
-		die("cannot create a process: %m; check 'ulimit -u'");
-	if (pid) {
-		wait_until_still(pid);
-		return pid;
-	}
-	prctl(PR_SET_NAME, "kinperf-idle");
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	/* Out of reach of the terminal's job control. */
-	setsid();
-	while (getppid() == parent)
-		raise(SIGSTOP);
-	_exit(0);
-}
-
-void child_end_placeholder(pid_t pid)
-{
-	kill(pid, SIGKILL);
-	waitpid(pid, NULL, 0);
 }

@@ -12,8 +12,4 @@ int child_report_exec_failure(const char *program, int error);
 /* The shell's status for what wait() gave. */
 int child_exit_code(int wait_status);
 
-/* A stopped process that never runs again, and dies with this one. */
-pid_t child_start_placeholder(void);
-void child_end_placeholder(pid_t pid);
-
 #endif

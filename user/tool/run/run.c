@@ -13,7 +13,6 @@
 #include "util/clock.h"
 #include "util/message.h"
 #include "attach.h"
-#include "cgroup.h"
 #include "child.h"
 
 #define NEVER UINT64_MAX
@@ -23,6 +22,7 @@
 enum source {
 	SOURCE_SIGNALS,
 	SOURCE_FAMILY,
+	SOURCE_CGROUP,
 	SOURCE_CONTROL,
 	SOURCE_INPUT,
 	NR_SOURCES
@@ -34,7 +34,7 @@ struct loop {
 	int exit_code;
 	bool family_ended;
 	bool leaving;
-	uint64_t enable_at, tick_at, scan_at, timeout_at, give_up_at;
+	uint64_t enable_at, tick_at, timeout_at, give_up_at;
 };
 
 static int open_signals(const struct run_hooks *hooks)
@@ -89,7 +89,7 @@ static void stop(struct loop *loop)
 		return;
 	run->stopped = true;
 	set_enabled(loop, false);
-	loop->tick_at = loop->scan_at = loop->timeout_at = NEVER;
+	loop->tick_at = loop->timeout_at = NEVER;
 	if (run->command_pid) {
 		kill(run->command_pid, SIGTERM);
 		loop->give_up_at = now_ns() + GRACE_NS;
@@ -140,7 +140,6 @@ static bool begin(struct loop *loop)
 		attach_target(run);
 	run->start_ns = now_ns();
 	loop->enable_at = after(run->start_ns, target->delay_ns);
-	loop->scan_at = target->cgroup ? run->start_ns + CGROUP_SCAN_INTERVAL_NS : NEVER;
 	/* As in perf, intervals and the timeout begin after the delay. */
 	loop->tick_at = after(run->start_ns + target->delay_ns, run->tick_ns);
 	loop->timeout_at = after(run->start_ns + target->delay_ns, target->timeout_ns);
@@ -229,11 +228,6 @@ static void handle_deadlines(struct loop *loop)
 
 	if (now >= loop->enable_at)
 		set_enabled(loop, true);
-	if (now >= loop->scan_at) {
-		loop->scan_at = now + CGROUP_SCAN_INTERVAL_NS;
-		if (attach_entrants(run))
-			call_hook(loop, run->hooks->attached);
-	}
 	if (now >= loop->tick_at) {
 		call_hook(loop, run->hooks->tick);
 		if (run->stopped || !run->tick_ns)
@@ -258,7 +252,7 @@ static bool is_over(const struct loop *loop)
 		return true;
 	if (run->command_pid)
 		return false;
-	if (run->stopped || run->interrupt || loop->family_ended)
+	if (run->stopped || run->interrupt || loop->family_ended || attach_has_emptied(run))
 		return true;
 	return run->target->command && !run->target->wait_all;
 }
@@ -267,13 +261,14 @@ static void wait_for_sources(const struct loop *loop, struct pollfd sources[NR_S
 {
 	const struct run *run = loop->run;
 	const struct control *control = run->target->control;
-	const uint64_t timers = MIN(loop->enable_at, MIN(loop->tick_at, loop->scan_at));
+	const uint64_t timers = MIN(loop->enable_at, loop->tick_at);
 	const uint64_t deadline = MIN(timers, MIN(loop->timeout_at, loop->give_up_at));
 	const uint64_t now = now_ns();
 	const struct timespec timeout = timespec_of(deadline > now ? deadline - now : 0);
 
 	sources[SOURCE_SIGNALS].fd = loop->signal_fd;
 	sources[SOURCE_FAMILY].fd = loop->family_ended ? -1 : kinperf_fd(run->family);
+	sources[SOURCE_CGROUP].fd = run->stopped ? -1 : attach_fd(run);
 	sources[SOURCE_CONTROL].fd = control ? control_fd(control) : -1;
 	sources[SOURCE_INPUT].fd = run->hooks->input ? run->input_fd : -1;
 	for (size_t i = 0; i < NR_SOURCES; i++)
@@ -288,6 +283,8 @@ static void step(struct loop *loop)
 	struct pollfd sources[NR_SOURCES] = {};
 
 	wait_for_sources(loop, sources);
+	if (sources[SOURCE_CGROUP].revents && attach_update(loop->run))
+		call_hook(loop, loop->run->hooks->attached);
 	if (sources[SOURCE_CONTROL].revents)
 		handle_control(loop);
 	if (sources[SOURCE_SIGNALS].revents)
@@ -308,8 +305,7 @@ int run_target(struct run *run)
 		step(&loop);
 	set_enabled(&loop, false);
 	run->end_ns = now_ns();
-	if (run->placeholder)
-		child_end_placeholder(run->placeholder);
+	attach_finish(run);
 	if (run->began && run->hooks->records)
 		run->hooks->records(run);
 	close(loop.signal_fd);

@@ -13,6 +13,7 @@ enum run_verdict {
 	RUN_LEAVE, /* end the run, and leave the COMMAND alone */
 };
 
+struct attached_cgroup;
 struct run;
 typedef enum run_verdict run_hook_fn(struct run *run);
 
@@ -20,7 +21,7 @@ typedef enum run_verdict run_hook_fn(struct run *run);
 struct run_hooks {
 	/* The target has been attached or its COMMAND has been executed. */
 	run_hook_fn *started;
-	/* Running tasks have joined, with no record: before started, and for -G's entrants. */
+	/* Running tasks have joined, with no record: before started, and when -G's cgroup is new. */
 	run_hook_fn *attached;
 	/* A ring passed its watermark. Also called once at the end, for what is left. */
 	run_hook_fn *records;
@@ -52,14 +53,7 @@ struct run {
 	struct rusage usage;
 	int interrupt; /* the last SIGINT, SIGQUIT, SIGTERM or SIGHUP that came, or 0 */
 	bool stopped; /* by --timeout, --control or a hook */
-	uint64_t late_processes; /* entered the cgroup from outside */
-	uint64_t denied_processes; /* the most in the cgroup at once that could not be taken */
-	bool scan_failed;
-	/*
-	 * A family ends with its last member, but a cgroup may fill again. So a -G run of a set
-	 * length has this stopped child as a member, which counts nothing. Otherwise 0.
-	 */
-	pid_t placeholder;
+	struct attached_cgroup *cgroup; /* attach.c's; NULL without -G, and after the run */
 	uint64_t enabled_ns; /* see run_elapsed() */
 	uint64_t enabled_since_ns;
 };
@@ -77,11 +71,7 @@ int run_target(struct run *run);
 
 /* The wall time so far during which the family was enabled. */
 uint64_t run_elapsed(const struct run *run);
-/* No output shows that member. */
-bool run_is_placeholder(const struct run *run, const struct kinperf_member *member);
-/* The family's, with the placeholder left out. */
-struct kinperf_status run_status(const struct run *run);
-/* Say on stderr how many entered the cgroup and how many members live on; then health_report(). */
+/* Say on stderr what was left out and how many members live on; then health_report(). */
 void run_report(const struct run *run);
 
 #endif

@@ -145,6 +145,9 @@ void target_finish(struct target *target, char **words)
 	check_combination(target);
 	if (target->cgroup)
 		target->cgroup_directory = cgroup_directory(target->cgroup);
+	if (target->cgroup && !cgroup_exists(target->cgroup_directory))
+		die("-G: there is no such cgroup as '%s'; /proc/PID/cgroup names the one that a process is in",
+		    target->cgroup);
 	if (target->control_spec)
 		target->control = control_open(target->control_spec);
 }

@@ -221,7 +221,7 @@ static void fill_summary(struct collector *collector, struct sheet *sheet, uint6
 {
 	const struct run *run = collector->run;
 	const uint64_t start = run->start_ns + run->target->delay_ns;
-	const struct kinperf_status status = run_status(run);
+	const struct kinperf_status status = family_status(run->family);
 
 	sheet->timestamp = MAX(now, start) - start;
 	sheet->elapsed.value = elapsed - collector->previous_elapsed;

@@ -71,7 +71,7 @@ struct top_snapshot *top_snapshot_take(const struct run *run, struct breakdown *
 		xcalloc(1, sizeof(*snapshot) + nr_events * sizeof(struct top_event));
 
 	snapshot->time_ns = now_ns() - run->start_ns;
-	snapshot->status = run_status(run);
+	snapshot->status = family_status(run->family);
 	take_counts(snapshot, run->family, breakdown);
 	snapshot->lost_records = kinperf_lost_records(run->family);
 	if (previous)

@@ -257,8 +257,7 @@ static int add_member(const struct kinperf_member *member, void *context)
 {
 	struct timeline *timeline = context;
 
-	if (!run_is_placeholder(timeline->run, member))
-		see_task(timeline, member, 0, MAX(member->start_time, timeline->now));
+	see_task(timeline, member, 0, MAX(member->start_time, timeline->now));
 	return 0;
 }
 

@@ -111,8 +111,6 @@ static void put_member(const struct run *run, const struct kinperf_member_record
 {
 	struct tracer *tracer = run->context;
 
-	if (run_is_placeholder(run, &record->member))
-		return;
 	if (prints_lines(tracer))
 		lines_put_member(&tracer->lines, record);
 	if (tracer->timeline)
