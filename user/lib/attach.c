@@ -93,7 +93,7 @@ static void reset_signals(void)
 static __attribute__((noinline, noreturn)) void become_command(volatile struct launch *launch)
 {
 	reset_signals();
-	if (ioctl(launch->fd, KINPERF_IOC_ATTACH, &launch->request) < 0) {
+	if (launch->fd >= 0 && ioctl(launch->fd, KINPERF_IOC_ATTACH, &launch->request) < 0) {
 		launch->attach_errno = errno;
 	} else {
 		execvp(launch->argv[0], launch->argv);
@@ -144,7 +144,7 @@ pid_t kinperf_spawn(struct kinperf_family *family, char *const argv[], bool *exe
 		    struct kinperf_error *error)
 {
 	struct launch launch = {
-		.fd = family->fd,
+		.fd = family ? family->fd : -1,
 		.argv = argv,
 		.request = attach_request(0, 0, KINPERF_SCOPE_THREAD),
 	};
