@@ -226,7 +226,7 @@ static int list_members(struct kinperf_members *request)
 	if (!request->cursor[1]++)
 		count = fake.members(members);
 	request->nr_members =
-		MIN(count - request->cursor[0], request->buffer_size / request->stride);
+		MIN(count - MIN(count, request->cursor[0]), request->buffer_size / request->stride);
 	for (size_t i = 0; i < request->nr_members; i++)
 		memcpy(page + i * request->stride, &members[request->cursor[0]++],
 		       sizeof(members[0]));

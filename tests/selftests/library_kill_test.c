@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kinperf_kill() on real trees. tests/host/kill_test.c has the races with reused pids. */
 #include <libkinperf.h>
+#include <stdarg.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "helpers/test.h"
@@ -12,6 +15,23 @@
 SUITE(killing);
 
 static struct kinperf_error error;
+static uint64_t listing_work; /* calls of MEMBERS, and the entries that they gave */
+
+/* The library's calls come here too. */
+int ioctl(int fd, unsigned long request, ...)
+{
+	struct kinperf_members *page;
+	va_list arguments;
+	int result;
+
+	va_start(arguments, request);
+	page = va_arg(arguments, void *);
+	va_end(arguments);
+	result = syscall(SYS_ioctl, fd, request, page);
+	if (!result && request == KINPERF_IOC_MEMBERS)
+		listing_work += 1 + page->nr_members;
+	return result;
+}
 
 static struct kinperf_family *follow(const struct child *child)
 {
@@ -70,6 +90,33 @@ CASE(killing, ends_a_tree_that_refills_itself_with_few_fds_to_spare)
 	outsider_await_burst();
 }
 
+CASE(killing, takes_one_fd_and_work_in_proportion_to_the_tree)
+{
+	const unsigned int processes = 100;
+	struct kinperf_family *family;
+	struct child root;
+	int free_fd;
+
+	if (child_fork(&root)) {
+		unsigned int made = 1;
+
+		while (made < processes && fork())
+			made++;
+		alarm(PATIENCE / MS / 1000);
+		for (;;)
+			pause();
+	}
+	family = follow(&root);
+	ASSERT_TRUE(eventually(status_of(family).members == processes));
+	free_fd = dup(STDERR_FILENO);
+	close(free_fd);
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ free_fd + 1, free_fd + 1 }));
+	EXPECT_EQ(processes, kinperf_kill(family, SIGKILL, &error));
+	/* Each is found, confirmed, and perhaps seen dying in one more round. */
+	EXPECT_BETWEEN("listing work", listing_work, 4 * processes, 6 * processes + 10);
+	EXPECT_TRUE(eventually(no_child_is_left()));
+}
+
 CASE(killing, catches_a_daemon_that_keeps_changing_its_pid)
 {
 	struct kinperf_family *family;
@@ -121,6 +168,10 @@ CASE(killing, signals_each_process_once_and_the_caller_too)
 	child_finish(&sibling);
 	outsider_await_burst();
 	EXPECT_COUNT("signals", load(*received), 9);
+	EXPECT_EQ(8, kinperf_kill_others(family, SIGRTMIN, &error));
+	EXPECT_TRUE(eventually(load(*received) >= 17));
+	outsider_await_burst();
+	EXPECT_COUNT("signals", load(*received), 17);
 	EXPECT_EQ(-EINVAL, kinperf_kill(family, 1000, &error));
 }
 

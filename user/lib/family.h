@@ -72,9 +72,9 @@ int lkp_merge_init(struct kinperf_family *family);
 int lkp_describe_family(int fd, struct kinperf_events *events, struct kinperf_options *options,
 			struct kinperf_error *error);
 
-/* @one_by_one: visit each member as soon as the module has found it. */
-int lkp_list_members(const struct kinperf_family *family, bool one_by_one, kinperf_member_fn *visit,
-		     void *context);
+/* One page of MEMBERS. Its size doubles until it holds an entry, so its buffer needs this room. */
+int lkp_fetch_members(const struct kinperf_family *family, struct kinperf_members *request);
+size_t lkp_members_room(const struct kinperf_family *family);
 
 /* 0 without /proc. */
 ino_t lkp_pid_namespace(void);

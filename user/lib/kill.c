@@ -2,9 +2,10 @@
 /*
  * Signalling every process of a family, in rounds that each list the members.
  *
- * One round opens a pidfd for a member's pid, and the next signals it if a member still has that
- * pid. A signal that arrives shows that the pidfd's process has held the pid since before that
- * second listing. So it is the member's process, and not an outsider that was given the pid.
+ * For each member that a round finds, it opens a pidfd, asks for the same place in the listing
+ * again, and signals if a member there still has that pid. A signal that arrives shows that the
+ * pidfd's process has held the pid since before that second look. So it is the member's process,
+ * and not an outsider that was given the pid. A round thus needs one fd, and linear time.
  */
 #include <search.h>
 #include <signal.h>
@@ -15,20 +16,15 @@
 #include "error.h"
 #include "family.h"
 
-#define MAX_PIDFDS 256
-/* Rounds beyond those that the first members take, before giving up or changing course. */
-#define ROUNDS_BEFORE_FREEZING 8
+/* Rounds before giving up or changing course. */
+#define ROUNDS_BEFORE_FREEZING 4
 #define ROUNDS_IF_CATCHABLE 256
 #define ROUNDS_IF_UNCATCHABLE 16384
 /* Rounds without a new process, after which any births are taken to be threads. */
 #define QUIET_ROUNDS 16
-/* Up to so many members are worth a system call each. */
-#define FEW_MEMBERS 64
 
 struct process {
 	pid_t pid;
-	int pidfd; /* or -1 */
-	unsigned int opened_in_round;
 	bool signalled;
 	uint64_t start_time; /* of the member by which it was signalled */
 };
@@ -37,16 +33,10 @@ struct sweep {
 	struct kinperf_family *family;
 	int signal;
 	pid_t caller;
+	struct kinperf_member *member; /* the latest that was fetched */
 	void *processes; /* a tsearch() tree */
-	struct process *open[MAX_PIDFDS];
-	size_t nr_open;
-	unsigned int round;
-	uint64_t opened;
 	int signalled;
-	/* In this round: */
-	bool cut_short;
-	bool found_new;
-	bool out_of_pidfds;
+	bool found_new; /* in this round */
 	/* In any round: */
 	bool found_caller;
 	bool found_invisible;
@@ -60,7 +50,7 @@ static int compare_pids(const void *left, const void *right)
 
 static struct process *find_process(struct sweep *sweep, pid_t pid)
 {
-	const struct process key = { .pid = pid, .pidfd = -1 };
+	const struct process key = { .pid = pid };
 	struct process **found = tfind(&key, &sweep->processes, compare_pids), *process;
 
 	if (found)
@@ -76,43 +66,47 @@ static struct process *find_process(struct sweep *sweep, pid_t pid)
 	return process;
 }
 
-static int open_process(struct sweep *sweep, struct process *process)
+/* Returns 1 and advances @place, or 0 after the last member. */
+static int fetch_member(struct sweep *sweep, struct kinperf_members *place)
 {
-	if (sweep->out_of_pidfds || sweep->nr_open == MAX_PIDFDS) {
-		sweep->out_of_pidfds = true;
-		return 0;
-	}
-	process->pidfd = syscall(SYS_pidfd_open, process->pid, 0);
-	if (process->pidfd >= 0) {
-		process->opened_in_round = sweep->round;
-		sweep->open[sweep->nr_open++] = process;
-		sweep->opened++;
-		return sweep->cut_short;
-	}
-	if ((errno == EMFILE || errno == ENFILE) && sweep->nr_open) {
-		sweep->out_of_pidfds = true;
-		return 0;
-	}
-	/* It has exited. Kernels differ on the errno if a thread or a group now has the number. */
-	return errno == ESRCH || errno == EINVAL || errno == ENOENT ? 0 : -errno;
+	const int result = lkp_fetch_members(sweep->family, place);
+
+	return result ?: place->nr_members > 0;
 }
 
-static int signal_process(struct sweep *sweep, struct process *process, uint64_t start_time)
+static int signal_process(struct sweep *sweep, struct process *process, int pidfd)
 {
-	if (!syscall(SYS_pidfd_send_signal, process->pidfd, sweep->signal, NULL, 0))
+	if (!syscall(SYS_pidfd_send_signal, pidfd, sweep->signal, NULL, 0))
 		sweep->signalled++;
 	else if (errno == EPERM)
 		sweep->denied = process->pid;
 	else
 		return errno == ESRCH ? 0 : -errno;
 	process->signalled = true;
-	process->start_time = start_time;
+	process->start_time = sweep->member->start_time;
 	return 0;
 }
 
-static int visit_member(const struct kinperf_member *member, void *context)
+/* If a newcomer has taken @place meanwhile, the process is left to the next round. */
+static int confirm_and_signal(struct sweep *sweep, struct process *process,
+			      struct kinperf_members place)
 {
-	struct sweep *sweep = context;
+	const int pidfd = syscall(SYS_pidfd_open, process->pid, 0);
+	int result;
+
+	/* It has exited. Kernels differ on the errno if a thread or a group now has the number. */
+	if (pidfd < 0)
+		return errno == ESRCH || errno == EINVAL || errno == ENOENT ? 0 : -errno;
+	result = fetch_member(sweep, &place);
+	if (result > 0 && (pid_t)sweep->member->pid == process->pid)
+		result = signal_process(sweep, process, pidfd);
+	close(pidfd);
+	return result < 0 ? result : 0;
+}
+
+static int visit_member(struct sweep *sweep, const struct kinperf_members *place)
+{
+	const struct kinperf_member *member = sweep->member;
 	struct process *process;
 
 	if (!member->pid) {
@@ -133,28 +127,7 @@ static int visit_member(const struct kinperf_member *member, void *context)
 		return 0;
 
 	sweep->found_new = true;
-	if (process->pidfd < 0)
-		return open_process(sweep, process);
-	if (process->opened_in_round != sweep->round)
-		return signal_process(sweep, process, member->start_time);
-	return 0;
-}
-
-static void close_pidfds_before(struct sweep *sweep, unsigned int round)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < sweep->nr_open; i++) {
-		struct process *process = sweep->open[i];
-
-		if (process->opened_in_round >= round) {
-			sweep->open[kept++] = process;
-		} else {
-			close(process->pidfd);
-			process->pidfd = -1;
-		}
-	}
-	sweep->nr_open = kept;
+	return confirm_and_signal(sweep, process, *place);
 }
 
 static uint64_t births(const struct sweep *sweep)
@@ -162,53 +135,49 @@ static uint64_t births(const struct sweep *sweep)
 	return __atomic_load_n(&sweep->family->status->born, __ATOMIC_ACQUIRE);
 }
 
-static uint64_t living(const struct sweep *sweep)
-{
-	return __atomic_load_n(&sweep->family->status->members, __ATOMIC_RELAXED);
-}
-
 /*
- * A process that forks and exits over and over may not last from one whole listing to the next.
- * So some rounds end at the first pidfd, and the next can confirm it that much sooner.
+ * One member at a time, so that each is signalled as soon as the module has found it. A process
+ * that forks and exits over and over would not last for a whole listing.
  */
 static int run_round(struct sweep *sweep)
 {
-	bool few = living(sweep) <= FEW_MEMBERS;
+	struct kinperf_members next = {
+		.size = sizeof(next),
+		.buffer_size = sizeof(*sweep->member),
+		.buffer = (uintptr_t)sweep->member,
+	};
 	int result;
 
-	sweep->round++;
-	sweep->cut_short = few && sweep->round % 3 == 0;
 	sweep->found_new = false;
-	sweep->out_of_pidfds = false;
-	result = lkp_list_members(sweep->family, few, visit_member, sweep);
-	close_pidfds_before(sweep, sweep->round);
-	return result < 0 ? result : 0;
+	do {
+		const struct kinperf_members place = next;
+
+		result = fetch_member(sweep, &next);
+		if (result <= 0)
+			break;
+		result = visit_member(sweep, &place);
+	} while (!result);
+	return result;
 }
 
 /* -EAGAIN if there are still new processes after @rounds. */
 static int run_rounds(struct sweep *sweep, unsigned int rounds)
 {
-	uint64_t first_members = living(sweep);
-	bool catchable = sweep->signal != SIGKILL && sweep->signal != SIGSTOP;
+	const bool catchable = sweep->signal != SIGKILL && sweep->signal != SIGSTOP;
 	unsigned int quiet = 0;
-	int result = 0;
 
-	sweep->opened = 0;
-	while (rounds) {
-		uint64_t born = births(sweep);
+	while (rounds--) {
+		const uint64_t born = births(sweep);
+		const int result = run_round(sweep);
 
-		result = run_round(sweep);
 		quiet = sweep->found_new ? 0 : quiet + 1;
 		/* A listing can miss a process that is born, and whose parent exits, meanwhile. */
 		if (result || (quiet && born == births(sweep)))
-			break;
+			return result;
 		if (quiet == QUIET_ROUNDS && (catchable || sweep->found_caller))
-			break;
-		if (!sweep->out_of_pidfds || sweep->opened > first_members + MAX_PIDFDS)
-			rounds--;
+			return 0;
 	}
-	close_pidfds_before(sweep, sweep->round + 1);
-	return rounds ? result : -EAGAIN;
+	return -EAGAIN;
 }
 
 /*
@@ -219,7 +188,8 @@ static int kill_for_certain(struct sweep *sweep)
 {
 	struct sweep freeze = { .family = sweep->family,
 				.signal = SIGSTOP,
-				.caller = sweep->caller };
+				.caller = sweep->caller,
+				.member = sweep->member };
 	int result = run_rounds(sweep, ROUNDS_BEFORE_FREEZING);
 
 	if (result != -EAGAIN)
@@ -252,7 +222,8 @@ static int explain_sweep(const struct sweep *sweep, int result, struct kinperf_e
 	return sweep->signalled;
 }
 
-int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error *error)
+static int kill_family(struct kinperf_family *family, int signal, bool with_caller,
+		       struct kinperf_error *error)
 {
 	struct sweep sweep = { .family = family, .signal = signal, .caller = getpid() };
 	ino_t namespace = lkp_pid_namespace();
@@ -269,6 +240,9 @@ int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error
 		return lkp_fail(
 			error, EPERM,
 			"the family's pids are those of another pid namespace; signal it from the process that created it");
+	sweep.member = malloc(lkp_members_room(family));
+	if (!sweep.member)
+		return explain_sweep(&sweep, -ENOMEM, error);
 
 	if (signal == SIGKILL)
 		result = kill_for_certain(&sweep);
@@ -276,8 +250,19 @@ int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error
 		result = run_rounds(&sweep, signal == SIGSTOP ? ROUNDS_IF_UNCATCHABLE :
 								ROUNDS_IF_CATCHABLE);
 	tdestroy(sweep.processes, free);
+	free(sweep.member);
 	/* Last, as it may be the end of this call. */
-	if (sweep.found_caller && !kill(sweep.caller, signal))
+	if (with_caller && sweep.found_caller && !kill(sweep.caller, signal))
 		sweep.signalled++;
 	return explain_sweep(&sweep, result, error);
+}
+
+int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error *error)
+{
+	return kill_family(family, signal, true, error);
+}
+
+int kinperf_kill_others(struct kinperf_family *family, int signal, struct kinperf_error *error)
+{
+	return kill_family(family, signal, false, error);
 }

@@ -187,7 +187,7 @@ int kinperf_join(struct kinperf_family *family, struct kinperf_error *error);
  * Run @argv, found on PATH, as a member, and return its pid for waitpid(). Create the family with
  * KINPERF_CREATE_ENABLE_ON_EXEC to count from the exec on, as perf does. The child starts with no
  * signal blocked. If the exec fails, the result is its errno, and *@exec_failed (which may be NULL)
- * tells that from a failure to attach.
+ * tells that from a failure to attach. With a NULL @family, the child is attached to nothing.
  */
 pid_t kinperf_spawn(struct kinperf_family *family, char *const argv[], bool *exec_failed,
 		    struct kinperf_error *error);
@@ -255,6 +255,8 @@ const uint64_t *kinperf_member_counts(const struct kinperf_member *member);
  * an outsider. Each gets it once. Returns how many were signalled.
  */
 int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error *error);
+/* The same, but the calling process is spared if it has a member. */
+int kinperf_kill_others(struct kinperf_family *family, int signal, struct kinperf_error *error);
 
 /* Budgets, watched in the mapping: never early, and at most two publish intervals late. */
 

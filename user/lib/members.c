@@ -9,10 +9,16 @@
 
 #define PAGE_BYTES 32768
 
-/* The page grows, within the @room that its buffer has, until it holds an entry. */
-static int fetch_page(const struct kinperf_family *family, struct kinperf_members *request,
-		      size_t room)
+size_t lkp_members_room(const struct kinperf_family *family)
 {
+	/* However many counts an entry has, one fits. */
+	return PAGE_BYTES + family->nr_events * sizeof(uint64_t);
+}
+
+int lkp_fetch_members(const struct kinperf_family *family, struct kinperf_members *request)
+{
+	const size_t room = lkp_members_room(family);
+
 	while (ioctl(family->fd, KINPERF_IOC_MEMBERS, request) < 0) {
 		if (errno != EMSGSIZE || request->buffer_size == room)
 			return -errno;
@@ -21,15 +27,13 @@ static int fetch_page(const struct kinperf_family *family, struct kinperf_member
 	return 0;
 }
 
-int lkp_list_members(const struct kinperf_family *family, bool one_by_one, kinperf_member_fn *visit,
-		     void *context)
+int kinperf_list_members(struct kinperf_family *family, kinperf_member_fn *visit, void *context)
 {
-	/* However many counts an entry has, one fits. */
-	size_t room = PAGE_BYTES + family->nr_events * sizeof(uint64_t);
+	const size_t room = lkp_members_room(family);
 	char *page = malloc(room);
 	struct kinperf_members request = {
 		.size = sizeof(request),
-		.buffer_size = one_by_one ? sizeof(struct kinperf_member) : room,
+		.buffer_size = room,
 		.buffer = (uintptr_t)page,
 	};
 	int result;
@@ -37,17 +41,12 @@ int lkp_list_members(const struct kinperf_family *family, bool one_by_one, kinpe
 	if (!page)
 		return -ENOMEM;
 	do {
-		result = fetch_page(family, &request, room);
+		result = lkp_fetch_members(family, &request);
 		for (size_t i = 0; !result && i < request.nr_members; i++)
 			result = visit((const void *)(page + i * request.stride), context);
 	} while (!result && request.nr_members);
 	free(page);
 	return result;
-}
-
-int kinperf_list_members(struct kinperf_family *family, kinperf_member_fn *visit, void *context)
-{
-	return lkp_list_members(family, false, visit, context);
 }
 
 const uint64_t *kinperf_member_counts(const struct kinperf_member *member)
