@@ -4,6 +4,7 @@
 
 #include "base/queue.h"
 #include "calls/device.h"
+#include "probes/move.h"
 #include "probes/timer.h"
 #include "setup/hotplug.h"
 #include "setup/registration.h"
@@ -15,6 +16,7 @@ static int __init kinperf_init(void)
 	int err;
 
 	kp_timers_init();
+	kp_moves_init();
 	kp_probes_init();
 	err = kp_queues_init();
 	if (err)

@@ -89,6 +89,17 @@ static inline struct pid *kp_pid_of_pidfd(const struct file *file)
 #endif
 }
 
+/* If not, all that its last switch did is visible. Only SMP kernels can have it on another CPU. */
+static inline bool kp_is_on_cpu(const struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	/* Pairs with the scheduler's finish_task(). */
+	return smp_load_acquire(&task->on_cpu);
+#else
+	return task == current;
+#endif
+}
+
 /* Under RCU and, unless @task is current, task_lock(). */
 #ifdef KP_HAVE_EXEC_STATE
 #include <linux/sched/exec_state.h>

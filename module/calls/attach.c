@@ -14,6 +14,7 @@
 #include "base/compat.h"
 #include "base/limit.h"
 #include "calls/attach.h"
+#include "calls/attach_cgroup.h"
 #include "calls/scan.h"
 #include "probes/exit.h"
 #include "probes/refresh.h"
@@ -35,39 +36,6 @@ static void give_birth_time(const struct task_struct *target)
 
 	while (kp_is_unborn(target) && time_before(jiffies, deadline))
 		usleep_range(50, 500);
-}
-
-static int deny(const struct task_struct *task)
-{
-	return READ_ONCE(task->flags) & PF_EXITING ? 0 : -EPERM;
-}
-
-/* 1 if @task joined, 0 if it is a member or is exiting, -EPERM if it is denied. */
-static int adopt_if_allowed(struct kp_family *family, struct task_struct *task,
-			    struct kinperf_refusal *refusal)
-{
-	return kp_family_may_take(family, task) ? kp_adopt(family, task, refusal) : deny(task);
-}
-
-/* Likewise. An unprivileged family must not judge a task in the middle of an exec. */
-static int adopt(struct kp_family *family, struct task_struct *task, struct kinperf_attach *request)
-{
-	struct rw_semaphore *exec_lock = &task->signal->exec_update_lock;
-	int result;
-
-	if (family->privileged) {
-		result = adopt_if_allowed(family, task, &request->refusal);
-	} else if (!kp_has_creators_ids(family, task)) {
-		/* Without the lock, which another user can keep for as long as they like. */
-		result = deny(task);
-	} else if (down_read_killable(exec_lock)) {
-		result = -EINTR;
-	} else {
-		result = adopt_if_allowed(family, task, &request->refusal);
-		up_read(exec_lock);
-	}
-	request->joined += result > 0;
-	return result;
 }
 
 /* Such as those that it made between the listing and its adoption, or its exit. */
@@ -94,7 +62,7 @@ static int run_pass(struct kp_family *family, struct kinperf_attach *request, st
 		/* Its creator must join first, and until a pass finds nobody, may be missing. */
 		if (again && kp_is_unborn(task))
 			continue;
-		result = adopt(family, task, request);
+		result = kp_adopt(family, task, request);
 		again |= may_have_unlisted_children(task, result);
 		if (result == -EPERM)
 			request->denied++;
@@ -182,12 +150,13 @@ static int adopt_target(struct kp_family *family, struct kinperf_attach *request
 
 	if (!task)
 		return -ESRCH;
+	WRITE_ONCE(family->target, KP_TARGET_TASKS);
 	give_birth_time(task);
 	root = get_task_pid(task, PIDTYPE_TGID);
 	kp_teardown_watch_begin(&watch);
 	do {
 		request->refusal = KP_NO_REFUSAL;
-		result = adopt(family, task, request);
+		result = kp_adopt(family, task, request);
 		if (result >= 0 && root && request->scope != KINPERF_SCOPE_THREAD)
 			result = adopt_scope(family, request, root, start_time);
 	} while (kp_teardown_may_cure(&watch, &result, &request->refusal));
@@ -199,6 +168,20 @@ static int adopt_target(struct kp_family *family, struct kinperf_attach *request
 	return min(result, 0);
 }
 
+static bool is_valid_attach(const struct kp_family *family, const struct kinperf_attach *request)
+{
+	switch (request->flags) {
+	case 0:
+		return request->scope <= KINPERF_SCOPE_TREE && request->target >= 0;
+	case KINPERF_ATTACH_PIDFD:
+		return request->scope <= KINPERF_SCOPE_TREE;
+	case KINPERF_ATTACH_CGROUP:
+		return request->scope == KINPERF_SCOPE_TREE && family->follow == KINPERF_FOLLOW_ALL;
+	default:
+		return false;
+	}
+}
+
 int kp_attach(struct kp_family *family, struct kinperf_attach *request)
 {
 	struct pid *pid;
@@ -207,18 +190,19 @@ int kp_attach(struct kp_family *family, struct kinperf_attach *request)
 	request->joined = 0;
 	request->denied = 0;
 	request->refusal = KP_NO_REFUSAL;
-	if (request->flags & ~KINPERF_ATTACH_PIDFD || request->scope > KINPERF_SCOPE_TREE ||
-	    (request->target < 0 && !(request->flags & KINPERF_ATTACH_PIDFD)))
+	if (!is_valid_attach(family, request))
 		return -EINVAL;
 	if (!kp_caller_may_attach(family))
 		return -EPERM;
+	if (request->flags & KINPERF_ATTACH_CGROUP)
+		return kp_attach_cgroup(family, request);
 	pid = get_target(request);
 	if (IS_ERR(pid))
 		return PTR_ERR(pid);
 
 	err = kp_family_begin_attach(family);
 	if (!err) {
-		err = adopt_target(family, request, pid);
+		err = kp_has_cgroup(family) ? -EBUSY : adopt_target(family, request, pid);
 		if (request->joined)
 			kp_cpus_refresh();
 		kp_family_end_attach(family);

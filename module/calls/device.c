@@ -22,6 +22,8 @@ static int do_info(struct kp_request *request)
 	};
 	if (__is_defined(KP_CAN_SEE_MAPPINGS))
 		request->info.features |= KINPERF_FEATURE_MMAP_RECORDS;
+	if (IS_ENABLED(CONFIG_CGROUPS))
+		request->info.features |= KINPERF_FEATURE_CGROUPS;
 	kp_describe_allowance(&request->info);
 	return 0;
 }

@@ -10,6 +10,7 @@
 
 #include "base/sized.h"
 #include "calls/members.h"
+#include "probes/move.h"
 #include "probes/record.h"
 #include "probes/refresh.h"
 #include "state/family.h"
@@ -65,6 +66,7 @@ int kp_list_members(struct kp_family *family, struct kinperf_members *request)
 	const size_t stride = size + counts_size;
 	const size_t room = min_t(size_t, request->buffer_size, MAX_REPLY_SIZE) / stride;
 	u64 cursor[2] = { request->cursor[BUCKET], request->cursor[LAST_ID] };
+	const bool is_first_page = !cursor[BUCKET] && !cursor[LAST_ID];
 	size_t count = 0;
 	void *page;
 	int err = 0;
@@ -73,11 +75,13 @@ int kp_list_members(struct kp_family *family, struct kinperf_members *request)
 	request->stride = stride;
 	if (!room)
 		return -EMSGSIZE;
+	if (is_first_page && kp_has_cgroup(family) && kp_moves_wait())
+		return -EINTR;
 	/* An entry that is cut is first written whole. */
 	page = kvzalloc(room * stride + sizeof(struct kinperf_member) - size, GFP_KERNEL_ACCOUNT);
 	if (!page)
 		return -ENOMEM;
-	if (!cursor[BUCKET] && !cursor[LAST_ID] && kp_keeps_own_counts(family))
+	if (is_first_page && kp_keeps_own_counts(family))
 		kp_cpus_fold(family);
 
 	while (count < room && cursor[BUCKET] < kp_table.nr_buckets) {

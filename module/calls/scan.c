@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "calls/scan.h"
+#include "state/cgroup.h"
 #include "state/family.h"
 #include "state/table.h"
 
@@ -28,6 +29,8 @@ static bool is_older_than_call(const struct kp_scan *scan, const struct task_str
 /* A task born during the call is owed only to a family that would have taken it at birth. */
 static bool is_owed(const struct kp_scan *scan, const struct task_struct *task)
 {
+	if (!scan->root)
+		return kp_is_in_target(scan->family, task);
 	switch (scan->family->follow) {
 	case KINPERF_FOLLOW_ALL:
 		return true;
@@ -101,6 +104,15 @@ static void list_tree(struct kp_scan *scan)
 	}
 }
 
+/* The kernel does not export the walk of a cgroup's own tasks. */
+static void list_cgroup(struct kp_scan *scan)
+{
+	struct task_struct *process;
+
+	for_each_process(process)
+		list_threads(scan, process);
+}
+
 void kp_scan_put_tasks(struct kp_scan *scan)
 {
 	for (unsigned int i = 0; i < min(scan->nr_tasks, scan->room); i++)
@@ -143,7 +155,9 @@ int kp_scan_list(struct kp_scan *scan)
 
 		rcu_read_lock();
 		process = pid_task(scan->root, PIDTYPE_TGID);
-		if (process && scan->takes_descendants)
+		if (!scan->root)
+			list_cgroup(scan);
+		else if (process && scan->takes_descendants)
 			list_tree(scan);
 		else if (process)
 			list_threads(scan, process);

@@ -10,7 +10,7 @@ struct kp_verdict;
 /* Finds the tasks that an ATTACH has still to adopt. */
 struct kp_scan {
 	const struct kp_family *family;
-	struct pid *root; /* the target's process */
+	struct pid *root; /* the target's process, or NULL for the family's cgroup */
 	bool takes_descendants;
 	u64 start_time; /* of the call */
 

@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The birth probe, by which a member's new task joins. It runs in the creator, may not sleep, and
- * turns interrupts off. The task cannot run yet, but ATTACH can already see it and adopt it.
+ * The birth probe, by which a new task joins the families of its creator and of its cgroup.
+ * It runs in the creator, may not sleep, and turns interrupts off. The task cannot run yet, but
+ * ATTACH can already see it and adopt it.
  */
 #include <linux/sched/signal.h>
 
 #include "probes/birth.h"
 #include "probes/exit.h"
 #include "probes/gap.h"
+#include "probes/placement.h"
 #include "probes/record.h"
+#include "state/cgroup.h"
 #include "state/cpu.h"
 #include "state/family.h"
 #include "state/table.h"
+
+/* What a new task's families follow from. */
+struct origin {
+	struct kp_membership *inherited;
+	struct cgroup *cgroup; /* NULL while no cgroup is a target */
+};
 
 static __always_inline struct kp_membership *inheritance_of(const struct kp_member *creator,
 							    bool is_thread)
@@ -21,7 +30,25 @@ static __always_inline struct kp_membership *inheritance_of(const struct kp_memb
 
 static struct kp_membership *look_up_inheritance(struct task_struct *task)
 {
-	return inheritance_of(__this_cpu_read(kp_cpus.member), !thread_group_leader(task));
+	const struct kp_member *creator = __this_cpu_read(kp_cpus.member);
+
+	return creator ? inheritance_of(creator, !thread_group_leader(task)) : NULL;
+}
+
+/* The families that @task should have, or NULL. It has its creator's rights. */
+static struct kp_membership *look_up_families(struct task_struct *task, struct origin *origin)
+{
+	struct kp_placement placement = { .judged = current };
+	struct kp_membership *membership;
+
+	*origin = (struct origin){ .inherited = look_up_inheritance(task) };
+	if (!kp_has_cgroup_targets())
+		return origin->inherited;
+	origin->cgroup = kp_cgroup_of(task);
+	placement.cgroup = origin->cgroup;
+	membership = kp_place(&placement, origin->inherited);
+	kp_note_left_out(&placement, membership, true);
+	return membership;
 }
 
 /* A user's families may have run out of memory, which must not hide the task from root's. */
@@ -63,8 +90,8 @@ static __always_inline void count_birth(const struct kp_membership *membership,
 }
 
 /*
- * @member has taken the place of one that ATTACH made. A probe cannot make a membership with the
- * families of both, so the creator's win. ATTACH takes a creator before its children, so another
+ * @member has taken the place of one that ATTACH made. A membership with the families of both is
+ * not at hand, so the creator's win. ATTACH takes a creator before its children, so another
  * family is left over only if the creator was out of its scope or was denied.
  */
 static void count_change(const struct kp_membership *from, const struct kp_membership *to,
@@ -84,80 +111,98 @@ static void count_change(const struct kp_membership *from, const struct kp_membe
 		kp_note_lost_task(family);
 		kp_family_count_out(family);
 	}
-	kp_end_empty_families(from);
 }
 
 /*
- * Under the lock, since the bucket may hold the task already. Returns false, with @member freed, if
- * the creator has been adopted too since @inherited was looked up.
+ * Under the lock, since the bucket may hold the task already, and since a move could take it out of
+ * a family before its birth is counted. Returns false, with @member freed, if the task has moved or
+ * its creator has been adopted too since @origin was looked up.
  */
 static bool insert_with_lock(struct kp_member *member, struct task_struct *task,
-			     const struct kp_membership *inherited)
+			     const struct origin *origin)
 {
 	const struct kp_membership *membership = kp_membership_of(member), *from;
 	struct kp_bucket *bucket = kp_bucket_of(task);
 	raw_spinlock_t *lock = kp_bucket_lock(bucket);
 	struct kp_member *adopted;
-	bool is_current;
+	bool is_current = false;
 
 	raw_spin_lock(lock);
+	if (origin->cgroup && origin->cgroup != kp_cgroup_of(task))
+		goto discard;
 	adopted = kp_bucket_insert(bucket, member, task);
 	if (likely(!adopted)) {
-		raw_spin_unlock(lock);
 		count_birth(membership, member, task);
+		raw_spin_unlock(lock);
 		return true;
 	}
 
 	from = kp_membership_of(adopted);
-	is_current = look_up_inheritance(task) == inherited;
-	if (!is_current || kp_membership_includes(from, membership)) {
-		raw_spin_unlock(lock);
-		kp_member_free(member);
-		return is_current;
-	}
+	is_current = look_up_inheritance(task) == origin->inherited;
+	if (!is_current || kp_membership_includes(from, membership))
+		goto discard;
 	member->id = adopted->id;
 	kp_bucket_replace(bucket, adopted, member);
+	count_change(from, membership, member, task);
 	raw_spin_unlock(lock);
 	kp_member_free(adopted);
-	count_change(from, membership, member, task);
+	kp_end_empty_families(from);
 	return true;
+
+discard:
+	raw_spin_unlock(lock);
+	kp_member_free(member);
+	return is_current;
 }
 
-/* @member is NULL if memory was short. Each further try means one more family, so this ends. */
-static noinline void join_slowly(struct kp_member *member, struct task_struct *task,
-				 struct kp_membership *inherited)
+/* Each further try follows an adoption or a move. */
+static noinline void join_slowly(struct task_struct *task)
 {
-	for (;;) {
-		member = member ?: retry_or_lose(task, inherited);
-		if (!member || insert_with_lock(member, task, inherited))
+	struct kp_member *member;
+	struct origin origin;
+
+	do {
+		struct kp_membership *membership = look_up_families(task, &origin);
+
+		if (!membership)
 			return;
-		inherited = look_up_inheritance(task);
-		if (!inherited)
-			return;
-		member = kp_member_new(task, inherited);
-	}
+		member = kp_member_new(task, membership) ?: retry_or_lose(task, membership);
+	} while (member && !insert_with_lock(member, task, &origin));
 }
 
-static __always_inline void join_at_birth(struct task_struct *task, struct kp_membership *inherited)
+/* @member is NULL if memory was short. */
+static noinline void join_full_bucket(struct kp_member *member, struct task_struct *task,
+				      struct kp_membership *inherited)
 {
-	struct kp_member *member = kp_member_new(task, inherited);
+	const struct origin origin = { .inherited = inherited };
 
+	member = member ?: retry_or_lose(task, inherited);
+	if (member && !insert_with_lock(member, task, &origin))
+		join_slowly(task);
+}
+
+static __always_inline void join_at_birth(struct task_struct *task, bool is_thread)
+{
+	const struct kp_member *creator = __this_cpu_read(kp_cpus.member);
+	struct kp_membership *inherited = creator ? inheritance_of(creator, is_thread) : NULL;
+	struct kp_member *member;
+
+	if (!inherited)
+		return;
+	member = kp_member_new(task, inherited);
 	if (likely(member && kp_bucket_insert_if_empty(kp_bucket_of(task), member, task)))
 		count_birth(inherited, member, task);
 	else
-		join_slowly(member, task, inherited);
+		join_full_bucket(member, task, inherited);
 }
 
 void kp_on_birth(void *data, struct task_struct *task, KP_CLONE_FLAGS clone_flags)
 {
-	const struct kp_member *creator;
-	struct kp_membership *inherited;
-
 	lockdep_assert_irqs_enabled();
 	local_irq_disable();
-	creator = __this_cpu_read(kp_cpus.member);
-	inherited = creator ? inheritance_of(creator, clone_flags & CLONE_THREAD) : NULL;
-	if (inherited)
-		join_at_birth(task, inherited);
+	if (kp_has_cgroup_targets())
+		join_slowly(task);
+	else
+		join_at_birth(task, clone_flags & CLONE_THREAD);
 	local_irq_enable();
 }

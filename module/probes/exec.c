@@ -8,7 +8,9 @@
 #include "probes/fold.h"
 #include "probes/record.h"
 #include "probes/refresh.h"
+#include "probes/settle.h"
 #include "probes/switch.h"
+#include "state/cgroup.h"
 #include "state/rights.h"
 #include "state/table.h"
 
@@ -125,4 +127,10 @@ void kp_leave_if_privileged(void)
 void kp_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *binary)
 {
 	kp_leave_if_privileged();
+	if (!kp_has_cgroup_targets())
+		return;
+	/* The new credentials are final, and a family that could not take the task may do so now. */
+	local_irq_disable();
+	kp_settle_current(current);
+	local_irq_enable();
 }

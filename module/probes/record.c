@@ -190,7 +190,9 @@ void kp_record_birth(struct kp_family *family, const struct kp_member *member,
 	record = begin_member(family, KINPERF_RECORD_MEMBER_BIRTH, sizeof(record->member), ids);
 	if (!record)
 		return;
-	record->creator_id = creator->id;
+	/* An outsider can create a task in a cgroup. */
+	if (!kp_has_cgroup(family) || kp_membership_has(kp_membership_of(creator), family))
+		record->creator_id = creator->id;
 	describe_task(&record->member, family, member, task, task->comm);
 	end_record(family);
 }
@@ -204,14 +206,14 @@ static u32 exit_status(void)
 							       current->exit_code;
 }
 
-/* By the member itself. */
+/* Under the member's bucket's lock. Unless it moves out, by the member itself. */
 void kp_record_exit(struct kp_family *family, const struct kp_member *member, u32 flags)
 {
-	const struct kp_ids ids = kp_ids_of(family, current);
+	const struct kp_ids ids = kp_ids_of(family, member->task);
 	struct kinperf_member_record *record;
 
 	if (family->records & KINPERF_RECORDS_TASK) {
-		const u32 parent = parent_pid_of(family, current);
+		const u32 parent = parent_pid_of(family, member->task);
 
 		record_task(family, PERF_RECORD_EXIT, ids, (struct kp_ids){ parent, parent });
 	}
@@ -220,7 +222,7 @@ void kp_record_exit(struct kp_family *family, const struct kp_member *member, u3
 			      sizeof(record->member) + kp_own_counts_size(family), ids);
 	if (!record)
 		return;
-	record->exit_status = flags & KINPERF_MEMBER_LEFT ? 0 : exit_status();
+	record->exit_status = flags ? 0 : exit_status();
 	record->flags = flags;
 	kp_describe_member(&record->member, sizeof(record->member), family, member);
 	end_record(family);
@@ -238,6 +240,23 @@ static void record_comm(const struct kp_family *family, struct kp_ids ids, const
 	record->header.misc = is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0;
 	record->ids = ids;
 	put_text(record->name, name, length);
+	end_record(family);
+}
+
+/* Under the member's bucket's lock. */
+void kp_record_move_in(struct kp_family *family, const struct kp_member *member)
+{
+	const struct kp_ids ids = kp_ids_of(family, member->task);
+	struct kinperf_member_record *record;
+
+	if (family->records & KINPERF_RECORDS_COMM)
+		record_comm(family, ids, member->task->comm, false);
+
+	record = begin_member(family, KINPERF_RECORD_MEMBER_BIRTH, sizeof(record->member), ids);
+	if (!record)
+		return;
+	record->flags = KINPERF_MEMBER_MOVED;
+	describe_task(&record->member, family, member, member->task, member->task->comm);
 	end_record(family);
 }
 

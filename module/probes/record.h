@@ -35,6 +35,7 @@ void kp_describe_member(struct kinperf_member *entry, size_t size, const struct 
 /* Each writes what the family asked for, if anything. */
 void kp_record_birth(struct kp_family *family, const struct kp_member *member,
 		     struct task_struct *task, const struct kp_member *creator);
+void kp_record_move_in(struct kp_family *family, const struct kp_member *member);
 void kp_record_exit(struct kp_family *family, const struct kp_member *member, u32 flags);
 void kp_record_rename(struct kp_family *family, const struct kp_member *member, const char *name,
 		      bool is_exec);

@@ -7,11 +7,13 @@
 
 #include "probes/effort.h"
 #include "probes/fold.h"
+#include "probes/placement.h"
 #include "probes/plan.h"
 #include "probes/sample.h"
 #include "probes/switch.h"
 #include "probes/throttle.h"
 #include "probes/timer.h"
+#include "state/cgroup.h"
 #include "state/counter.h"
 #include "state/table.h"
 
@@ -134,8 +136,7 @@ static __always_inline void switch_inside(struct kp_cpu *cpu, struct kp_member *
 		resume();
 }
 
-void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		  unsigned int prev_state)
+static __always_inline void follow_switch(struct task_struct *prev, struct task_struct *next)
 {
 	struct kp_member *member = kp_table_find(next);
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
@@ -153,6 +154,38 @@ void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct tas
 		switch_inside(cpu, member, next);
 	else
 		switch_across(cpu, member, next);
+}
+
+/*
+ * @next may have changed cgroup. Settling it takes memory, so an interrupt does that as soon as the
+ * switch is over. The lock keeps the worker for moves off a task that is about to run.
+ */
+static noinline void switch_among_moves(struct task_struct *prev, struct task_struct *next)
+{
+	struct kp_placement placement = { .judged = kp_unless_in_exec(next) };
+	const struct kp_bucket *bucket = kp_bucket_of(next);
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+	const struct kp_membership *membership;
+
+	raw_spin_lock(kp_bucket_lock(bucket));
+	WRITE_ONCE(cpu->incoming, next);
+	membership = kp_membership_of(kp_bucket_find(bucket, next));
+	raw_spin_unlock(kp_bucket_lock(bucket));
+	if (!(next->flags & (PF_KTHREAD | PF_EXITING))) {
+		placement.cgroup = kp_cgroup_of(next);
+		if (kp_is_misplaced(&placement, membership))
+			irq_work_queue(&cpu->after_switch);
+	}
+	follow_switch(prev, next);
+}
+
+void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		  unsigned int prev_state)
+{
+	if (kp_has_unsettled_moves())
+		switch_among_moves(prev, next);
+	else
+		follow_switch(prev, next);
 }
 
 /* With interrupts off: fold by the old plan, and look the running task up again. */

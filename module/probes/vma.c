@@ -95,7 +95,9 @@ static noinline void report_vma(struct vm_area_struct *vma)
 		/* A path can be long, so interrupts get their turn between families. */
 		kp_for_each_family(family, membership) {
 			local_irq_save(flags);
-			kp_record_mmap(family, &fields, name, length);
+			/* One of them may have taken the task out of a cgroup's family. */
+			if (kp_membership_has(running_membership(), family))
+				kp_record_mmap(family, &fields, name, length);
 			local_irq_restore(flags);
 		}
 	}

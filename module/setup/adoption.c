@@ -3,8 +3,12 @@
  * Adoption: ATTACH makes one task a member from outside, while it may be running, exiting, or not
  * yet through its birth probe. Process context only.
  */
+#include <linux/sched/signal.h>
+
 #include "setup/adoption.h"
+#include "state/cgroup.h"
 #include "state/family.h"
+#include "state/rights.h"
 #include "state/table.h"
 
 /* What an adoption makes before it takes the bucket's lock. It clears what it uses. */
@@ -58,6 +62,9 @@ static enum adoption_step try_to_adopt(struct adoption *adoption)
 	if (READ_ONCE(adoption->task->flags) & PF_EXITING ||
 	    kp_membership_has(membership, adoption->family))
 		return ADOPTION_NEEDLESS;
+	/* If it moves out later than this, it is settled after we let go of the lock. */
+	if (kp_has_cgroup(adoption->family) && !kp_is_in_target(adoption->family, adoption->task))
+		return ADOPTION_NEEDLESS;
 	if (!known && !adoption->member)
 		return ADOPTION_NEEDS_MEMBER;
 	if (adoption->to && adoption->from == membership && commit_adoption(adoption, known))
@@ -106,7 +113,7 @@ static bool seems_to_be_member(const struct adoption *adoption)
  * Make @task a member: 1 if it joined, 0 if it was one or is exiting. If it is running, it is
  * counted from its next switch or kp_cpus_refresh().
  */
-int kp_adopt(struct kp_family *family, struct task_struct *task, struct kinperf_refusal *refusal)
+static int adopt(struct kp_family *family, struct task_struct *task, struct kinperf_refusal *refusal)
 {
 	struct adoption adoption = { .family = family, .task = task, .bucket = kp_bucket_of(task) };
 	int result = ADOPTION_NEEDS_MEMBER;
@@ -128,4 +135,37 @@ int kp_adopt(struct kp_family *family, struct task_struct *task, struct kinperf_
 	if (adoption.counts)
 		kp_pool_free(&family->own_counts_pool, adoption.counts);
 	return result < 0 ? result : result == ADOPTION_DONE;
+}
+
+static int deny(const struct task_struct *task)
+{
+	return READ_ONCE(task->flags) & PF_EXITING ? 0 : -EPERM;
+}
+
+/* 1 if @task joined, 0 if it is a member or is exiting, -EPERM if it is denied. */
+static int adopt_if_allowed(struct kp_family *family, struct task_struct *task,
+			    struct kinperf_refusal *refusal)
+{
+	return kp_family_may_take(family, task) ? adopt(family, task, refusal) : deny(task);
+}
+
+/* Likewise. An unprivileged family must not judge a task in the middle of an exec. */
+int kp_adopt(struct kp_family *family, struct task_struct *task, struct kinperf_attach *request)
+{
+	struct rw_semaphore *exec_lock = &task->signal->exec_update_lock;
+	int result;
+
+	if (family->privileged) {
+		result = adopt_if_allowed(family, task, &request->refusal);
+	} else if (!kp_has_creators_ids(family, task)) {
+		/* Without the lock, which another user can keep for as long as they like. */
+		result = deny(task);
+	} else if (down_read_killable(exec_lock)) {
+		result = -EINTR;
+	} else {
+		result = adopt_if_allowed(family, task, &request->refusal);
+		up_read(exec_lock);
+	}
+	request->joined += result > 0;
+	return result;
 }

@@ -2,10 +2,10 @@
 #ifndef KP_ADOPTION_H
 #define KP_ADOPTION_H
 
-struct kinperf_refusal;
+struct kinperf_attach;
 struct kp_family;
 struct task_struct;
 
-int kp_adopt(struct kp_family *family, struct task_struct *task, struct kinperf_refusal *refusal);
+int kp_adopt(struct kp_family *family, struct task_struct *task, struct kinperf_attach *request);
 
 #endif /* KP_ADOPTION_H */

@@ -6,6 +6,7 @@
 #include "probes/plan.h"
 #include "probes/refresh.h"
 #include "setup/dismissal.h"
+#include "state/cgroup.h"
 #include "state/family.h"
 #include "state/table.h"
 
@@ -74,9 +75,21 @@ static void free_remains(struct remains *remains)
 	kp_plans_outdate();
 	kp_memberships_free(&remains->memberships);
 	/* Spare members count against max_members, which the next family should have to itself. */
-	if (!kp_memberships_exist())
+	if (!kp_memberships_exist() && !kp_nr_cgroup_targets)
 		kp_members_drop_spares();
 	mutex_unlock(&kp_membership_lock);
+}
+
+/* On return no probe brings a family on @batch a task that it has not inherited. */
+static void drop_cgroup_targets(struct list_head *batch)
+{
+	struct kp_family *family;
+	bool has_dropped = false;
+
+	list_for_each_entry(family, batch, teardown.batch_link)
+		has_dropped |= kp_cgroup_target_drop(family);
+	if (has_dropped)
+		synchronize_rcu_expedited();
 }
 
 /* On return no member, probe, timer or CPU refers to a family on @batch. */
@@ -86,11 +99,12 @@ void kp_dismiss(struct list_head *batch)
 	struct remains remains = {};
 	struct kp_family *family;
 
+	drop_cgroup_targets(batch);
 	mutex_lock(&kp_membership_lock);
 	list_for_each_entry(family, batch, teardown.batch_link) {
 		/* Zero lasts, since no ATTACH can come. After the drop the count means nothing. */
 		has_members |= atomic64_read(kp_status_field(family, members)) != 0;
-		family->teardown.is_dismissed = true;
+		WRITE_ONCE(family->teardown.is_dismissed, true);
 	}
 	has_memberships = kp_memberships_drop_dismissed(&remains.memberships);
 	mutex_unlock(&kp_membership_lock);

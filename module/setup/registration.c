@@ -6,6 +6,10 @@
  */
 #include <linux/module.h>
 #include <linux/tracepoint.h>
+#ifdef CONFIG_CGROUPS
+#include <linux/cgroup.h>
+#include <trace/events/cgroup.h>
+#endif
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -15,6 +19,7 @@
 #include "probes/exec.h"
 #include "probes/exit.h"
 #include "probes/fault.h"
+#include "probes/move.h"
 #include "probes/refresh.h"
 #include "probes/switch.h"
 #include "probes/timer.h"
@@ -54,6 +59,13 @@ static struct probe fault_probes[] = {
 #if KP_HAS_FAULT_PROBES
 	PROBE(page_fault_user, kp_on_user_fault),
 	PROBE(page_fault_kernel, kp_on_kernel_fault),
+#endif
+	{},
+};
+
+static struct probe move_probes[] = {
+#ifdef CONFIG_CGROUPS
+	PROBE(cgroup_attach_task, kp_on_move),
 #endif
 	{},
 };
@@ -136,10 +148,33 @@ static int stop_fault_probes(void)
 	return 0;
 }
 
+static void release_move_state(void)
+{
+	tracepoint_synchronize_unregister();
+	kp_moves_stop();
+}
+
+static int start_move_probes(void)
+{
+	const int err = kp_moves_start() ?: register_probes(move_probes);
+
+	if (err)
+		release_move_state();
+	return err;
+}
+
+static int stop_move_probes(void)
+{
+	unregister_probes(move_probes, NULL);
+	release_move_state();
+	return 0;
+}
+
 enum {
 	TASK_GROUP,
 	FAULT_GROUP,
 	VMA_GROUP,
+	MOVE_GROUP,
 	NR_GROUPS
 };
 
@@ -159,6 +194,7 @@ static struct group {
 	[TASK_GROUP] = { start_task_probes, stop_task_probes },
 	[FAULT_GROUP] = { start_fault_probes, stop_fault_probes },
 	[VMA_GROUP] = { kp_vma_start, kp_vma_stop },
+	[MOVE_GROUP] = { start_move_probes, stop_move_probes },
 };
 
 static DEFINE_SPINLOCK(groups_lock);
@@ -267,6 +303,8 @@ static bool needs_group(const struct kp_family *family, unsigned int group)
 		return family->needs & KP_NEEDS_FAULT_PROBES;
 	case VMA_GROUP:
 		return family->records & KINPERF_RECORDS_MMAP;
+	case MOVE_GROUP:
+		return kp_has_cgroup(family);
 	default:
 		return true;
 	}
@@ -292,6 +330,12 @@ int kp_probes_get(const struct kp_family *family)
 		}
 	}
 	return 0;
+}
+
+/* Likewise, for a family that is about to have a cgroup. kp_probes_put() gives this back too. */
+int kp_probes_get_moves(void)
+{
+	return get_group(&groups[MOVE_GROUP]);
 }
 
 /* Never waits. */

@@ -7,6 +7,7 @@ struct kp_family;
 void kp_probes_init(void);
 void kp_probes_exit(void);
 int kp_probes_get(const struct kp_family *family);
+int kp_probes_get_moves(void);
 void kp_probes_put(const struct kp_family *family);
 
 #endif /* KP_REGISTRATION_H */

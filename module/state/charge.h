@@ -9,7 +9,7 @@ struct kp_charge {
 	struct kp_user *user;
 	u64 locked_bytes;
 	bool is_closed;
-	/* Under kp_membership_lock: the user's count or, for a privileged family, its own. */
+	/* Under the lock of the memberships' index: the user's count or, for a privileged family, its own. */
 	unsigned int *nr_overlaps, nr_own_overlaps;
 };
 

@@ -3,6 +3,7 @@
 #define KP_CPU_H
 
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/percpu.h>
 
 #include "base/limit.h"
@@ -38,6 +39,10 @@ struct kp_cpu {
 	u64 timer_due; /* by local_clock(), or U64_MAX */
 	struct kp_plan plan;
 	struct hrtimer timer;
+
+	/* The last task switched to while a move was unsettled, or NULL. It is only compared. */
+	const struct task_struct *incoming;
+	struct irq_work after_switch; /* settles it, which the switch probe may not do */
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kp_cpu, kp_cpus);

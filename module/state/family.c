@@ -41,13 +41,26 @@ bool kp_family_enable_at_exec(struct kp_family *family)
 	return enabled;
 }
 
-/* With interrupts on. Returns whether the family has had its last member. */
+/* With interrupts off: its cgroup holds a task that it may not take. @nr_tasks may be 0. */
+void kp_family_deny(struct kp_family *family, unsigned int nr_tasks)
+{
+	if (nr_tasks)
+		atomic64_add(nr_tasks, kp_status_field(family, denied_tasks));
+	if (kp_family_is(family, KINPERF_STATUS_DENIED))
+		return;
+	raw_spin_lock(&family->lock);
+	kp_family_change_status(family, KINPERF_STATUS_DENIED, true);
+	raw_spin_unlock(&family->lock);
+}
+
+/* With interrupts on. Returns whether the family has had its last member. A cgroup can fill again. */
 bool kp_family_begin_ending(struct kp_family *family)
 {
 	bool is_ending;
 
 	raw_spin_lock_irq(&family->lock);
-	if (!family->is_attaching && atomic64_read(kp_status_field(family, adopted)) &&
+	if (!family->is_attaching && !kp_has_cgroup(family) &&
+	    atomic64_read(kp_status_field(family, adopted)) &&
 	    !atomic64_read_acquire(kp_status_field(family, members)))
 		family->is_ending = true;
 	is_ending = family->is_ending;

@@ -11,6 +11,13 @@
 #include "state/mapping.h"
 #include "state/notifier.h"
 
+/* What the first ATTACH was for. Memberships depend on it, so it never changes again. */
+enum kp_target {
+	KP_TARGET_NONE,
+	KP_TARGET_TASKS,
+	KP_TARGET_CGROUP,
+};
+
 /* Lives from CREATE until a worker has taken it apart, some time after its file's release. */
 struct kp_family {
 	/* Fixed at CREATE. */
@@ -38,7 +45,10 @@ struct kp_family {
 	struct kp_charge charge;
 	struct kp_pool own_counts_pool;
 
+	/* Covers changes to these two. */
 	struct mutex attach_lock;
+	enum kp_target target;
+	struct kp_cgroup_target *cgroup_target;
 
 	/* Covers these four, and the status other than its counts of tasks. A leaf. */
 	raw_spinlock_t lock;
@@ -63,7 +73,7 @@ struct kp_family {
 		struct list_head unfinished_link;
 		struct list_head batch_link;
 		struct work_struct work;
-		bool is_dismissed; /* under kp_membership_lock */
+		bool is_dismissed; /* set under kp_membership_lock */
 	} teardown;
 
 	struct kp_event events[];
@@ -75,6 +85,7 @@ struct kp_family {
 void kp_family_change_status(struct kp_family *family, u32 flag, bool set);
 void kp_family_set_enabled(struct kp_family *family, bool enabled);
 bool kp_family_enable_at_exec(struct kp_family *family);
+void kp_family_deny(struct kp_family *family, unsigned int nr_tasks);
 int kp_family_begin_attach(struct kp_family *family);
 void kp_family_end_attach(struct kp_family *family);
 bool kp_family_begin_ending(struct kp_family *family);
@@ -89,6 +100,11 @@ static inline bool kp_family_is(const struct kp_family *family, u32 status_flag)
 static inline bool kp_keeps_own_counts(const struct kp_family *family)
 {
 	return family->needs & KP_NEEDS_OWN_COUNTS;
+}
+
+static inline bool kp_has_cgroup(const struct kp_family *family)
+{
+	return READ_ONCE(family->target) == KP_TARGET_CGROUP;
 }
 
 /* A task joins. @arrivals is the status field that says how. */

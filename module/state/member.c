@@ -84,6 +84,39 @@ void kp_member_add_own_counts(struct kp_member *member, struct kp_family *family
 	rcu_assign_pointer(member->own_counts, counts);
 }
 
+/* With interrupts off, for the cgroup families that a member gains. The caller frees @taken. */
+bool kp_own_counts_take(struct kp_own_counts **taken, const struct kp_membership *from,
+			const struct kp_membership *to)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, to) {
+		struct kp_own_counts *counts;
+
+		if (!kp_keeps_own_counts(family) || !kp_has_cgroup(family) ||
+		    kp_membership_has(from, family))
+			continue;
+		counts = kp_pool_take(&family->own_counts_pool);
+		if (!counts)
+			return false;
+		counts->family = family;
+		RCU_INIT_POINTER(counts->next, *taken);
+		*taken = counts;
+	}
+	return true;
+}
+
+/* Under its bucket's lock. It leaves @taken empty. */
+void kp_member_add_taken_counts(struct kp_member *member, struct kp_own_counts **taken)
+{
+	while (*taken) {
+		struct kp_own_counts *counts = *taken;
+
+		*taken = rcu_dereference_sched(counts->next);
+		kp_member_add_own_counts(member, counts->family, counts);
+	}
+}
+
 static struct kp_own_counts *unlink_own_counts(struct kp_member *member,
 					       const struct kp_family *family)
 {
@@ -107,7 +140,7 @@ void kp_member_unlink_dismissed_counts(struct kp_member *member, struct kp_spare
 	}
 }
 
-/* By the member itself, under its bucket's lock. They go on @dropped, to be freed outside it. */
+/* Under its bucket's lock, while no other CPU runs it. They go on @dropped, to be freed later. */
 void kp_member_drop_own_counts(struct kp_member *member, const struct kp_family *family,
 			       struct kp_own_counts **dropped)
 {
@@ -164,7 +197,7 @@ static noinline bool take_own_counts(struct kp_member *member)
 	return true;
 }
 
-/* For a birth, with interrupts off. The caller inserts it. */
+/* For a birth or a move, with interrupts off. The caller inserts it. */
 __always_inline struct kp_member *kp_member_new(struct task_struct *task,
 						struct kp_membership *membership)
 {

@@ -45,6 +45,9 @@ void kp_member_init(struct kp_member *member, const struct task_struct *task,
 
 void kp_member_add_own_counts(struct kp_member *member, struct kp_family *family,
 			      struct kp_own_counts *counts);
+bool kp_own_counts_take(struct kp_own_counts **taken, const struct kp_membership *from,
+			const struct kp_membership *to);
+void kp_member_add_taken_counts(struct kp_member *member, struct kp_own_counts **taken);
 void kp_member_unlink_dismissed_counts(struct kp_member *member, struct kp_spares *unlinked);
 void kp_member_drop_own_counts(struct kp_member *member, const struct kp_family *family,
 			       struct kp_own_counts **dropped);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Memberships: one object for each combination of families that some task has had. ATTACH makes
- * them, and they last until one of their families closes, so that births and exits need no
- * reference count. Process context, under kp_membership_lock.
+ * Memberships: one object for each combination of families that some task has had. They last until
+ * one of their families closes, so that births and exits need no reference count. ATTACH makes
+ * them, and so do the probes when a task comes into a cgroup. All else is for process context,
+ * under kp_membership_lock.
  */
 #include <linux/slab.h>
 
@@ -11,8 +12,20 @@
 #include "state/membership.h"
 
 DEFINE_MUTEX(kp_membership_lock);
+
+/* Covers the index, which is these two, and the charges for overlaps. A leaf. */
+static DEFINE_RAW_SPINLOCK(index_lock);
 static HLIST_HEAD(memberships);
 static struct rb_root memberships_by_key = RB_ROOT;
+
+/* Drafts for probes, with room for as many families as a task can have. kfree() takes them. */
+static struct kp_pool draft_pool;
+
+/* Who asks for a membership. */
+struct order {
+	struct kp_family *maker;
+	bool is_from_probe;
+};
 
 /* The last answer of kp_membership_with(): the tasks of one ATTACH nearly all ask the same. */
 static struct {
@@ -57,6 +70,7 @@ static struct kp_membership *find_equal(const struct kp_membership *wanted)
 {
 	struct rb_node *node;
 
+	lockdep_assert_held(&index_lock);
 	rb_for_each(node, &wanted->key, &memberships_by_key, compare_key) {
 		struct kp_membership *known = rb_entry(node, struct kp_membership, by_key);
 
@@ -66,11 +80,24 @@ static struct kp_membership *find_equal(const struct kp_membership *wanted)
 	return NULL;
 }
 
-static struct kp_membership *alloc_draft(unsigned int room)
+static struct kp_membership *alloc_draft(const struct order *order, unsigned int room)
 {
 	struct kp_membership *draft;
 
-	return kzalloc(struct_size(draft, entries, room), KP_GFP_UNTHROTTLED);
+	if (!order->is_from_probe)
+		return kzalloc(struct_size(draft, entries, room), KP_GFP_UNTHROTTLED);
+	draft = kp_pool_take(&draft_pool);
+	if (draft)
+		memset(draft, 0, sizeof(*draft));
+	return draft;
+}
+
+static void free_draft(const struct order *order, struct kp_membership *draft)
+{
+	if (order->is_from_probe)
+		kp_pool_give(&draft_pool, draft);
+	else
+		kfree(draft);
 }
 
 static void append(struct kp_membership *draft, struct kp_family *family)
@@ -89,18 +116,20 @@ static bool passes_to(const struct kp_family *family, enum kp_heir heir)
 		return family->follow == KINPERF_FOLLOW_ALL;
 	case KP_HEIR_THREAD:
 		return family->follow != KINPERF_FOLLOW_NONE;
-	default:
+	case KP_HEIR_PRIVILEGED:
 		return family->privileged;
+	default:
+		return !kp_has_cgroup(family);
 	}
 }
 
-static struct kp_membership *intern(struct kp_membership *draft, struct kp_family *maker);
+static struct kp_membership *intern(struct kp_membership *draft, const struct order *order);
 
-/* An heir is the membership itself or has fewer families, so this recurses thrice at most. */
+/* An heir is the membership itself or has fewer families, so this recurses once for each kind. */
 static struct kp_membership *make_heir(struct kp_membership *membership, enum kp_heir heir,
-				       struct kp_family *maker)
+				       const struct order *order)
 {
-	struct kp_membership *draft = alloc_draft(membership->nr_entries);
+	struct kp_membership *draft = alloc_draft(order, membership->nr_entries);
 	struct kp_family *family;
 	unsigned int nr_entries;
 
@@ -112,73 +141,126 @@ static struct kp_membership *make_heir(struct kp_membership *membership, enum kp
 	}
 	nr_entries = draft->nr_entries;
 	if (nr_entries && nr_entries < membership->nr_entries)
-		return intern(draft, maker);
-	kfree(draft);
+		return intern(draft, order);
+	free_draft(order, draft);
 	return nr_entries ? membership : NULL;
 }
 
 /*
  * Users pay for their own overlaps. A privileged family adds one to each that it meets, and would
- * be refused for what they did if those counted against it.
+ * be refused for what they did if those counted against it. A charge ends with the maker's
+ * dismissal, which visits only the memberships that it is in.
  */
 static bool is_charged(const struct kp_membership *draft, const struct kp_family *maker)
 {
-	return !maker->privileged || !draft->has_unprivileged;
+	return kp_membership_has(draft, maker) && (!maker->privileged || !draft->has_unprivileged);
 }
 
-/* Consumes @draft, and returns the one membership with its families. */
-static struct kp_membership *intern(struct kp_membership *draft, struct kp_family *maker)
+static bool has_dismissed_family(const struct kp_membership *membership)
 {
-	struct kp_membership *result = find_equal(draft);
+	const struct kp_family *family;
 
-	if (result)
-		goto discard;
-	result = ERR_PTR(-EDQUOT);
+	kp_for_each_family(family, membership) {
+		if (READ_ONCE(family->teardown.is_dismissed))
+			return true;
+	}
+	return false;
+}
+
+/* The membership that equals @draft, an error if @draft may not be added, or else NULL. */
+static struct kp_membership *find_or_refuse(const struct kp_membership *draft,
+					    const struct kp_family *maker)
+{
+	struct kp_membership *known = find_equal(draft);
+
+	if (known)
+		return known;
+	/* The dismissal may have walked the index already. */
+	if (has_dismissed_family(draft))
+		return ERR_PTR(-EAGAIN);
 	if (is_charged(draft, maker) &&
 	    *maker->charge.nr_overlaps >= kp_limit(KINPERF_LIMIT_FAMILY_OVERLAPS))
-		goto discard;
+		return ERR_PTR(-EDQUOT);
+	return NULL;
+}
 
-	for (enum kp_heir heir = 0; heir < KP_NR_HEIRS; heir++) {
-		result = make_heir(draft, heir, maker);
-		if (IS_ERR(result))
-			goto discard;
-		RCU_INIT_POINTER(draft->heirs[heir], result);
-	}
-	if (is_charged(draft, maker)) {
-		draft->maker = maker;
-		++*maker->charge.nr_overlaps;
-	}
-	hlist_add_head(&draft->link, &memberships);
-	rb_add(&draft->by_key, &memberships_by_key, has_lower_key);
-	return draft;
+/* Likewise, but with its heirs made, @draft is added and is then the result. */
+static struct kp_membership *look_up(struct kp_membership *draft, struct kp_family *maker,
+				     bool has_heirs)
+{
+	struct kp_membership *result;
+	unsigned long flags;
 
-discard:
-	kfree(draft);
+	raw_spin_lock_irqsave(&index_lock, flags);
+	result = find_or_refuse(draft, maker);
+	if (!result && has_heirs) {
+		if (is_charged(draft, maker)) {
+			draft->maker = maker;
+			++*maker->charge.nr_overlaps;
+		}
+		hlist_add_head(&draft->link, &memberships);
+		rb_add(&draft->by_key, &memberships_by_key, has_lower_key);
+		result = draft;
+	}
+	raw_spin_unlock_irqrestore(&index_lock, flags);
 	return result;
 }
 
-static struct kp_membership *extend(const struct kp_membership *base, struct kp_family *family,
+static int make_heirs(struct kp_membership *draft, const struct order *order)
+{
+	for (enum kp_heir i = 0; i < KP_NR_HEIRS; i++) {
+		struct kp_membership *heir = make_heir(draft, i, order);
+
+		if (IS_ERR(heir))
+			return PTR_ERR(heir);
+		RCU_INIT_POINTER(draft->heirs[i], heir);
+	}
+	return 0;
+}
+
+/* Consumes @draft, and returns the one membership with its families. */
+static struct kp_membership *intern(struct kp_membership *draft, const struct order *order)
+{
+	struct kp_membership *result = look_up(draft, order->maker, false);
+
+	/* Heirs take memory, which cannot be had under the lock. */
+	if (!result)
+		result = ERR_PTR(make_heirs(draft, order)) ?: look_up(draft, order->maker, true);
+	if (result != draft)
+		free_draft(order, draft);
+	return result;
+}
+
+static bool has_room_for(const struct kp_membership *base, const struct kp_family *family)
+{
+	const struct kp_family *other;
+	unsigned int nr_peers = 0;
+
+	/* Counted apart, so that a user cannot hide a task by filling it with families. */
+	kp_for_each_family(other, base)
+		nr_peers += other->privileged == family->privileged;
+	return nr_peers < kp_limit(KINPERF_LIMIT_TASK_FAMILIES);
+}
+
+static struct kp_membership *extend(const struct kp_membership *base, const struct order *order,
 				    struct kinperf_refusal *refusal)
 {
-	struct kp_membership *result = alloc_draft((base ? base->nr_entries : 0) + 1);
-	unsigned int nr_peers = 0;
+	struct kp_membership *result;
 	struct kp_family *other;
 
+	if (base && !has_room_for(base, order->maker))
+		return ERR_PTR(kp_refuse(refusal, KINPERF_LIMIT_TASK_FAMILIES));
+	result = alloc_draft(order, (base ? base->nr_entries : 0) + 1);
 	if (!result)
 		return ERR_PTR(-ENOMEM);
 	if (base) {
-		/* Counted apart, so that a user cannot hide a task by filling it with families. */
 		kp_for_each_family(other, base) {
-			nr_peers += other->privileged == family->privileged;
-			append(result, other);
+			if (!READ_ONCE(other->teardown.is_dismissed))
+				append(result, other);
 		}
 	}
-	if (nr_peers >= kp_limit(KINPERF_LIMIT_TASK_FAMILIES)) {
-		kfree(result);
-		return ERR_PTR(kp_refuse(refusal, KINPERF_LIMIT_TASK_FAMILIES));
-	}
-	append(result, family);
-	result = intern(result, family);
+	append(result, order->maker);
+	result = intern(result, order);
 	if (result == ERR_PTR(-EDQUOT))
 		kp_refuse(refusal, KINPERF_LIMIT_FAMILY_OVERLAPS);
 	return result;
@@ -188,12 +270,13 @@ static struct kp_membership *extend(const struct kp_membership *base, struct kp_
 struct kp_membership *kp_membership_with(const struct kp_membership *base, struct kp_family *family,
 					 struct kinperf_refusal *refusal)
 {
+	const struct order order = { .maker = family };
 	struct kp_membership *result;
 
 	lockdep_assert_held(&kp_membership_lock);
 	if (last_answer.base == base && last_answer.family == family)
 		return last_answer.result;
-	result = extend(base, family, refusal);
+	result = extend(base, &order, refusal);
 	if (!IS_ERR(result)) {
 		last_answer.base = base;
 		last_answer.family = family;
@@ -202,22 +285,41 @@ struct kp_membership *kp_membership_with(const struct kp_membership *base, struc
 	return result;
 }
 
+/* Likewise, with interrupts off, for a family that was found by its cgroup. */
+struct kp_membership *kp_membership_with_in_probe(const struct kp_membership *base,
+						  struct kp_family *family)
+{
+	const struct order order = { .maker = family, .is_from_probe = true };
+	struct kinperf_refusal refusal;
+	struct kp_membership *result;
+
+	/* Each further try has one family fewer. @family is not dismissed while it can be found. */
+	do {
+		result = extend(base, &order, &refusal);
+	} while (result == ERR_PTR(-EAGAIN));
+	return result;
+}
+
+/* Before a cgroup becomes a target. */
+int kp_memberships_start_pool(void)
+{
+	const struct kp_membership *draft;
+
+	return kp_pool_init(&draft_pool, NULL,
+			    struct_size(draft, entries, 2 * KP_MAX_TASK_FAMILIES));
+}
+
+void kp_memberships_stop_pool(void)
+{
+	kp_pool_destroy(&draft_pool);
+}
+
 static void uncharge_maker(struct kp_membership *membership)
 {
+	lockdep_assert_held(&index_lock);
 	if (membership->maker)
 		--*membership->maker->charge.nr_overlaps;
 	membership->maker = NULL;
-}
-
-static bool has_dismissed_family(const struct kp_membership *membership)
-{
-	const struct kp_family *family;
-
-	kp_for_each_family(family, membership) {
-		if (family->teardown.is_dismissed)
-			return true;
-	}
-	return false;
 }
 
 static void drop_dismissed_from(struct kp_membership *membership, struct hlist_head *retired)
@@ -259,32 +361,48 @@ static void replace_retired_heirs(struct kp_membership *membership)
 	}
 }
 
+/* Probes add only at the head, and nothing with a dismissed family once the lock has been ours. */
+static struct kp_membership *first_membership(void)
+{
+	struct hlist_node *first;
+
+	raw_spin_lock_irq(&index_lock);
+	first = memberships.first;
+	raw_spin_unlock_irq(&index_lock);
+	return hlist_entry_safe(first, struct kp_membership, link);
+}
+
+static struct kp_membership *next_membership(const struct kp_membership *membership)
+{
+	cond_resched();
+	return hlist_entry_safe(membership->link.next, struct kp_membership, link);
+}
+
 /*
  * Take the dismissed families out of every membership, and say whether they were in any. Those that
- * are left empty, or equal to another, go on @retired. After a grace period no birth or exec hands
+ * are left empty, or equal to another, go on @retired. After a grace period no probe hands
  * one of them to a task, so one pass over the members then finds all their users.
  */
 bool kp_memberships_drop_dismissed(struct hlist_head *retired)
 {
-	struct kp_membership *membership;
-	struct hlist_node *next;
+	struct kp_membership *membership, *next;
 	bool found = false;
 
 	lockdep_assert_held(&kp_membership_lock);
 	last_answer.family = NULL;
-	hlist_for_each_entry_safe(membership, next, &memberships, link) {
-		if (has_dismissed_family(membership)) {
-			drop_dismissed_from(membership, retired);
-			found = true;
-		}
-		cond_resched();
+	for (membership = first_membership(); membership; membership = next) {
+		next = next_membership(membership);
+		if (!has_dismissed_family(membership))
+			continue;
+		raw_spin_lock_irq(&index_lock);
+		drop_dismissed_from(membership, retired);
+		raw_spin_unlock_irq(&index_lock);
+		found = true;
 	}
 	if (!found)
 		return false;
-	hlist_for_each_entry(membership, &memberships, link) {
+	for (membership = first_membership(); membership; membership = next_membership(membership))
 		replace_retired_heirs(membership);
-		cond_resched();
-	}
 	hlist_for_each_entry(membership, retired, link)
 		replace_retired_heirs(membership);
 	return true;
@@ -299,7 +417,9 @@ void kp_memberships_free(struct hlist_head *retired)
 	/* An adoption may have built on one of these since they were retired. */
 	last_answer.family = NULL;
 	hlist_for_each_entry_safe(membership, next, retired, link) {
+		raw_spin_lock_irq(&index_lock);
 		uncharge_maker(membership);
+		raw_spin_unlock_irq(&index_lock);
 		kfree(membership);
 	}
 }
@@ -307,5 +427,5 @@ void kp_memberships_free(struct hlist_head *retired)
 bool kp_memberships_exist(void)
 {
 	lockdep_assert_held(&kp_membership_lock);
-	return !hlist_empty(&memberships);
+	return first_membership();
 }

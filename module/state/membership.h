@@ -11,8 +11,8 @@
 struct kp_family;
 
 /*
- * Serialises all changes to memberships. Outside bucket locks, inside exec_update_lock. Every
- * user's ATTACH needs it, so its holder waits neither for memory nor for RCU.
+ * Serialises adoptions, dismissals and changes of cgroup targets. Outside bucket locks, inside
+ * exec_update_lock. Every user's ATTACH needs it, so its holder waits neither for memory nor for RCU.
  */
 extern struct mutex kp_membership_lock;
 
@@ -20,6 +20,7 @@ enum kp_heir {
 	KP_HEIR_PROCESS, /* the families that a new process joins */
 	KP_HEIR_THREAD, /* those that a new thread joins */
 	KP_HEIR_PRIVILEGED, /* those that keep a member that gains privilege */
+	KP_HEIR_MOVED, /* those that keep it whatever its cgroup */
 	KP_NR_HEIRS,
 };
 
@@ -28,7 +29,7 @@ enum kp_heir {
  * switch compares two pointers. Read under RCU or with interrupts off.
  */
 struct kp_membership {
-	/* Made in advance, since probes cannot. NULL for no family. */
+	/* Made in advance, so that probes have them at once and for sure. NULL for no family. */
 	struct kp_membership __rcu *heirs[KP_NR_HEIRS];
 	/* The union of the families' own, perhaps with those of some that have closed. */
 	u32 records;
@@ -38,6 +39,8 @@ struct kp_membership {
 	/* Under kp_membership_lock. */
 	bool is_retired;
 	struct kp_membership *replacement;
+
+	/* Under the lock of the index. */
 	struct kp_family *maker; /* whose overlaps it counts among, or NULL */
 	u64 key; /* the sum of its families' tags, so their order does not matter */
 	struct rb_node by_key;
@@ -84,6 +87,10 @@ static inline bool kp_membership_has(const struct kp_membership *membership,
 bool kp_membership_includes(const struct kp_membership *whole, const struct kp_membership *part);
 struct kp_membership *kp_membership_with(const struct kp_membership *base, struct kp_family *family,
 					 struct kinperf_refusal *refusal);
+struct kp_membership *kp_membership_with_in_probe(const struct kp_membership *base,
+						  struct kp_family *family);
+int kp_memberships_start_pool(void);
+void kp_memberships_stop_pool(void);
 bool kp_memberships_drop_dismissed(struct hlist_head *retired);
 void kp_memberships_free(struct hlist_head *retired);
 bool kp_memberships_exist(void);

@@ -69,6 +69,17 @@ bool kp_has_creators_ids(const struct kp_family *family, const struct task_struc
 }
 
 /*
+ * From any context, for a task that keeps its memory meanwhile: it is current, a CPU is switching to
+ * it, or the caller holds its task_lock().
+ */
+bool kp_family_may_take_pinned(const struct kp_family *family, const struct task_struct *task)
+{
+	if (task->flags & PF_KTHREAD)
+		return false;
+	return family->privileged || is_ordinary_task_of(task, family->creator);
+}
+
+/*
  * For current, from any context. For another task, from process context and with its
  * exec_update_lock held for as long as the answer matters.
  */
@@ -76,15 +87,11 @@ bool kp_family_may_take(const struct kp_family *family, struct task_struct *task
 {
 	bool allowed;
 
-	if (task->flags & PF_KTHREAD)
-		return false;
-	if (family->privileged)
-		return true;
-	if (task == current)
-		return is_ordinary_task_of(task, family->creator);
+	if (family->privileged || task == current)
+		return kp_family_may_take_pinned(family, task);
 
 	task_lock(task);
-	allowed = is_ordinary_task_of(task, family->creator);
+	allowed = kp_family_may_take_pinned(family, task);
 	task_unlock(task);
 	return allowed;
 }

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * ATTACH for a cgroup. Process context only.
+ *
+ * Once every CPU knows the target, the probes see to each birth and move. So one pass over the
+ * tasks that are there already is enough, however fast they come and go.
+ */
+#include <linux/sched/signal.h>
+
+#include "base/limit.h"
+#include "calls/attach_cgroup.h"
+#include "calls/scan.h"
+#include "probes/exit.h"
+#include "probes/refresh.h"
+#include "setup/adoption.h"
+#include "setup/registration.h"
+#include "setup/teardown.h"
+#include "state/cgroup.h"
+#include "state/family.h"
+
+static int adopt_residents_once(struct kp_family *family, struct kinperf_attach *request)
+{
+	struct kp_scan scan = { .family = family };
+	int err = kp_scan_list(&scan);
+
+	request->denied = 0;
+	request->refusal = KP_NO_REFUSAL;
+	if (err)
+		goto free_scan;
+	for (unsigned int i = 0; i < scan.nr_tasks && !err; i++) {
+		const int result = kp_adopt(family, scan.tasks[i], request);
+
+		if (result == -EPERM)
+			request->denied++;
+		else if (result < 0)
+			err = result;
+		else if (fatal_signal_pending(current))
+			err = -EINTR;
+		cond_resched();
+	}
+	kp_scan_put_tasks(&scan);
+free_scan:
+	kp_scan_free(&scan);
+	return err;
+}
+
+static int adopt_residents(struct kp_family *family, struct kinperf_attach *request)
+{
+	struct kp_teardown_watch watch;
+	int err;
+
+	kp_cpus_refresh();
+	kp_teardown_watch_begin(&watch);
+	do {
+		err = adopt_residents_once(family, request);
+	} while (kp_teardown_may_cure(&watch, &err, &request->refusal));
+	if (request->joined)
+		kp_cpus_refresh();
+	if (request->denied) {
+		local_irq_disable();
+		kp_family_deny(family, request->denied);
+		local_irq_enable();
+	}
+	return err;
+}
+
+static int become_cgroup_family(struct kp_family *family)
+{
+	int err;
+
+	if (family->target != KP_TARGET_NONE)
+		return kp_has_cgroup(family) ? 0 : -EBUSY;
+	err = kp_probes_get_moves();
+	if (!err)
+		WRITE_ONCE(family->target, KP_TARGET_CGROUP);
+	return err;
+}
+
+int kp_attach_cgroup(struct kp_family *family, struct kinperf_attach *request)
+{
+	struct kp_cgroup_target *target = NULL;
+	int err = kp_cgroup_target_open(&target, request->target) ?: kp_family_begin_attach(family);
+
+	if (!err) {
+		err = become_cgroup_family(family) ?: kp_cgroup_target_set(family, &target);
+		if (!err)
+			err = adopt_residents(family, request);
+		kp_family_end_attach(family);
+		kp_end_if_empty(family);
+	}
+	kp_cgroup_target_free(target);
+	return err;
+}

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The move probe, which hears of a task or a whole process that has changed cgroup, and the worker
+ * behind it. The probe turns interrupts off, so it cannot visit a process's threads. Instead each
+ * is settled by whichever comes first: an interrupt if it is running, the switch to it, or the
+ * worker. Once the worker has been to them all, switches stop looking.
+ */
+#include <linux/delay.h>
+#include <linux/kfifo.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+
+#include "base/queue.h"
+#include "probes/move.h"
+#include "probes/placement.h"
+#include "probes/settle.h"
+#include "state/cgroup.h"
+#include "state/cpu.h"
+#include "state/membership.h"
+
+#define MAX_QUEUED_MOVES 256
+/* In one run of the worker. On PREEMPT_RT each wait lets a reserve be filled again. */
+#define MAX_WAITS_FOR_MEMORY 100
+
+struct move {
+	struct task_struct *task; /* with a reference */
+	bool has_threads;
+};
+
+/* Covers these two, and kp_moves.last_queued. A leaf. */
+static DEFINE_RAW_SPINLOCK(moves_lock);
+static DEFINE_KFIFO(queued_moves, struct move, MAX_QUEUED_MOVES);
+static bool has_overflowed;
+
+static DECLARE_WAIT_QUEUE_HEAD(settle_waiters);
+static DEFINE_PER_CPU_ALIGNED(call_single_data_t, settle_calls);
+
+static void settle_here(void *unused)
+{
+	/* The switch is over, so from here on the task itself shows that it is running. */
+	__this_cpu_write(kp_cpus.incoming, NULL);
+	kp_settle_current(kp_unless_in_exec(current));
+}
+
+static void settle_after_switch(struct irq_work *interrupt)
+{
+	settle_here(NULL);
+}
+
+/* If the lock is taken, an exec is under way, and its probe will settle the task. */
+static int try_from_worker(struct task_struct *task, struct kp_settle_try *try)
+{
+	struct rw_semaphore *exec_lock = &task->signal->exec_update_lock;
+	int err;
+
+	try->may_judge = down_read_trylock(exec_lock);
+	task_lock(task);
+	local_irq_disable();
+	err = kp_settle_other(task, try);
+	local_irq_enable();
+	task_unlock(task);
+	if (try->may_judge)
+		up_read(exec_lock);
+	return err;
+}
+
+static void settle_from_worker(struct task_struct *task, unsigned int *waits_left)
+{
+	struct kp_settle_try try = {};
+	int err;
+
+	do {
+		try.may_lose = !*waits_left;
+		err = try_from_worker(task, &try);
+		if (err == -ENOMEM) {
+			--*waits_left;
+			usleep_range(500, 1000);
+		} else if (err) {
+			/* The last interrupt did not help, as when the task is in an exec. */
+			if (try.has_interrupted)
+				usleep_range(50, 200);
+			smp_call_function_single(task_cpu(task), settle_here, NULL, true);
+			try.has_interrupted = true;
+		}
+		cond_resched();
+	} while (err);
+}
+
+/* Returns false if the thread in hand went away, and with it the way to the rest. */
+static bool settle_threads(struct task_struct *process, unsigned int *waits_left)
+{
+	struct task_struct *task;
+	bool has_place = true;
+
+	rcu_read_lock();
+	for_each_thread(process, task) {
+		get_task_struct(task);
+		rcu_read_unlock();
+		settle_from_worker(task, waits_left);
+		rcu_read_lock();
+		has_place = pid_alive(task);
+		put_task_struct(task);
+		if (!has_place)
+			break;
+	}
+	rcu_read_unlock();
+	return has_place;
+}
+
+/* By number, which no exit can disturb. */
+static void settle_every_task(unsigned int *waits_left)
+{
+	for (int number = 1;; number++) {
+		struct task_struct *task;
+		struct pid *pid;
+
+		rcu_read_lock();
+		pid = find_ge_pid(number, &init_pid_ns);
+		number = pid_nr(pid);
+		task = get_pid_task(pid, PIDTYPE_PID);
+		rcu_read_unlock();
+		if (!number)
+			return;
+		if (!task)
+			continue;
+		settle_from_worker(task, waits_left);
+		put_task_struct(task);
+	}
+}
+
+static bool settle_move(const struct move *move, unsigned int *waits_left)
+{
+	if (move->has_threads)
+		return settle_threads(move->task, waits_left);
+	settle_from_worker(move->task, waits_left);
+	return true;
+}
+
+static bool take_move(struct move *move)
+{
+	bool has_taken;
+
+	raw_spin_lock_irq(&moves_lock);
+	has_taken = kfifo_get(&queued_moves, move);
+	raw_spin_unlock_irq(&moves_lock);
+	return has_taken;
+}
+
+static void settle_moves(struct work_struct *work)
+{
+	unsigned int nr_moves, waits_left = MAX_WAITS_FOR_MEMORY;
+	unsigned long last_queued;
+	bool must_visit_all;
+	struct move move;
+
+	raw_spin_lock_irq(&moves_lock);
+	last_queued = kp_moves.last_queued;
+	nr_moves = kfifo_len(&queued_moves);
+	must_visit_all = has_overflowed;
+	has_overflowed = false;
+	raw_spin_unlock_irq(&moves_lock);
+
+	while (nr_moves-- && take_move(&move)) {
+		must_visit_all = must_visit_all || !settle_move(&move, &waits_left);
+		put_task_struct(move.task);
+	}
+	if (must_visit_all)
+		settle_every_task(&waits_left);
+	/* Pairs with kp_has_unsettled_moves() and kp_moves_wait(). */
+	smp_store_release(&kp_moves.last_settled, last_queued);
+	wake_up_all(&settle_waiters);
+}
+
+static DECLARE_WORK(settle_work, settle_moves);
+
+static void queue_move(struct task_struct *task, bool has_threads)
+{
+	const struct move move = { task, has_threads };
+
+	raw_spin_lock(&moves_lock);
+	if (kfifo_put(&queued_moves, move))
+		get_task_struct(task);
+	else
+		has_overflowed = true;
+	WRITE_ONCE(kp_moves.last_queued, kp_moves.last_queued + 1);
+	raw_spin_unlock(&moves_lock);
+	/* Pairs with the barrier in __schedule(): a switch sees the move, or we see the task queued. */
+	smp_mb();
+	queue_work(kp_queues[KP_QUEUE_PROMPT], &settle_work);
+}
+
+/* cgroup_mutex keeps other movers off the call. If it is still on its way, that one will do. */
+static void interrupt_to_settle(unsigned int cpu)
+{
+	if (cpu != smp_processor_id())
+		smp_call_function_single_async(cpu, per_cpu_ptr(&settle_calls, cpu));
+}
+
+static void follow_move(struct task_struct *task, unsigned int nr_tasks)
+{
+	unsigned int cpu;
+
+	kp_count_denied_move(task, nr_tasks);
+	if (same_thread_group(task, current))
+		kp_settle_current(current);
+	if (task == current && nr_tasks == 1)
+		return;
+
+	queue_move(task, nr_tasks > 1);
+	if (nr_tasks > 1) {
+		for_each_online_cpu(cpu)
+			interrupt_to_settle(cpu);
+	} else if (READ_ONCE(task->on_rq)) {
+		interrupt_to_settle(task_cpu(task));
+	}
+}
+
+/* In the mover, after the move. One in a hierarchy of version 1 leaves nothing to settle. */
+void kp_on_move(void *data, struct cgroup *cgroup, const char *path, struct task_struct *task,
+		bool is_whole_process)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (kp_has_cgroup_targets() && kp_is_cgroup2(cgroup))
+		follow_move(task, is_whole_process ? get_nr_threads(task) : 1);
+	local_irq_restore(flags);
+}
+
+/* Until every move that came before this call is settled. Process context only. */
+int kp_moves_wait(void)
+{
+	const unsigned long last = READ_ONCE(kp_moves.last_queued);
+
+	/* Pairs with settle_moves(). */
+	if (wait_event_killable(settle_waiters,
+				(long)(smp_load_acquire(&kp_moves.last_settled) - last) >= 0))
+		return -EINTR;
+	return 0;
+}
+
+void kp_moves_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		INIT_CSD(per_cpu_ptr(&settle_calls, cpu), settle_here, NULL);
+		/* Otherwise PREEMPT_RT runs it in a thread, and current is another task. */
+		per_cpu_ptr(&kp_cpus, cpu)->after_switch = IRQ_WORK_INIT_HARD(settle_after_switch);
+	}
+}
+
+/* Before the probe is registered. */
+int kp_moves_start(void)
+{
+	const int err = kp_memberships_start_pool();
+
+	if (!err)
+		static_branch_enable(&kp_follows_moves);
+	return err;
+}
+
+/* When no cgroup is a target, and the probe is not running any more. */
+void kp_moves_stop(void)
+{
+	unsigned int cpu;
+
+	flush_work(&settle_work);
+	static_branch_disable(&kp_follows_moves);
+	/* A CPU answers its calls in order, and only between switches. */
+	kick_all_cpus_sync();
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu_ptr(&kp_cpus, cpu)->after_switch);
+	kp_memberships_stop_pool();
+}

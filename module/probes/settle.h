@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_SETTLE_H
+#define KP_SETTLE_H
+
+#include <linux/types.h>
+
+struct task_struct;
+
+/* How far one try at settling another task may go. */
+struct kp_settle_try {
+	bool may_judge; /* the caller holds the task's exec_update_lock and task_lock() */
+	bool has_interrupted; /* the task's CPU has answered an interrupt since the move */
+	bool may_lose; /* a lack of memory is final */
+};
+
+void kp_settle_current(const struct task_struct *judged);
+int kp_settle_other(struct task_struct *task, const struct kp_settle_try *try);
+
+#endif /* KP_SETTLE_H */
