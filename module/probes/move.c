@@ -24,7 +24,14 @@
 
 struct move {
 	struct task_struct *task; /* with a reference */
+	u64 time;
 	bool has_threads;
+};
+
+/* One run of the worker. */
+struct visit {
+	u64 moved_at; /* a task that started later has found its cgroup at its birth */
+	unsigned int waits_left;
 };
 
 /* Covers these two, and kp_moves.last_queued. A leaf. */
@@ -64,16 +71,18 @@ static int try_from_worker(struct task_struct *task, struct kp_settle_try *try)
 	return err;
 }
 
-static void settle_from_worker(struct task_struct *task, unsigned int *waits_left)
+static void settle_from_worker(struct task_struct *task, struct visit *visit)
 {
 	struct kp_settle_try try = {};
 	int err;
 
+	if (task->start_time > visit->moved_at)
+		return;
 	do {
-		try.may_lose = !*waits_left;
+		try.may_lose = !visit->waits_left;
 		err = try_from_worker(task, &try);
 		if (err == -ENOMEM) {
-			--*waits_left;
+			--visit->waits_left;
 			usleep_range(500, 1000);
 		} else if (err) {
 			/* The last interrupt did not help, as when the task is in an exec. */
@@ -87,7 +96,7 @@ static void settle_from_worker(struct task_struct *task, unsigned int *waits_lef
 }
 
 /* Returns false if the thread in hand went away, and with it the way to the rest. */
-static bool settle_threads(struct task_struct *process, unsigned int *waits_left)
+static bool settle_threads(struct task_struct *process, struct visit *visit)
 {
 	struct task_struct *task;
 	bool has_place = true;
@@ -96,7 +105,7 @@ static bool settle_threads(struct task_struct *process, unsigned int *waits_left
 	for_each_thread(process, task) {
 		get_task_struct(task);
 		rcu_read_unlock();
-		settle_from_worker(task, waits_left);
+		settle_from_worker(task, visit);
 		rcu_read_lock();
 		has_place = pid_alive(task);
 		put_task_struct(task);
@@ -108,8 +117,9 @@ static bool settle_threads(struct task_struct *process, unsigned int *waits_left
 }
 
 /* By number, which no exit can disturb. */
-static void settle_every_task(unsigned int *waits_left)
+static void settle_every_task(struct visit *visit)
 {
+	visit->moved_at = ktime_get_ns();
 	for (int number = 1;; number++) {
 		struct task_struct *task;
 		struct pid *pid;
@@ -123,16 +133,17 @@ static void settle_every_task(unsigned int *waits_left)
 			return;
 		if (!task)
 			continue;
-		settle_from_worker(task, waits_left);
+		settle_from_worker(task, visit);
 		put_task_struct(task);
 	}
 }
 
-static bool settle_move(const struct move *move, unsigned int *waits_left)
+static bool settle_move(const struct move *move, struct visit *visit)
 {
+	visit->moved_at = move->time;
 	if (move->has_threads)
-		return settle_threads(move->task, waits_left);
-	settle_from_worker(move->task, waits_left);
+		return settle_threads(move->task, visit);
+	settle_from_worker(move->task, visit);
 	return true;
 }
 
@@ -148,8 +159,9 @@ static bool take_move(struct move *move)
 
 static void settle_moves(struct work_struct *work)
 {
-	unsigned int nr_moves, waits_left = MAX_WAITS_FOR_MEMORY;
+	struct visit visit = { .waits_left = MAX_WAITS_FOR_MEMORY };
 	unsigned long last_queued;
+	unsigned int nr_moves;
 	bool must_visit_all;
 	struct move move;
 
@@ -161,11 +173,11 @@ static void settle_moves(struct work_struct *work)
 	raw_spin_unlock_irq(&moves_lock);
 
 	while (nr_moves-- && take_move(&move)) {
-		must_visit_all = must_visit_all || !settle_move(&move, &waits_left);
+		must_visit_all = must_visit_all || !settle_move(&move, &visit);
 		put_task_struct(move.task);
 	}
 	if (must_visit_all)
-		settle_every_task(&waits_left);
+		settle_every_task(&visit);
 	/* Pairs with kp_has_unsettled_moves() and kp_moves_wait(). */
 	smp_store_release(&kp_moves.last_settled, last_queued);
 	wake_up_all(&settle_waiters);
@@ -175,7 +187,7 @@ static DECLARE_WORK(settle_work, settle_moves);
 
 static void queue_move(struct task_struct *task, bool has_threads)
 {
-	const struct move move = { task, has_threads };
+	const struct move move = { task, ktime_get_ns(), has_threads };
 
 	raw_spin_lock(&moves_lock);
 	if (kfifo_put(&queued_moves, move))

@@ -113,7 +113,8 @@ static bool seems_to_be_member(const struct adoption *adoption)
  * Make @task a member: 1 if it joined, 0 if it was one or is exiting. If it is running, it is
  * counted from its next switch or kp_cpus_refresh().
  */
-static int adopt(struct kp_family *family, struct task_struct *task, struct kinperf_refusal *refusal)
+static int adopt(struct kp_family *family, struct task_struct *task,
+		 struct kinperf_refusal *refusal)
 {
 	struct adoption adoption = { .family = family, .task = task, .bucket = kp_bucket_of(task) };
 	int result = ADOPTION_NEEDS_MEMBER;

@@ -45,7 +45,7 @@ void kp_cgroup_target_free(struct kp_cgroup_target *target);
 int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **target);
 bool kp_cgroup_target_drop(struct kp_family *family);
 
-#define kp_for_each_cgroup_family(family, start)                \
+#define kp_for_each_cgroup_family(family, start)                 \
 	for (struct kp_cgroup_walk walk = { .cgroup = (start) }; \
 	     ((family) = kp_next_cgroup_family(&walk));)
 

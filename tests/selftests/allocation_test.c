@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "helpers/test.h"
+#include "helpers/cgroup.h"
 #include "helpers/sample.h"
 #include "helpers/user.h"
 
@@ -40,6 +41,7 @@ FIXTURE_SETUP(allocation)
 
 FIXTURE_TEARDOWN_PARENT(allocation)
 {
+	cgroup_remove_all();
 	for (size_t i = 0; i < ARRAY_SIZE(knobs); i++)
 		write_text(self->saved[i], DEBUGFS "%s", knobs[i].path);
 }
@@ -179,6 +181,69 @@ TEST_F_TIMEOUT(allocation, attach_can_be_repeated_and_harms_no_other_family, TIM
 	}
 	report(_metadata, outcomes);
 	EXPECT_COUNT("the other family's faults", family_count(&other, 0), outcomes.tried * PAGES);
+}
+
+TEST_F_TIMEOUT(allocation, attach_to_a_cgroup_can_be_repeated, TIMEOUT_S)
+{
+	struct child target = start_target();
+	struct outcomes outcomes = {};
+	int cgroup;
+
+	ASSERT_TRUE(cgroup_create());
+	cgroup = cgroup_open(".");
+	cgroup_move(cgroup, target.pid);
+	for_each_failure(outcomes, happened) {
+		struct family family =
+			FAMILY(EVENTS(USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS);
+		int joined;
+
+		fail_nth(outcomes.tried);
+		joined = try_attach_cgroup(&family, cgroup);
+		happened = stop_failing();
+		outcomes.refused += joined < 0;
+		outcomes.wrong += joined != 1 + THREADS && !is_injected(joined);
+		family_attach_cgroup(&family, cgroup);
+		child_step(&target);
+		outcomes.wrong += family_count(&family, 0) != PAGES;
+		family_close(&family);
+	}
+	report(_metadata, outcomes);
+}
+
+TEST_F_TIMEOUT(allocation, move_fails_or_is_counted_or_is_reported_lost, TIMEOUT_S)
+{
+	struct family by_pid = FAMILY(EVENTS(USER_FAULTS));
+	struct outcomes outcomes = {};
+	int inside, outside, procs;
+
+	ASSERT_TRUE(cgroup_create());
+	inside = cgroup_open("inside");
+	outside = cgroup_open("outside");
+	procs = openat(inside, "cgroup.procs", O_WRONLY);
+	family_attach(&by_pid, 0, KINPERF_SCOPE_THREAD);
+	for_each_failure(outcomes, happened) {
+		struct family family =
+			FAMILY(EVENTS(USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS);
+		const __u64 before = family_count(&by_pid, 0);
+		struct totals totals;
+		bool has_moved;
+
+		family_attach_cgroup(&family, inside);
+		fail_nth(outcomes.tried);
+		has_moved = write(procs, "0", 1) == 1;
+		happened = stop_failing();
+		touch_pages(PAGES);
+		cgroup_move(outside, 0);
+
+		if (try_read(&family, &totals) == -ENODATA)
+			outcomes.refused++;
+		else
+			outcomes.wrong += has_moved != (totals.event[0].value >= PAGES);
+		outcomes.wrong += load(family.status->members) != 0;
+		outcomes.wrong += family_count(&by_pid, 0) < before + PAGES;
+		family_close(&family);
+	}
+	report(_metadata, outcomes);
 }
 
 /* Returns an error, or 0 for the right answer and 1 for a wrong one. */

@@ -335,7 +335,7 @@ CASE(attach, refuses_a_malformed_request)
 	__u32 size = sizeof(longer.attach);
 
 	EXPECT_EQ(-EINVAL, ATTACH_WITH(size - 8));
-	EXPECT_EQ(-EINVAL, ATTACH_WITH(size, .flags = KINPERF_ATTACH_PIDFD << 1));
+	EXPECT_EQ(-EINVAL, ATTACH_WITH(size, .flags = KINPERF_ATTACH_CGROUP << 1));
 	EXPECT_EQ(-EINVAL, ATTACH_WITH(size, .scope = KINPERF_SCOPE_TREE + 1));
 	EXPECT_EQ(-EFAULT, try_ioctl(family.fd, KINPERF_IOC_ATTACH, NULL));
 	EXPECT_EQ(-E2BIG, try_ioctl(family.fd, KINPERF_IOC_ATTACH, &longer));

@@ -19,7 +19,8 @@ CASE(info, describes_this_machine)
 
 	EXPECT_EQ(KINPERF_ABI_VERSION, info.abi_version);
 	EXPECT_EQ(KINPERF_RIGHT_PRIVILEGED | KINPERF_RIGHT_LOCK_MEMORY, info.rights);
-	EXPECT_EQ(0, info.features & ~(KINPERF_FEATURE_MMAP_RECORDS | KINPERF_FEATURE_DESCRIBE));
+	EXPECT_EQ(KINPERF_FEATURE_DESCRIBE | KINPERF_FEATURE_EXEC_COUNTS | KINPERF_FEATURE_CGROUPS,
+		  info.features & ~KINPERF_FEATURE_MMAP_RECORDS);
 
 	ASSERT_GT(read_text(text, sizeof(text), "/sys/devices/system/cpu/possible"), 0);
 	last = text + strlen(text) - 1;

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "helpers/test.h"
+#include "helpers/sample.h"
 
 SUITE(members);
 
@@ -206,6 +207,61 @@ CASE(members, refuses_a_malformed_request)
 	EXPECT_EQ(0, try_ioctl(family.fd, KINPERF_IOC_MEMBERS, &request));
 	EXPECT_EQ(1, request.nr_members);
 	EXPECT_EQ(entry, request.stride);
+}
+
+static const struct member *member_in(const struct rings *rings, __u32 type)
+{
+	must(rings_count(rings, type) == 1);
+	return (const void *)&record_as(kinperf_member_record, rings_find(rings, type))->member;
+}
+
+static struct family family_with_records(__u32 records)
+{
+	return FAMILY(EVENTS(SOFTWARE(TASK_CLOCK), USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS,
+		      .ring_size = SMALL_RING, .records = KINPERF_RECORDS_MEMBER | records);
+}
+
+CASE(members, exec_record_has_the_old_programs_counts_on_request)
+{
+	struct family asked = family_with_records(KINPERF_RECORDS_EXEC_COUNTS);
+	struct family plain = family_with_records(0);
+	struct rings with = rings_of(&asked), without = rings_of(&plain);
+	struct perf_event_attr attr = native_attr(USER_FAULTS);
+	int whole_life, new_program;
+	struct child child;
+
+	if (child_fork(&child)) {
+		touch_pages(300);
+		execl("/bin/true", "true", NULL);
+		_exit(1);
+	}
+	whole_life = native_open(USER_FAULTS, child.pid);
+	attr.disabled = 1;
+	attr.enable_on_exec = 1;
+	new_program = try_native_open(&attr, child.pid, -1);
+	family_attach(&asked, child.pid, KINPERF_SCOPE_TREE);
+	family_attach(&plain, child.pid, KINPERF_SCOPE_TREE);
+	child_finish(&child);
+	rings_merge(&with);
+	rings_merge(&without);
+
+	EXPECT_EQ(0, member_in(&without, KINPERF_RECORD_MEMBER_EXEC)->task.nr_counts);
+	ASSERT_EQ(2, member_in(&with, KINPERF_RECORD_MEMBER_EXEC)->task.nr_counts);
+	EXPECT_STREQ("true", member_in(&with, KINPERF_RECORD_MEMBER_EXEC)->task.name);
+	EXPECT_COUNT("faults at the exec", member_in(&with, KINPERF_RECORD_MEMBER_EXEC)->counts[1],
+		     native_read(whole_life).value - native_read(new_program).value);
+	EXPECT_COUNT("faults at the exit", member_in(&with, KINPERF_RECORD_MEMBER_EXIT)->counts[1],
+		     native_read(whole_life).value);
+}
+
+CASE(members, exec_counts_need_member_records_and_own_counts)
+{
+	EXPECT_EQ(-EINVAL, try_create(REQUEST(EVENTS(USER_FAULTS), .ring_size = SMALL_RING,
+					      .flags = KINPERF_CREATE_OWN_COUNTS,
+					      .records = KINPERF_RECORDS_EXEC_COUNTS)));
+	EXPECT_EQ(-EINVAL, try_create(REQUEST(EVENTS(USER_FAULTS), .ring_size = SMALL_RING,
+					      .records = KINPERF_RECORDS_MEMBER |
+							 KINPERF_RECORDS_EXEC_COUNTS)));
 }
 
 TEST_HARNESS_MAIN

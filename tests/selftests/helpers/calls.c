@@ -46,9 +46,9 @@ static int any_family(void)
 
 static bool is_allowed(int error)
 {
-	static const int of_the_abi[] = { EINVAL,   E2BIG,  EFAULT,	ENOTTY, ENOMEM,
-					  EPERM,    ENOENT, EOPNOTSUPP, ENOSPC, EDQUOT,
-					  EMSGSIZE, ESRCH,  EBADF,	EAGAIN, ENODATA };
+	static const int of_the_abi[] = { EINVAL, E2BIG,      EFAULT,  ENOTTY, ENOMEM,	 EPERM,
+					  ENOENT, EOPNOTSUPP, ENOSPC,  EDQUOT, EMSGSIZE, ESRCH,
+					  EBADF,  EAGAIN,     ENODATA, EBUSY };
 
 	for (size_t i = 0; i < sizeof(of_the_abi) / sizeof(of_the_abi[0]); i++)
 		if (error == of_the_abi[i])
