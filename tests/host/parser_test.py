@@ -167,11 +167,21 @@ class Parser(unittest.TestCase):
             "pagefaults": "mean 'page-faults'", "L1-dcache-load-mises": "'L1-dcache-load-misses'",
             "sched:sched_swich": "mean 'sched:sched_switch'", "cpu/umsk=1/": "mean 'umask'",
             "sched_wakeup": "mean 'sched:sched_wakeup'", "cpuu/event=1/": "mean 'cpu'",
-            "cpu/slots.scale/": "unknown term", "sched:enable": "unknown event"})
+            "task": "mean 'task-clock'", "cpu/slots.scale/": "unknown term", "sched:enable": "unknown event"})
+
+    def test_a_name_that_is_like_no_other_gets_no_guess(self):
+        texts = "rss", "ls", "ex_ret_instr", "sched:nothing_like_it", "cpu/colour=1/", "gpu0/event=1/"
+        for text, (error,) in zip(texts, self.parse(*texts)):
+            self.assertRegex(error.message, "^unknown ", text)
+            self.assertNotIn("mean", error.message)
+
+    def test_spare_commas_change_nothing(self):
+        self.assert_fields("name", {text: ["cs", "faults"] for text in (
+            "cs,faults,", ",cs,faults", "cs,, ,faults", "{,cs,,faults,},")})
 
     def test_bad_text_is_refused_with_the_next_step(self):
         self.assert_errors(errno.EINVAL, {
-            "": "missing", "cs,": "missing", "cs,,faults": "missing", "{}": "missing",
+            "": "missing", ",": "missing", "{,}": "missing", "{}": "missing",
             "cs faults": "put commas", "{cs": "add a }", "cs}": "out of place",
             "{cs,{faults}}": "do not nest", "cpu/event=1": "not closed", "cs:": "write :u",
             "cs:x": "unknown modifier 'x'", "cs/name='a/": "add a '", "cs/name=/": "name=LABEL",

@@ -77,7 +77,7 @@ void kinperf_events_free(struct kinperf_events *events);
 /*
  * Append a comma-separated list in perf's syntax: names and aliases, :u and :k, {groups}, raw
  * codes, pmu/term=value,name=label/, libpfm4's names, and tracepoints with globs. Returns how many
- * were added; on failure none is. An unknown name gives EINVAL and the nearest known one.
+ * were added; on failure none is. An unknown name gives EINVAL and any known one that is near.
  */
 int kinperf_events_parse(struct kinperf_events *events, const char *text,
 			 struct kinperf_error *error);

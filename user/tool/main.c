@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "commands.h"
+#include "names/nearest.h"
 #include "util/array.h"
 #include "util/message.h"
-#include "util/text.h"
 
 struct subcommand {
 	const char *name;
@@ -40,19 +40,21 @@ static void print_usage(FILE *file)
 
 static const struct subcommand *find_subcommand(const char *name)
 {
-	const struct subcommand *nearest = subcommands;
+	struct lkp_nearest nearest = { .wanted = name };
 
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
 		if (!strcmp(name, subcommands[i].name))
 			return &subcommands[i];
-		if (text_distance(name, subcommands[i].name) < text_distance(name, nearest->name))
-			nearest = &subcommands[i];
+		lkp_nearest_consider(&nearest, subcommands[i].name);
 	}
 	if (!strcmp(name, "report") || !strcmp(name, "script") || !strcmp(name, "annotate"))
 		die("kinperf has no '%s'; 'perf %s' reads what 'kinperf record' writes", name,
 		    name);
-	die("unknown subcommand '%s'; the nearest is '%s', and 'kinperf --help' lists them all",
-	    name, nearest->name);
+	if (*nearest.name)
+		die("unknown subcommand '%s'; the nearest is '%s', and 'kinperf --help' lists them all",
+		    name, nearest.name);
+	die("unknown subcommand '%s'; put one first, as in 'kinperf stat %s ...', or see 'kinperf --help'",
+	    name, name);
 }
 
 /* These become write errors. Blocked, not ignored, since a COMMAND would inherit that. */

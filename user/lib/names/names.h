@@ -10,6 +10,7 @@
 
 #include "error.h"
 #include "events.h"
+#include "nearest.h"
 
 /* Tests build against a tree of their own. */
 #ifndef LKP_SYSFS
@@ -65,6 +66,8 @@ int lkp_list_pmu_aliases(kinperf_name_fn *visit, void *context);
 
 /* The name has a colon. */
 int lkp_add_tracepoints(const struct lkp_spec *spec);
+/* Whether the name has a colon, and one of tracefs's subsystems before it. */
+bool lkp_names_subsystem(const char *name);
 /* 0 if tracefs can be read. */
 int lkp_check_tracefs(const struct lkp_spec *spec);
 int lkp_list_tracepoints(kinperf_name_fn *visit, void *context);
@@ -76,14 +79,14 @@ int lkp_list_pfm(kinperf_name_fn *visit, void *context);
 
 /* names.c */
 
-struct lkp_nearest {
-	const char *wanted;
-	size_t distance;
-	char name[LKP_NAME_SIZE]; /* empty until there has been a candidate */
+struct lkp_question {
+	char text[LKP_NEAREST_SIZE + sizeof("did you mean ''? ")];
 };
 
 /* A kinperf_name_fn whose context is a struct lkp_nearest. */
 int lkp_consider_name(const char *name, const char *alias, void *context);
+/* For the middle of a message. It is empty if no name was near. */
+struct lkp_question lkp_ask_nearest(const struct lkp_nearest *nearest);
 int lkp_fail_unknown_event(const struct lkp_spec *spec);
 
 /* sysfs.c */

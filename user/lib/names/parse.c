@@ -5,6 +5,8 @@
  *   list  = item {"," item}
  *   item  = event | [label] "{" event {"," event} "}" [":" modifiers]
  *   event = name [":" modifiers] | name "/" terms "/" [[":"] modifiers]
+ *
+ * Spare commas are skipped, since scripts that put lists together leave them behind.
  */
 #include <ctype.h>
 #include <stdlib.h>
@@ -266,17 +268,32 @@ static bool take(struct parser *parser, char wanted)
 	return true;
 }
 
+static void skip_commas(struct parser *parser)
+{
+	parser->at += strspn(parser->at, ",");
+}
+
+/* Whether commas come next, and then something other than @end. */
+static bool has_next(struct parser *parser, char end)
+{
+	if (*parser->at != ',')
+		return false;
+	skip_commas(parser);
+	return *parser->at != end;
+}
+
 /* A family is one group already, so all that braces do is share their modifiers. */
 static int parse_group(struct parser *parser)
 {
 	size_t first = parser->events->count, length;
 	int result;
 
+	skip_commas(parser);
 	do {
 		if (*find_unquoted(parser->at, ",{}/") == '{')
 			return fail_syntax(parser, "groups do not nest; remove the inner braces");
 		result = parse_event(parser);
-	} while (!result && take(parser, ','));
+	} while (!result && has_next(parser, '}'));
 	if (result)
 		return result;
 	if (!take(parser, '}'))
@@ -294,6 +311,7 @@ static int parse_list(struct parser *parser)
 {
 	int result;
 
+	skip_commas(parser);
 	do {
 		const char *brace = find_unquoted(parser->at, ",{}/:");
 
@@ -303,7 +321,7 @@ static int parse_list(struct parser *parser)
 		} else {
 			result = parse_event(parser);
 		}
-	} while (!result && take(parser, ','));
+	} while (!result && has_next(parser, '\0'));
 	if (result || !*parser->at)
 		return result;
 	return fail_syntax(parser, "a brace is out of place; write groups as {a,b}:u,c");

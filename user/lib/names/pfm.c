@@ -40,6 +40,9 @@ int lkp_add_pfm(const struct lkp_spec *spec)
 	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_NOINIT || result == PFM_ERR_INVAL ||
 	    result == PFM_ERR_NOTSUPP)
 		return 0;
+	/* libpfm4 takes a subsystem for an event, and a mistyped tracepoint for its unit mask. */
+	if (result != PFM_SUCCESS && lkp_names_subsystem(spec->name))
+		return 0;
 	if (result != PFM_SUCCESS)
 		return lkp_fail(
 			spec->error, EINVAL,

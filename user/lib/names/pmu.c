@@ -128,8 +128,8 @@ static int fail_unknown_term(const struct encoding *encoding, const char *key)
 	lkp_consider_name("config", "name", &nearest);
 	lkp_consider_name("period", "freq", &nearest);
 	return lkp_fail(encoding->spec->error, EINVAL,
-			"unknown term '%.64s' in '%.128s'; did you mean '%.64s'? See " PMUS "/%s",
-			key, encoding->spec->text, nearest.name, encoding->pmu);
+			"unknown term '%.64s' in '%.128s'; %s" PMUS "/%s has the terms", key,
+			encoding->spec->text, lkp_ask_nearest(&nearest).text, encoding->pmu);
 }
 
 /* As in cpu_atom/cycles/: the PMU's type goes into the top of the config. */
@@ -349,10 +349,9 @@ int lkp_fail_unknown_pmu(const struct lkp_spec *spec)
 	lkp_walk_directory(consider_entry, &nearest, PMUS);
 	lkp_list_generic(KINPERF_KIND_SOFTWARE, lkp_consider_name, &nearest);
 	lkp_list_generic(KINPERF_KIND_HARDWARE, lkp_consider_name, &nearest);
-	return lkp_fail(
-		spec->error, EINVAL,
-		"unknown PMU or event '%.128s'; did you mean '%.128s'? This machine's PMUs are in " PMUS,
-		spec->name, nearest.name);
+	return lkp_fail(spec->error, EINVAL,
+			"unknown PMU or event '%.128s'; %s" PMUS " has this machine's PMUs",
+			spec->name, lkp_ask_nearest(&nearest).text);
 }
 
 struct listing {

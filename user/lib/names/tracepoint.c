@@ -123,18 +123,42 @@ static int add_tracepoint(struct walk *walk, const char *name)
 	return walk->result < 0;
 }
 
+/* @name has a colon, and is cut in two at it in @globs. */
+static void set_globs(struct walk *walk, char globs[LKP_NAME_SIZE], const char *name)
+{
+	char *colon = strchr(strcpy(globs, name), ':');
+
+	*colon = '\0';
+	walk->subsystem_glob = globs;
+	walk->name_glob = colon + 1;
+}
+
 int lkp_add_tracepoints(const struct lkp_spec *spec)
 {
 	struct walk walk = { .visit = add_tracepoint, .spec = spec };
-	char globs[LKP_NAME_SIZE], *colon;
+	char globs[LKP_NAME_SIZE];
 	int result;
 
-	colon = strchr(strcpy(globs, spec->name), ':');
-	*colon = '\0';
-	walk.subsystem_glob = globs;
-	walk.name_glob = colon + 1;
+	set_globs(&walk, globs, spec->name);
 	result = walk_tracefs(&walk);
 	return result < 0 ? lkp_fail_system(spec->error, -result, "read tracefs") : walk.result;
+}
+
+static int stop_at_first(struct walk *walk, const char *name)
+{
+	return 1;
+}
+
+bool lkp_names_subsystem(const char *name)
+{
+	struct walk walk = { .visit = stop_at_first };
+	char globs[LKP_NAME_SIZE];
+
+	if (!strchr(name, ':'))
+		return false;
+	set_globs(&walk, globs, name);
+	walk.name_glob = "*";
+	return walk_tracefs(&walk) == 1;
 }
 
 static int list_tracepoint(struct walk *walk, const char *name)

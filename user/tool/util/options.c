@@ -4,12 +4,13 @@
 
 #include <getopt.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "names/nearest.h"
 #include "alloc.h"
 #include "message.h"
-#include "text.h"
 
 #define HELP_COLUMN 28
 
@@ -116,17 +117,19 @@ static _Noreturn void refuse_unknown(const struct parser *parser, const char *wo
 		    parser->subcommand, optopt, parser->subcommand);
 
 	const char *name = xstrndup(word + 2, strcspn(word + 2, "="));
-	const char *nearest = "help";
+	struct lkp_nearest nearest = { .wanted = name };
 
 	for (size_t i = 0; i < parser->nr_known; i++) {
 		const struct option_spec *spec = &parser->known[i].spec;
 
-		if (spec->name && spec->help &&
-		    text_distance(name, spec->name) < text_distance(name, nearest))
-			nearest = spec->name;
+		if (spec->name && spec->help)
+			lkp_nearest_consider(&nearest, spec->name);
 	}
-	die("%s has no option --%s; the nearest is --%s, and 'kinperf %s --help' lists them all",
-	    parser->subcommand, name, nearest, parser->subcommand);
+	if (*nearest.name)
+		die("%s has no option --%s; the nearest is --%s, and 'kinperf %s --help' lists them all",
+		    parser->subcommand, name, nearest.name, parser->subcommand);
+	die("%s has no option --%s; 'kinperf %s --help' lists those it has", parser->subcommand,
+	    name, parser->subcommand);
 }
 
 static void take_option(const struct parser *parser, int code)

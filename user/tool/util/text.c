@@ -12,6 +12,8 @@
 #include "alloc.h"
 
 #define ESCAPE_LENGTH (sizeof("\\xNN") - 1)
+#define INDENT 2
+#define MAX_INDENTED_DEPTH 8
 
 /*
  * The length of the character at @text, or 0 if that is not UTF-8. mbrtowc() will not do: it
@@ -150,27 +152,9 @@ void text_put_csv(FILE *file, const char *text, const char *separator)
 	free(safe);
 }
 
-size_t text_distance(const char *left, const char *right)
+char *text_indented(const char *text, unsigned int depth)
 {
-	size_t length = strlen(right);
-	size_t *row = xcalloc(length + 1, sizeof(*row));
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *left; left++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 1; j <= length; j++) {
-			size_t replaced = diagonal + (strncasecmp(left, &right[j - 1], 1) != 0);
-
-			diagonal = row[j];
-			row[j] = MIN(row[j], row[j - 1]) + 1;
-			row[j] = MIN(row[j], replaced);
-		}
-	}
-
-	size_t distance = row[length];
-
-	free(row);
-	return distance;
+	if (depth > MAX_INDENTED_DEPTH)
+		return xasprintf("%*s[%u] %s", MAX_INDENTED_DEPTH * INDENT, "", depth, text);
+	return xasprintf("%*s%s", (int)depth * INDENT, "", text);
 }

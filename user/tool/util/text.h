@@ -16,6 +16,8 @@ char *text_as_utf8(const char *text);
 size_t text_width(const char *text);
 /* Without the white space around it. */
 char *text_trimmed(const char *text);
+/* As a line of a tree. A deep one gives its depth as a number, so that lines stay short. */
+char *text_indented(const char *text, unsigned int depth);
 
 /* Print it as text_for_terminal() does, padded to @width: on the left, or if negative the right. */
 void text_put_terminal(FILE *file, const char *text, int width);
@@ -24,8 +26,5 @@ void text_put_terminal(FILE *file, const char *text, int width);
  * a spreadsheet would take for a formula.
  */
 void text_put_csv(FILE *file, const char *text, const char *separator);
-
-/* How many edits turn one word into the other, ignoring case. */
-size_t text_distance(const char *left, const char *right);
 
 #endif
