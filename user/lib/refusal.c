@@ -5,54 +5,7 @@
 
 #include "error.h"
 #include "family.h"
-
-#define PARAMETERS "/sys/module/kinperf/parameters/"
-
-static const struct limit_text {
-	const char *parameter;
-	const char *cause;
-	const char *remedy;
-} limit_texts[] = {
-	[KINPERF_LIMIT_USER_FAMILIES] = { "max_user_families",
-					  "this user has too many families open",
-					  "close one, or raise" },
-	[KINPERF_LIMIT_USER_LOCKED_KB] = { "max_user_locked_kb",
-					   "the rings would lock too many KiB of memory",
-					   "use smaller rings, or raise 'ulimit -l' and" },
-	[KINPERF_LIMIT_FAMILY_EVENTS] = { "max_family_events", "too many events for one family",
-					  "ask for fewer, or raise" },
-	[KINPERF_LIMIT_TASK_FAMILIES] = { "max_task_families", "a task is in too many families",
-					  "close one of them, or raise" },
-	[KINPERF_LIMIT_COUNTERS] = { "max_counters", "too many counters are in use on this machine",
-				     "ask for fewer events, close other families, or raise" },
-	[KINPERF_LIMIT_SAMPLE_RATE] = { "max_sample_rate", "too many samples a second",
-					"use a lower frequency or a longer period, or raise" },
-	[KINPERF_LIMIT_PUBLISH_US] = { "min_publish_us",
-				       "the publish interval is too few microseconds",
-				       "use a longer one, or lower" },
-	[KINPERF_LIMIT_MEMBERS] = { "max_members", "too many tasks are members of families",
-				    "attach fewer, close other families, or raise" },
-	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { "max_family_overlaps",
-					    "families overlap in too many ways",
-					    "close some of them, or raise" },
-	[KINPERF_LIMIT_SAMPLED_EVENTS] = { "max_sampled_events", "too many events are sampled",
-					   "sample fewer, or raise" },
-};
-
-static int explain_limit(struct kinperf_error *error, const struct kinperf_refusal *refusal,
-			 const char *subject)
-{
-	const struct limit_text *text;
-
-	if (!refusal->limit || refusal->limit >= ARRAY_SIZE(limit_texts))
-		return lkp_fail(
-			error, EDQUOT,
-			"%s: past the module's limit number %u, which is %u; see " PARAMETERS,
-			subject, refusal->limit, refusal->value);
-	text = &limit_texts[refusal->limit];
-	return lkp_fail(error, EDQUOT, "%s: %s (the limit is %u); %s " PARAMETERS "%s", subject,
-			text->cause, refusal->value, text->remedy, text->parameter);
-}
+#include "limit.h"
 
 static const char *why_event_is_forbidden(const struct kinperf_event *event)
 {
@@ -180,7 +133,7 @@ int lkp_explain_create(struct kinperf_error *error, int code, const struct kinpe
 	}
 
 	if (code == EDQUOT)
-		explain_limit(error, refusal, subject);
+		lkp_explain_limit(error, refusal, lkp_limit_needed(request, events), subject);
 	else if (why)
 		lkp_fail(error, code, "%s: %s", subject, why);
 	else
@@ -250,7 +203,7 @@ int lkp_explain_attach(struct kinperf_error *error, int code, const struct kinpe
 		snprintf(subject, sizeof(subject), "cannot attach to pid %d", request->target);
 
 	if (code == EDQUOT)
-		explain_limit(error, &request->refusal, subject);
+		lkp_explain_limit(error, &request->refusal, 0, subject);
 	else if (why)
 		lkp_fail(error, code, "%s: %s", subject, why);
 	else
