@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """kinperf stat --per-comm, --per-process, --per-thread and --tree: who is charged with what."""
 import csv
-import json
 import os
-import re
 import shutil
 import signal
-from collections import Counter
 from pathlib import Path
 
-from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest
+from actors import ACTOR, CALLS, HOSTILE_NAMES
+from breakdowns import BreakdownTest, count, name, named_counts, outline, parse, sums
 from harness import SCALE, peak_memory_kib
 
 VIEWS = "--per-comm", "--per-process", "--per-thread", "--tree"
@@ -20,60 +18,8 @@ CAST = """
 """
 
 
-def parse(text):
-    return [json.loads(line) for line in text.split("\n") if line.startswith("{")]
-
-
-def count(row, key="counter-value"):
-    return int(float(row[key]))
-
-
-def name(row):
-    return re.sub(r"-\d+$", "", row["thread"])
-
-
-def named_counts(rows):
-    return [(name(row), count(row)) for row in rows]
-
-
-def outline(rows):
-    return [(row["depth"], name(row), row["processes"], count(row), count(row, "inclusive-value"))
-            for row in rows]
-
-
-def sums(rows, event=CALLS):
-    totals = Counter()
-    for row in rows:
-        if row["event"] == event:
-            totals[name(row)] += float(row["counter-value"])
-    return +totals
-
-
 def children(pid):
     return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-
-
-class BreakdownTest(ActorTest):
-    def setUp(self):
-        super().setUp()
-        self.start_outsider()
-
-    def rows(self, view, script, *options):
-        return parse(self.kinperf("stat", "-j", view, "-e", CALLS, *options, "--", ACTOR,
-                                  *script.split()).stderr)
-
-    def start_stat(self, actor, *options, events=CALLS, prefix=()):
-        """It counts the actor's tree from its return until finish_stat()."""
-        report = self.dir / f"report{len(list(self.dir.glob('report*')))}"
-        stat = self.start(*prefix, "kinperf", "stat", "-j", "-o", report, "-e", events, *options,
-                          "-p", actor.pid, "--", ACTOR)
-        stat.report = report
-        self.tell(stat)
-        return stat
-
-    def finish_stat(self, stat):
-        self.finish(stat)
-        return parse(stat.report.read_text())
 
 
 class Rows(BreakdownTest):
@@ -190,6 +136,21 @@ class Sums(BreakdownTest):
             counts = sums(self.finish_stat(stat))
             self.assertEqual(counts.keys(), {"boss", "(lost)"})
             self.assertEqual(counts.total(), 2 * tasks + 11)
+
+    def test_lost_records_get_a_warning_whose_step_works(self):
+        tasks = 100 * os.cpu_count()
+        actor = self.start_actor("name boss")
+        small, large = stats = [self.start_stat(actor, "--per-comm", "-m", size)
+                                for size in ("16K", "256K")]
+        for stat in stats:
+            self.stall(stat)
+        self.tell(actor, f"thread {tasks} {{ call 2 }}")
+        for stat in stats:
+            stat.send_signal(signal.SIGCONT)
+        self.assertRegex(self.finish(small).stderr, r"warning: \d+ records did not fit.*raise -m")
+        self.assertIn("(lost)", sums(parse(small.report.read_text())))
+        self.assertEqual(self.finish(large).stderr, "")
+        self.assertEqual(sums(parse(large.report.read_text())), {"boss": 2 * tasks})
 
     def test_per_comm_takes_memory_by_names(self):
         if SCALE == "short":

@@ -19,12 +19,21 @@ def shape(text):
     return [line.lstrip() for line in text.splitlines() if line and not line.startswith("kinperf:")]
 
 
+def without_rate(line):
+    """perf gives the elapsed time a rate, as it would a count."""
+    line = re.sub(r" +# +[\d.]+ [KMG]?/sec *$", "", line)
+    line = re.sub(r"[\d.]+([,;])[KMG]?/sec$", r"\1", line)
+    return re.sub(r'"[KMG]?/sec"', '""', line)
+
+
 @needs_perf
 class LikePerf(StatTest):
     def both(self, *options, perf_only=(), steps=("touch", 100)):
         arguments = [*options, "-e", EVENTS, "--", SPEND, *steps]
         theirs = self.command("perf", "stat", *perf_only, *arguments).stderr
-        return self.kinperf("stat", *arguments).stderr, theirs
+        lines = [without_rate(line) if "duration_time" in line else line
+                 for line in theirs.split("\n")]
+        return self.kinperf("stat", *arguments).stderr, "\n".join(lines)
 
     def test_csv_by_cpu_in_intervals(self):
         ours, theirs = self.both("-x;", "-A", "-I", 100000, perf_only=["-a"])
@@ -59,6 +68,7 @@ class Figures(StatTest):
                                                     SPEND, "touch", 1000))
         self.assert_between(int(faults[0]), 1000, 1000 + START_UP)
         self.assertAlmostEqual(float(clock[5]), int(clock[3]) / int(duration[0]), delta=0.002)
+        self.assertEqual(duration[5:], ["", ""])
         rate = float(faults[5]) * {"/sec": 1, "K/sec": 1e3, "M/sec": 1e6}[faults[6]]
         self.assert_near(rate, int(faults[0]) / float(clock[0]) * 1e3, 0.01)
 
@@ -70,7 +80,11 @@ class Figures(StatTest):
     def test_births_and_peak(self):
         table = self.kinperf("stat", SPEND, "spread", 5).stderr
         self.assertRegex(table, r" 10 tasks born\n +2 most alive at once")
-        self.assertEqual(table.count("no hardware counters"), 0 if HAS_PMU else 1)
+        self.assertRegex(self.kinperf("stat", "sh", "-c", "/bin/true; exit").stderr, " 1 task born\n")
+
+    def test_a_missing_pmu_is_mentioned_only_to_those_who_ask_for_it(self):
+        self.assertNotIn("kinperf:", self.stat(SPEND))
+        self.assertEqual(self.stat("-d", SPEND).count("needs hardware counters"), 0 if HAS_PMU else 1)
 
     def test_repeats_give_the_mean_and_its_standard_error(self):
         (self.dir / "n").write_text("0\n")

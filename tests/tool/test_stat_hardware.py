@@ -23,6 +23,12 @@ class Hardware(StatTest):
                                int(rows["instructions"][0]) / int(rows["cycles"][0]), delta=0.006)
         self.assertRegex(self.kinperf("list", "hw").stdout, r"instructions +\[Hardware event\]")
 
+    def test_a_default_tree_stays_narrow_and_says_what_has_no_column(self):
+        grid, totals = self.kinperf("stat", "--tree", SPEND).stderr.split("\n\n")[1:3]
+        self.assertLessEqual(max(map(len, grid.splitlines())), 80, grid)
+        self.assertIn("name the other events with -e", grid)
+        self.assertIn("branches", totals)
+
     @needs_perf
     def test_instructions_agree_with_perf(self):
         arguments = ["stat", "-x,", "-e", "instructions:u", SPEND, "loop", TURNS, "spread", 3]

@@ -42,7 +42,7 @@ class OrdinaryUser(StatTest):
 
         arguments = ["stat", "--per-comm", self.spend]
         text = self.kinperf(*arguments, preexec_fn=limit(40 * os.cpu_count()), **self.user).stderr
-        self.assertRegex(text, r"shrank the rings from \d+ to 32 KiB(.|\n)*  spend\n")
+        self.assertRegex(text, r"shrank the rings from \d+ to 32 KiB(.|\n)*\n spend  ")
         self.assert_refused(arguments, "ulimit -l", preexec_fn=limit(0), **self.user)
 
     def test_without_the_device_the_next_step_is_named(self):

@@ -5,7 +5,6 @@ Two accounts do not start and end at quite the same places, and a busy host or a
 can run for any time in between. So these tests need `tests/vm/run --icount --cpus 1`.
 """
 import http.client
-import json
 import os
 import shutil
 import signal
@@ -15,6 +14,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
+from breakdowns import name, parse, sums
 from counting import SPEND, StatTest, counts_of, needs_perf
 from harness import DEADLINE, SERVERS, needs_servers, workload
 from recordings import ROOMY_RINGS, RecordingTest
@@ -127,20 +127,33 @@ class Server(TimesTest):
         self.assert_near(counts["faults"], theirs["faults"], 0.01)
 
 
+class Programs(TimesTest):
+    @needs_perf
+    def test_a_script_keeps_its_time_when_it_execs(self):
+        script, program = "i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done", [SPEND, "loop", 10 ** 7]
+        text = self.kinperf("stat", "-j", "--per-comm", "-e", "task-clock",
+                            "sh", "-c", script + '; exec "$@"', "-", *program).stderr
+        ours = sums(parse(text), "task-clock")
+        for row, alone in ("sh", ["sh", "-c", script]), ("spend", program):
+            theirs = counts_of(self.command("perf", "stat", "-x,", "-e", "task-clock", *alone).stderr)
+            self.assert_near(ours[row], theirs["task-clock"], 0.03)
+
+
 @unittest.skipUnless(shutil.which("gcc"), "needs package gcc")
 class Build(TimesTest):
     def test_each_program_agrees_with_its_rusage(self):
         sources = [f"{index}.c" for index in range(4)]
         for source in sources:
             (self.dir / source).write_text(f"int f{source[:-2]}(int x) {{ return x * x; }}\n")
-        build = self.kinperf("stat", "-j", "--per-comm", "-e", "faults,task-clock", "--",
+        build = self.kinperf("stat", "-j", "--per-process", "-e", "faults,task-clock", "--",
                              "gcc", "-wrapper", workload("account"), "-O2", "-c", *sources)
         faults, milliseconds = Counter(), Counter()
         for program, program_faults, microseconds in map(str.split, build.stdout.splitlines()):
             faults[program] += int(program_faults)
             milliseconds[program] += int(microseconds) / 1000
-        rows = [json.loads(line) for line in build.stderr.splitlines() if line.startswith("{")]
-        counts = {(row["thread"], row["event"]): float(row["counter-value"]) for row in rows}
+        counts = Counter()
+        for row in parse(build.stderr):
+            counts[name(row), row["event"]] += float(row["counter-value"])
         for program in "cc1", "as":
             # rusage also has the pages that exec fills without a fault.
             self.assertAlmostEqual(counts[program, "faults"], faults[program],

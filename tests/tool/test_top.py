@@ -7,8 +7,8 @@ import shutil
 import signal
 import unittest
 
-from actors import CALLS, HOSTILE_NAMES, ActorTest
-from harness import SCALE, peak_memory_kib
+from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest
+from harness import CGROUPS, SCALE, peak_memory_kib
 
 # The shell's own lines show what top left of the terminal.
 SCRIPT = """
@@ -109,6 +109,28 @@ class InTmux(ActorTest):
         self.assert_restored(0, "q")
         self.tell(boss, "call 1")
 
+    def test_an_exec_begins_a_row_and_is_no_exit(self):
+        (self.dir / "second").symlink_to(ACTOR)
+        actor = self.start_actor()
+        self.start_top("-e", CALLS, "-p", actor.pid)
+        self.expect(" actor$")
+        self.tell(actor, "call 40 spawn 1 { name child }")
+        print("become ./second", file=actor.stdin, flush=True)
+        self.expect(" second$")
+        self.tell(actor, "call 2")
+        # The old program's row goes once its interval is over.
+        self.expect(r"^syscalls\S+ +42 +0 +0% (.*\n)+.*\d  child\n.*\d  second\n")
+
+    def test_lost_records_are_announced(self):
+        actor = self.start_actor()
+        self.start_top("-e", CALLS, "-m", "16K", "-p", actor.pid)
+        self.expect(" actor$")
+        os.kill(self.top_pid(), signal.SIGSTOP)
+        self.tell(actor, f"thread {100 * os.cpu_count()} {{ call 2 }}")
+        os.kill(self.top_pid(), signal.SIGCONT)
+        self.expect(r"^Lost \d+ records")
+        self.assertIn("raise -m", self.assert_restored(0, "q").replace("\n", ""))
+
     def test_names_stay_text(self):
         words = [word for name in HOSTILE_NAMES for word in ("spawn", "1", "{", "name", name, "}")]
         self.start_top("-e", "cs", "-p", self.start_actor("", *words).pid)
@@ -119,10 +141,13 @@ class InTmux(ActorTest):
 
     def test_a_cgroup_for_a_set_time_shows_its_own_tasks_alone(self):
         cgroup = self.new_cgroup("odd\x1b[2J")
-        (cgroup / "cgroup.procs").write_text(str(self.start_actor().pid))
+        actor = self.start_actor()
+        (cgroup / "cgroup.procs").write_text(str(actor.pid))
         self.start_top("-G", cgroup.name, "--timeout", "1h")
-        screen = self.expect(r"^1 members.* of 1 tasks(.*\n)+.* actor$(.*\n)+1-\d of \d ")
+        screen = self.expect(r"^1 member,.* of 1 task has(.*\n)+.* actor$(.*\n)+1-\d of \d ")
         self.assertIn("\n1-1 of 1 ", screen)
+        (CGROUPS / "cgroup.procs").write_text(str(actor.pid))
+        self.expect(r"^0 members,.*; 0% of 1 task has exited, 1 moved out$")
         self.assertIn(r"cgroup 'odd\x1b[2J'", screen)
         self.assert_restored(0, "q")
 

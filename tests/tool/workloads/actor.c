@@ -14,9 +14,12 @@
  *	orphan { ... }		in a child, while this process exits
  *	idle N			start N threads that only stay
  *	nextpid N		give the next child this pid
+ *	into PATH		have the next child born in this cgroup
  *	exec PATH NAME		replace this process with an actor of that name, which calls once
+ *	become PATH		exec that copy of the actor, which goes on with the script
  *	exit
  */
+#include <fcntl.h>
 #include <linux/sched.h>
 #include <pthread.h>
 #include <signal.h>
@@ -34,6 +37,7 @@
 #define IDLE_STACK_SIZE (128 * 1024)
 
 static pid_t next_pid;
+static int next_cgroup = -1;
 
 static void *act(void *script);
 
@@ -58,9 +62,28 @@ static pid_t fork_with_next_pid(void)
 	return (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
 }
 
+static pid_t fork_into_next_cgroup(void)
+{
+	const struct clone_args arguments = {
+		.flags = CLONE_INTO_CGROUP,
+		.exit_signal = SIGCHLD,
+		.cgroup = next_cgroup,
+	};
+
+	next_cgroup = -1;
+	return (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
+}
+
+static pid_t fork_as_told(void)
+{
+	if (next_cgroup >= 0)
+		return fork_into_next_cgroup();
+	return next_pid ? fork_with_next_pid() : fork();
+}
+
 static pid_t start_child(char **block, void *(*afterwards)(void *))
 {
-	const pid_t child = next_pid ? fork_with_next_pid() : fork();
+	const pid_t child = fork_as_told();
 
 	if (child < 0)
 		err(1, "fork");
@@ -121,6 +144,9 @@ static char **act_step(char **words)
 	} else if (!strcmp(verb, "exec")) {
 		execl(words[1], words[1], "name", words[2], "call", "1", "exit", NULL);
 		err(1, "%s", words[1]);
+	} else if (!strcmp(verb, "become")) {
+		execv(words[1], words + 1);
+		err(1, "%s", words[1]);
 	} else if (!strcmp(verb, "name")) {
 		prctl(PR_SET_NAME, words[1]);
 	} else if (!strcmp(verb, "call")) {
@@ -133,6 +159,8 @@ static char **act_step(char **words)
 	} else if (!strcmp(verb, "idle")) {
 		while (number--)
 			start_thread(stay, NULL);
+	} else if (!strcmp(verb, "into")) {
+		next_cgroup = open(words[1], O_RDONLY | O_CLOEXEC);
 	} else if (!strcmp(verb, "nextpid")) {
 		next_pid = (pid_t)number;
 	} else {

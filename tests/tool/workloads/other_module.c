@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For LD_PRELOAD: the module seems to be release 99.0, with the ABI in $OTHER_ABI if that is set. */
+/*
+ * For LD_PRELOAD: the module seems to be release 99.0, with the ABI in $OTHER_ABI and the features in
+ * $OTHER_FEATURES if those are set.
+ */
 #include <kinperf.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,7 +13,7 @@
 
 int ioctl(int fd, unsigned long request, ...)
 {
-	const char *abi = getenv("OTHER_ABI");
+	const char *abi = getenv("OTHER_ABI"), *features = getenv("OTHER_FEATURES");
 	va_list arguments;
 
 	va_start(arguments, request);
@@ -26,6 +29,8 @@ int ioctl(int fd, unsigned long request, ...)
 		snprintf(info->version, sizeof(info->version), "99.0");
 		if (abi)
 			info->abi_version = strtoul(abi, NULL, 10);
+		if (features)
+			info->features = strtoul(features, NULL, 10);
 	}
 	return result;
 }

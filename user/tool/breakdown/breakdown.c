@@ -4,18 +4,21 @@
 #include <stdlib.h>
 
 #include "family/family.h"
+#include "family/rings.h"
 #include "util/alloc.h"
+#include "util/message.h"
 #include "ledger.h"
 
 /* About 2,000 records a CPU. */
 #define RING_SIZE (256 * 1024)
-/* Dead tasks that may wait to be forgotten, beyond one for each living member. */
+/* Stints that are over and may wait to be forgotten, beyond one for each living member. */
 #define SWEEP_BATCH 1024
 
 struct breakdown {
 	const struct run *run;
 	enum breakdown_keep keep;
 	uint64_t adopted; /* as of the last census */
+	uint64_t lost_records; /* as of the last warning */
 	bool interval_ended;
 	struct ledger ledger;
 };
@@ -45,18 +48,13 @@ static void list_members(struct kinperf_family *family, struct listing *listing)
 	must_have(fclose(stream) ? NULL : listing->bytes);
 }
 
-static void note(struct breakdown *breakdown, const struct kinperf_member *member, bool is_exit)
-{
-	ledger_note(&breakdown->ledger, member, is_exit);
-}
-
 static void note_listed(struct breakdown *breakdown, const struct listing *listing, bool leaders)
 {
 	for (size_t offset = 0; offset < listing->size;) {
 		const struct kinperf_member *member = (const void *)(listing->bytes + offset);
 
 		if ((member->tid == member->pid) == leaders)
-			note(breakdown, member, false);
+			ledger_note_listed(&breakdown->ledger, member);
 		offset += member_size(member);
 	}
 }
@@ -66,12 +64,10 @@ static void read_records(struct breakdown *breakdown)
 	const struct perf_event_header *header;
 
 	while ((header = family_next_record(breakdown->run->family))) {
-		const struct kinperf_member_record *record = (const void *)header;
-		const bool is_exit = header->type == KINPERF_RECORD_MEMBER_EXIT;
-
-		if (is_exit || header->type == KINPERF_RECORD_MEMBER_BIRTH ||
-		    header->type == KINPERF_RECORD_MEMBER_EXEC)
-			note(breakdown, &record->member, is_exit);
+		if (header->type == KINPERF_RECORD_MEMBER_BIRTH ||
+		    header->type == KINPERF_RECORD_MEMBER_EXEC ||
+		    header->type == KINPERF_RECORD_MEMBER_EXIT)
+			ledger_note_record(&breakdown->ledger, (const void *)header);
 	}
 }
 
@@ -102,7 +98,7 @@ void breakdown_feed(struct breakdown *breakdown)
 
 	const struct kinperf_status status = family_status(breakdown->run->family);
 	const bool crowded = breakdown->keep == BREAKDOWN_KEEP_NAMES &&
-			     breakdown->ledger.nr_tasks > 2 * status.members + SWEEP_BATCH;
+			     breakdown->ledger.nr_stints > 2 * status.members + SWEEP_BATCH;
 
 	/* Adoption writes no records. List newcomers now, before they can lose their parents. */
 	if (crowded || status.adopted != breakdown->adopted) {
@@ -120,10 +116,30 @@ void breakdown_update(struct breakdown *breakdown, const struct kinperf_total *t
 	breakdown->interval_ended = true;
 }
 
-void breakdown_configure(struct kinperf_options *options)
+void breakdown_warn_of_losses(struct breakdown *breakdown)
+{
+	const uint64_t lost = kinperf_lost_records(breakdown->run->family);
+
+	if (lost == breakdown->lost_records)
+		return;
+	warn_of_lost_records(lost - breakdown->lost_records);
+	if (!breakdown->lost_records)
+		print_note(
+			"the totals are whole, but what those records held is in the row " BREAKDOWN_LOST_NAME
+			" or in another program's");
+	breakdown->lost_records = lost;
+}
+
+void breakdown_configure(struct kinperf_options *options, bool by_program)
 {
 	options->flags |= KINPERF_CREATE_OWN_COUNTS;
 	options->records |= KINPERF_RECORDS_MEMBER;
+	if (by_program && module_info()->features & KINPERF_FEATURE_EXEC_COUNTS)
+		options->records |= KINPERF_RECORDS_EXEC_COUNTS;
+	else if (by_program)
+		print_warning(
+			"the loaded module is too old to split counts at an exec, so all of a "
+			"task's go to its last program; load this release's module");
 	if (!options->ring_size)
 		options->ring_size = RING_SIZE;
 }

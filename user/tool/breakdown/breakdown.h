@@ -2,7 +2,7 @@
 /*
  * Who in a family spent what, by name, process, thread or place in the tree.
  *
- *	breakdown_configure(&options)	before kinperf_create()
+ *	breakdown_configure()		before kinperf_create()
  *	breakdown_new()
  *	breakdown_feed()		whenever the family's fd is readable
  *	breakdown_update()		at the end of each interval, and of the run
@@ -17,6 +17,7 @@
 
 #define BREAKDOWN_LOST_NAME "(lost)"
 
+/* The tree and names go by program, so an exec begins a new row. The others have whole lives. */
 enum breakdown_view {
 	BREAKDOWN_TREE,
 	BREAKDOWN_PROCESS,
@@ -25,7 +26,7 @@ enum breakdown_view {
 };
 
 enum breakdown_span {
-	BREAKDOWN_RUN, /* from the start; counts go to a task's last name */
+	BREAKDOWN_RUN, /* from the start; a task that renames itself takes its counts along */
 	BREAKDOWN_INTERVAL, /* between the last two updates; tasks that were gone by then have no row */
 };
 
@@ -42,7 +43,7 @@ struct breakdown_row {
 	uint32_t id; /* a thread's id or a process's pid; 0 for a name, merged siblings or lost */
 	uint32_t depth; /* in the tree; otherwise 0 */
 	uint64_t merged; /* processes in a row of the tree; otherwise tasks */
-	uint64_t living; /* tasks in the row that have not exited */
+	uint64_t living; /* tasks that are still in the row */
 	bool lost; /* the row for counts whose records were lost */
 	const uint64_t *own;
 	const uint64_t *inclusive; /* with its descendants in the tree; otherwise equal to own */
@@ -64,8 +65,11 @@ struct breakdown_table {
 
 struct breakdown;
 
-/* Add what a breakdown needs to @options: own counts, member records and, if it has none, rings. */
-void breakdown_configure(struct kinperf_options *options);
+/*
+ * Add what a breakdown needs to @options: own counts, member records and, if it has none, rings.
+ * @by_program is for the tree and names, and warns if the module cannot give them.
+ */
+void breakdown_configure(struct kinperf_options *options, bool by_program);
 
 /* Before members are attached. Do not use kinperf_reset() on the run's family. */
 struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep);
@@ -81,6 +85,9 @@ void breakdown_feed(struct breakdown *breakdown);
  */
 void breakdown_update(struct breakdown *breakdown, const struct kinperf_total *totals,
 		      uint64_t time_enabled);
+
+/* Warn of the records that have been lost since the last call, if any. */
+void breakdown_warn_of_losses(struct breakdown *breakdown);
 
 /* Call it before the next feed. The table is a copy, and is sorted by the first event. */
 struct breakdown_table *breakdown_table_new(const struct breakdown *breakdown,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each member's counts, by member id, and the processes that members belong to. */
+/* Books what records and listings say of members to tasks and their stints. */
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,266 +14,275 @@ static int compare_ids(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
-static int compare_pids(const void *left, const void *right)
+static int compare_identities(const void *left, const void *right)
 {
-	const struct ledger_process *a = left, *b = right;
+	const struct ledger_identity *a = &((const struct ledger_task *)left)->left_as;
+	const struct ledger_identity *b = &((const struct ledger_task *)right)->left_as;
 
-	return (a->pid > b->pid) - (a->pid < b->pid);
+	if (a->tid != b->tid)
+		return (a->tid > b->tid) - (a->tid < b->tid);
+	return (a->start_time > b->start_time) - (a->start_time < b->start_time);
 }
 
-static int compare_names(const void *left, const void *right)
+static struct ledger_identity identity_of(const struct kinperf_member *member)
 {
-	const struct ledger_name *a = left, *b = right;
-
-	return strcmp(a->name, b->name);
+	return (struct ledger_identity){ .start_time = member->start_time, .tid = member->tid };
 }
 
-static size_t storage_size(const struct ledger *ledger)
+static size_t counts_size(const struct ledger *ledger)
 {
-	return 2 * ledger->width * sizeof(uint64_t);
+	return ledger->width * sizeof(uint64_t);
 }
 
-static struct ledger_counts counts_in(const struct ledger *ledger, uint64_t *storage)
+struct ledger_counts ledger_counts_in(const struct ledger *ledger, uint64_t *storage)
 {
 	return (struct ledger_counts){ .now = storage, .before = storage + ledger->width };
 }
 
-static struct ledger_process *find_process(const struct ledger *ledger, uint32_t pid)
+static void open_stint(struct ledger_stint *stint)
 {
-	const struct ledger_process key = { .pid = pid };
-	struct ledger_process **found = tfind(&key, &ledger->processes_by_pid, compare_pids);
+	stint->program->nr_open_stints += stint->over;
+	stint->over = stint->past = false;
+}
+
+void ledger_end_stint(struct ledger_stint *stint)
+{
+	stint->program->nr_open_stints -= !stint->over;
+	stint->over = true;
+}
+
+static void begin_stint(struct ledger *ledger, struct ledger_task *task, struct program *program)
+{
+	struct ledger_stint *stint = xcalloc(1, sizeof(*stint) + 2 * counts_size(ledger));
+
+	stint->counts = ledger_counts_in(ledger, stint->storage);
+	stint->program = program;
+	program_add_stint(program);
+	program->nr_open_stints++;
+	task->stint = stint;
+	ledger->nr_stints++;
+}
+
+static void change_program(struct ledger *ledger, struct ledger_task *task, struct program *program)
+{
+	ledger_end_stint(task->stint);
+	task->stint->next = ledger->earlier_stints;
+	ledger->earlier_stints = task->stint;
+	begin_stint(ledger, task, program);
+}
+
+static struct ledger_task *find_by_id(const struct ledger *ledger, uint64_t id)
+{
+	const struct ledger_task key = { .id = id };
+	struct ledger_task **found = tfind(&key, &ledger->tasks_by_id, compare_ids);
 
 	return found ? *found : NULL;
 }
 
-/* It takes the pid over from any earlier process. */
-static struct ledger_process *add_process(struct ledger *ledger, uint32_t pid, uint64_t started_by)
+static struct ledger_task *find_leaver(const struct ledger *ledger, struct ledger_identity identity)
 {
-	struct ledger_process *process = xcalloc(1, sizeof(*process)), **slot;
+	const struct ledger_task key = { .left_as = identity };
+	struct ledger_task **found = tfind(&key, &ledger->tasks_that_left, compare_identities);
 
-	process->pid = pid;
-	process->started_by = started_by;
-	slot = must_have(tsearch(process, &ledger->processes_by_pid, compare_pids));
-	*slot = process;
-	return process;
+	return found ? *found : NULL;
 }
 
-static void release_process(struct ledger *ledger, struct ledger_process *process)
+static struct ledger_task *find_task(const struct ledger *ledger,
+				     const struct kinperf_member *member)
 {
-	while (process && !--process->references) {
-		struct ledger_process *parent = process->parent;
-
-		if (find_process(ledger, process->pid) == process)
-			tdelete(process, &ledger->processes_by_pid, compare_pids);
-		free(process);
-		process = parent;
-	}
+	return find_by_id(ledger, member->id) ?: find_leaver(ledger, identity_of(member));
 }
 
-static bool descends_from(const struct ledger_process *process, const struct ledger_process *elder)
+static struct ledger_task *add_task(struct ledger *ledger, const struct kinperf_member *member)
 {
-	while (process && process != elder)
-		process = process->parent;
-	return process;
-}
+	struct ledger_task *task = xcalloc(1, sizeof(*task) + 3 * counts_size(ledger));
 
-/* An adopted parent has no birth record, so its child may be the first that is heard of it. */
-static void link_to_parent(struct ledger *ledger, struct ledger_process *process, uint32_t ppid)
-{
-	struct ledger_process *parent = find_process(ledger, ppid);
-	const bool has_children = process->references > 1;
-
-	if (!ppid || parent == process || (has_children && descends_from(parent, process)))
-		return;
-	if (!parent)
-		parent = add_process(ledger, ppid, process->started_by);
-	parent->references++;
-	process->parent = parent;
-}
-
-static void enter_process(struct ledger *ledger, struct ledger_task *task,
-			  const struct kinperf_member *member)
-{
-	struct ledger_process *process = find_process(ledger, member->pid);
-
-	/* A leader is older than its threads and children, so a younger one has a reused pid. */
-	if (!process || (member->tid == member->pid && member->start_time > process->started_by))
-		process = add_process(ledger, member->pid, member->start_time);
-	if (member->start_time < process->started_by)
-		process->started_by = member->start_time;
-	process->references++;
-	process->nr_tasks++;
-	task->process = process;
-	if (process->is_member)
-		return;
-	process->is_member = true;
-	memcpy(process->name, member->name, sizeof(process->name));
-	link_to_parent(ledger, process, member->ppid);
-}
-
-static struct ledger_task *get_task(struct ledger *ledger, const struct kinperf_member *member)
-{
-	const struct ledger_task key = { .id = member->id };
-	struct ledger_task **found = tfind(&key, &ledger->tasks_by_id, compare_ids), *task;
-
-	if (found)
-		return *found;
-	task = xcalloc(1, sizeof(*task) + storage_size(ledger));
 	task->id = member->id;
-	task->counts = counts_in(ledger, task->storage);
-	enter_process(ledger, task, member);
+	task->counts = ledger_counts_in(ledger, task->storage);
+	task->reported = task->storage + 2 * ledger->width;
+	begin_stint(ledger, task, program_of(&ledger->programs, member));
+	memcpy(task->stint->name, member->name, KINPERF_NAME_SIZE);
 	must_have(tsearch(task, &ledger->tasks_by_id, compare_ids));
 	task->next = ledger->tasks;
 	ledger->tasks = task;
-	ledger->nr_tasks++;
 	return task;
 }
 
-void ledger_note(struct ledger *ledger, const struct kinperf_member *member, bool is_exit)
+static void drop_identity(struct ledger *ledger, const struct ledger_task *task)
 {
-	struct ledger_task *task = get_task(ledger, member);
-	const size_t nr_events = ledger->width - 1;
-
-	task->last_census = ledger->census;
-	if (task->final)
-		return;
-	task->final = is_exit;
-	task->gone = is_exit;
-	task->past = false;
-	task->tid = member->tid;
-	memcpy(task->name, member->name, sizeof(task->name));
-	if (member->tid == member->pid)
-		memcpy(task->process->name, member->name, sizeof(task->name));
-	if (member->nr_counts == nr_events) {
-		memcpy(task->counts.now, kinperf_member_counts(member),
-		       nr_events * sizeof(uint64_t));
-		task->counts.now[nr_events] = member->time_enabled;
-	}
+	if (find_leaver(ledger, task->left_as) == task)
+		tdelete(task, &ledger->tasks_that_left, compare_identities);
 }
 
-static struct ledger_name *get_name(struct ledger *ledger, const char name[KINPERF_NAME_SIZE])
+static void go_away(struct ledger *ledger, struct ledger_task *task,
+		    const struct kinperf_member *member)
 {
-	struct ledger_name key = {}, **found, *entry;
+	struct ledger_task **slot;
 
-	memcpy(key.name, name, sizeof(key.name));
-	found = tfind(&key, &ledger->names_by_name, compare_names);
-	if (found)
-		return *found;
-	entry = xcalloc(1, sizeof(*entry) + storage_size(ledger));
-	memcpy(entry->name, name, sizeof(entry->name));
-	entry->counts = counts_in(ledger, entry->storage);
-	must_have(tsearch(entry, &ledger->names_by_name, compare_names));
-	entry->next = ledger->names;
-	ledger->names = entry;
-	return entry;
+	drop_identity(ledger, task);
+	task->left_as = identity_of(member);
+	task->away = true;
+	slot = must_have(tsearch(task, &ledger->tasks_that_left, compare_identities));
+	*slot = task;
 }
 
-static void remove_task(struct ledger *ledger, struct ledger_task **link)
+void ledger_free_task(struct ledger *ledger, struct ledger_task *task)
 {
-	struct ledger_task *task = *link;
-
-	*link = task->next;
+	drop_identity(ledger, task);
 	tdelete(task, &ledger->tasks_by_id, compare_ids);
-	ledger->nr_tasks--;
-	task->process->nr_tasks--;
-	release_process(ledger, task->process);
 	free(task);
 }
 
-static void forget_task(struct ledger *ledger, struct ledger_task **link)
+/* It keeps its rows, unless it has become another program while it was away. */
+static void come_back(struct ledger *ledger, struct ledger_task *task,
+		      const struct kinperf_member *member)
 {
-	const struct ledger_task *task = *link;
-	struct ledger_name *entry = get_name(ledger, task->name);
+	struct program *program = task->stint->program;
 
-	entry->nr_tasks++;
-	entry->nr_past_tasks += task->past;
+	task->final = task->away = false;
+	memset(task->reported, 0, counts_size(ledger));
+	tdelete(task, &ledger->tasks_by_id, compare_ids);
+	task->id = member->id;
+	must_have(tsearch(task, &ledger->tasks_by_id, compare_ids));
+	if (member->tid == member->pid && strcmp(task->stint->name, member->name) != 0) {
+		program->is_copy = false;
+		change_program(ledger, task, program_replace(&ledger->programs, program));
+	}
+}
+
+static bool has_counts(const struct ledger *ledger, const struct kinperf_member *member)
+{
+	return member->nr_counts == ledger->width - 1;
+}
+
+static void book_counts(struct ledger *ledger, struct ledger_task *task,
+			const struct kinperf_member *member)
+{
+	const size_t time = ledger->width - 1;
+
+	if (!has_counts(ledger, member))
+		return;
+	/* It has left and come back, and both records were lost. */
+	if (member->time_enabled < task->reported[time])
+		memset(task->reported, 0, counts_size(ledger));
 	for (size_t i = 0; i < ledger->width; i++) {
-		entry->counts.now[i] += task->counts.now[i];
-		entry->counts.before[i] += task->counts.before[i];
-	}
-	remove_task(ledger, link);
-}
+		const uint64_t count = i == time ? member->time_enabled :
+						   kinperf_member_counts(member)[i];
+		const uint64_t growth = count > task->reported[i] ? count - task->reported[i] : 0;
 
-/* Otherwise a process that keeps forking and exiting would hold all its ancestors in memory. */
-static void skip_forgotten_parents(struct ledger *ledger, struct ledger_process *process)
-{
-	while (process->parent && process->parent->is_member && !process->parent->nr_tasks) {
-		struct ledger_process *forgotten = process->parent;
-
-		process->parent = forgotten->parent;
-		if (process->parent)
-			process->parent->references++;
-		release_process(ledger, forgotten);
+		task->reported[i] += growth;
+		task->counts.now[i] += growth;
+		task->stint->counts.now[i] += growth;
+		ledger->booked[i] += growth;
 	}
 }
 
-/*
- * A member can still be listed just after its exit record. So it is kept until a listing lacks it,
- * or that listing would bring it back and count it twice.
- */
-void ledger_sweep(struct ledger *ledger, enum breakdown_keep keep)
+static void see_alive(struct ledger *ledger, struct ledger_task *task,
+		      const struct kinperf_member *member)
 {
-	for (struct ledger_task **link = &ledger->tasks; *link;) {
-		struct ledger_task *task = *link;
-		const bool unlisted = task->last_census != ledger->census;
-		const bool wanted = keep == BREAKDOWN_KEEP_ALL ||
-				    (keep == BREAKDOWN_KEEP_INTERVAL && !task->past);
-
-		task->gone |= unlisted;
-		if (!unlisted || wanted)
-			link = &task->next;
-		else
-			forget_task(ledger, link);
-	}
-	for (const struct ledger_task *task = ledger->tasks; task; task = task->next)
-		skip_forgotten_parents(ledger, task->process);
+	task->last_census = ledger->census;
+	task->tid = member->tid;
+	open_stint(task->stint);
+	memcpy(task->stint->name, member->name, KINPERF_NAME_SIZE);
+	if (member->tid == member->pid)
+		program_rename(task->stint->program, member->name);
 }
 
-/*
- * The totals are older than the tasks' counts, so the difference is never more than what was
- * really lost, and is exactly that once nothing moves.
- */
-void ledger_balance(struct ledger *ledger, const struct kinperf_total *totals,
-		    uint64_t time_enabled)
+static void note_parentage(struct ledger *ledger, struct program *program, uint64_t creator_id)
 {
-	for (size_t i = 0; i < ledger->width; i++) {
-		const uint64_t total = i == ledger->width - 1 ? time_enabled : totals[i].value;
-		uint64_t known = ledger->lost.now[i];
+	const struct ledger_task *creator = find_by_id(ledger, creator_id);
 
-		for (const struct ledger_task *task = ledger->tasks; task; task = task->next)
-			known += task->counts.now[i];
-		for (const struct ledger_name *entry = ledger->names; entry; entry = entry->next)
-			known += entry->counts.now[i];
-		if (total > known)
-			ledger->lost.now[i] += total - known;
-	}
+	if (creator)
+		program->is_copy = creator->stint->program == program->parent;
+	/* It came from outside, and its parent only has the pid of a former member. */
+	else if (!creator_id && program->parent && !program->parent->nr_open_stints &&
+		 program->parent->is_member)
+		program_leave_parent(&ledger->programs, program);
 }
 
-void ledger_begin_interval(struct ledger *ledger)
+static struct ledger_task *task_of_record(struct ledger *ledger,
+					  const struct kinperf_member_record *record)
 {
-	const size_t size = ledger->width * sizeof(uint64_t);
+	const struct kinperf_member *member = &record->member;
+	const bool is_birth = record->header.type == KINPERF_RECORD_MEMBER_BIRTH;
+	struct ledger_task *task = find_task(ledger, member);
 
-	for (struct ledger_task *task = ledger->tasks; task; task = task->next) {
-		memcpy(task->counts.before, task->counts.now, size);
-		task->past = task->gone;
+	if (!task) {
+		task = add_task(ledger, member);
+		if (is_birth && member->tid == member->pid)
+			note_parentage(ledger, task->stint->program, record->creator_id);
+	} else if (task->final || task->id != member->id ||
+		   (is_birth && record->flags & KINPERF_MEMBER_MOVED)) {
+		/* Any of these shows it, even if a record was lost. */
+		come_back(ledger, task, member);
 	}
-	for (struct ledger_name *entry = ledger->names; entry; entry = entry->next) {
-		memcpy(entry->counts.before, entry->counts.now, size);
-		entry->nr_past_tasks = entry->nr_tasks;
-	}
-	memcpy(ledger->lost.before, ledger->lost.now, size);
+	return task;
+}
+
+/* A row for the old program would say nothing if it is the same one, or was never counted. */
+static bool deserves_row(const struct ledger *ledger, const struct ledger_stint *stint,
+			 const char *next_name)
+{
+	const struct program *program = stint->program;
+
+	if (program->is_copy)
+		return true;
+	return strcmp(program->name, next_name) != 0 &&
+	       (stint->counts.now[ledger->width - 1] || program->references > 1);
+}
+
+static void note_exec(struct ledger *ledger, struct ledger_task *task,
+		      const struct kinperf_member *member)
+{
+	struct program *old = task->stint->program;
+
+	if (!has_counts(ledger, member) || !deserves_row(ledger, task->stint, member->name))
+		return;
+	task->stint->is_launch = old->is_copy;
+	change_program(ledger, task, program_replace(&ledger->programs, old));
+}
+
+void ledger_note_record(struct ledger *ledger, const struct kinperf_member_record *record)
+{
+	const struct kinperf_member *member = &record->member;
+	const uint32_t type = record->header.type;
+	struct ledger_task *task = task_of_record(ledger, record);
+
+	book_counts(ledger, task, member);
+	if (type == KINPERF_RECORD_MEMBER_EXEC)
+		note_exec(ledger, task, member);
+	see_alive(ledger, task, member);
+	task->recorded = type == KINPERF_RECORD_MEMBER_BIRTH || has_counts(ledger, member);
+	if (type != KINPERF_RECORD_MEMBER_EXIT)
+		return;
+	task->final = true;
+	ledger_end_stint(task->stint);
+	if (record->flags & (KINPERF_MEMBER_MOVED | KINPERF_MEMBER_LEFT))
+		go_away(ledger, task, member);
+}
+
+void ledger_note_listed(struct ledger *ledger, const struct kinperf_member *member)
+{
+	struct ledger_task *task = find_task(ledger, member) ?: add_task(ledger, member);
+
+	/* That record was read after the listing was made, so it may be the newer of the two. */
+	if (task->recorded && task->last_census == ledger->census)
+		return;
+	task->last_census = ledger->census;
+	/* A member can still be listed just after its last record, with the same counts. */
+	if (task->id != member->id ||
+	    (task->away && member->time_enabled != task->reported[ledger->width - 1]))
+		come_back(ledger, task, member);
+	task->recorded = false;
+	if (task->final)
+		return;
+	book_counts(ledger, task, member);
+	see_alive(ledger, task, member);
 }
 
 void ledger_init(struct ledger *ledger, size_t nr_events)
 {
 	*ledger = (struct ledger){ .width = nr_events + 1 };
-	ledger->lost = counts_in(ledger, xcalloc(1, storage_size(ledger)));
-}
-
-void ledger_clear(struct ledger *ledger)
-{
-	while (ledger->tasks)
-		remove_task(ledger, &ledger->tasks);
-	tdestroy(ledger->names_by_name, free);
-	free(ledger->lost.now);
+	ledger->lost = ledger_counts_in(ledger, xcalloc(2, counts_size(ledger)));
+	ledger->booked = xcalloc(1, counts_size(ledger));
 }

@@ -1,20 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tasks, processes and names behind a breakdown. */
+/*
+ * The counts behind a breakdown. Each is booked twice: to a task, for its whole life, and to a
+ * stint, which is the part of that life that the task spent in one program.
+ */
 #ifndef KINPERF_TOOL_BREAKDOWN_LEDGER_H
 #define KINPERF_TOOL_BREAKDOWN_LEDGER_H
 
 #include "breakdown.h"
-
-struct ledger_process {
-	uint32_t pid;
-	bool is_member; /* false while it is only known as somebody's parent */
-	/* It is at least this old, which tells it from a later user of its pid. */
-	uint64_t started_by;
-	uint64_t nr_tasks;
-	uint64_t references; /* its tasks and its children */
-	struct ledger_process *parent;
-	char name[KINPERF_NAME_SIZE];
-};
+#include "program.h"
 
 /* Counts as they are now, and as they were when the interval began. */
 struct ledger_counts {
@@ -22,26 +15,45 @@ struct ledger_counts {
 	uint64_t *before;
 };
 
-struct ledger_task {
-	uint64_t id;
-	/* The last census that listed it, or the one after which it was first seen. */
-	uint64_t last_census;
-	uint32_t tid;
-	bool final; /* its exit record has been read */
-	bool gone; /* it has exited, even if that record was lost */
-	bool past; /* it was gone before this interval */
+struct ledger_stint {
+	bool over; /* the task has gone on to another program or is gone, even if no record said so */
+	bool past; /* it was over before this interval */
+	bool is_launch; /* from a fork to an exec, which does not make it a task of its name */
 	char name[KINPERF_NAME_SIZE];
-	struct ledger_process *process;
-	struct ledger_task *next;
+	struct program *program;
+	struct ledger_stint *next; /* among those that an exec ended */
 	struct ledger_counts counts;
 	uint64_t storage[];
 };
 
-/* What is left of the forgotten tasks of one name. */
+/* What tells a task from others when it comes back to a cgroup, perhaps with another id. */
+struct ledger_identity {
+	uint64_t start_time;
+	uint32_t tid;
+};
+
+struct ledger_task {
+	uint64_t id;
+	struct ledger_identity left_as; /* when it last left the family alive, if it ever did */
+	/* The last census that listed it, or the last one that began before a record of it. */
+	uint64_t last_census;
+	uint32_t tid;
+	bool final; /* its exit record has been read */
+	bool away; /* and said that it lives on outside the family, so it may come back */
+	bool recorded; /* the last that was heard of it is a record, which gave its counts */
+	struct ledger_stint *stint; /* its last, which also says whether it is gone */
+	struct ledger_task *next;
+	struct ledger_counts counts;
+	uint64_t *reported; /* as the module last gave them; it starts again at each return */
+	uint64_t storage[];
+};
+
+/* What is left of the forgotten stints of one name. */
 struct ledger_name {
 	char name[KINPERF_NAME_SIZE];
 	uint64_t nr_tasks;
 	uint64_t nr_past_tasks;
+	bool past; /* all of them are */
 	struct ledger_name *next;
 	struct ledger_counts counts;
 	uint64_t storage[];
@@ -50,27 +62,42 @@ struct ledger_name {
 struct ledger {
 	size_t width; /* the events, and time enabled */
 	uint64_t census; /* how many listings of the members there have been */
-	uint64_t nr_tasks;
+	uint64_t nr_stints;
 	struct ledger_task *tasks;
+	struct ledger_stint *earlier_stints; /* those that an exec ended */
 	struct ledger_name *names;
+	struct programs programs;
 	struct ledger_counts lost;
+	uint64_t *booked; /* all that tasks have ever been given */
 	/* For tsearch() */
 	void *tasks_by_id;
-	void *processes_by_pid;
+	void *tasks_that_left;
 	void *names_by_name;
 };
 
-void ledger_init(struct ledger *ledger, size_t nr_events);
-void ledger_clear(struct ledger *ledger);
+/* ledger.c: what comes in */
 
-/* Take what a record or a listing says about a member. */
-void ledger_note(struct ledger *ledger, const struct kinperf_member *member, bool is_exit);
+void ledger_init(struct ledger *ledger, size_t nr_events);
+/* Records are noted in order, and a census's listing after all those that are older than it. */
+void ledger_note_record(struct ledger *ledger, const struct kinperf_member_record *record);
+void ledger_note_listed(struct ledger *ledger, const struct kinperf_member *member);
+void ledger_end_stint(struct ledger_stint *stint);
+/* Take it out of the searches, and free it without its stint. */
+void ledger_free_task(struct ledger *ledger, struct ledger_task *task);
+/* Two counts of @ledger->width in @storage. */
+struct ledger_counts ledger_counts_in(const struct ledger *ledger, uint64_t *storage);
+
+/* upkeep.c: intervals, and what is forgotten */
+
 /* After a whole listing has been noted: find who is gone, and forget whom @keep allows. */
 void ledger_sweep(struct ledger *ledger, enum breakdown_keep keep);
 /* Call whatever part of the totals no task accounts for lost. */
 void ledger_balance(struct ledger *ledger, const struct kinperf_total *totals,
 		    uint64_t time_enabled);
 void ledger_begin_interval(struct ledger *ledger);
+void ledger_clear(struct ledger *ledger);
+
+/* breakdown.c */
 
 const struct ledger *breakdown_ledger(const struct breakdown *breakdown);
 

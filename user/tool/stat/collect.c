@@ -207,6 +207,7 @@ static struct breakdown_table *take_table(const struct collector *collector)
 
 	breakdown_update(collector->breakdown, collector->current.totals,
 			 collector->current.time_enabled);
+	breakdown_warn_of_losses(collector->breakdown);
 	return breakdown_table_new(collector->breakdown, views[config->split],
 				   config->interval_ns ? BREAKDOWN_INTERVAL : BREAKDOWN_RUN);
 }
@@ -234,6 +235,8 @@ static void fill_summary(struct collector *collector, struct sheet *sheet, uint6
 	sheet->tasks_lost = status.lost_tasks;
 	sheet->adopted.value = status.adopted;
 	sheet->born.value = status.born;
+	sheet->moved_in.value = status.moved_in;
+	sheet->moved_out.value = status.moved_out;
 	sheet->peak_members.value = status.peak_members;
 }
 

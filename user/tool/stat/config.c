@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "family/events.h"
+#include "family/rings.h"
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/clock.h"
@@ -38,6 +39,7 @@ static const struct option_spec specs[] = {
 	{ OPTION_SPLIT + SPLIT_PROCESS, "per-process", NULL, "split them by process" },
 	{ OPTION_SPLIT + SPLIT_THREAD, "per-thread", NULL, "split them by thread" },
 	{ OPTION_SPLIT + SPLIT_TREE, "tree", NULL, "show a tree with own and inclusive counts" },
+	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
 	{ OPTION_BUDGET, "limit", "EVENT=N", "kill every member once the sum passes N; exit 124" },
 	{ OPTION_BUDGET_SIGNAL, "limit-signal", "SIG", "send this instead of KILL" },
 	{ 'x', "field-separator", "SEP", "print perf's CSV" },
@@ -181,6 +183,9 @@ static void take_option(const struct given_option *option, void *context)
 	case OPTION_LOG_FD:
 		config->log_fd = (int)option_number(option, 0, INT_MAX);
 		break;
+	case 'm':
+		config->ring_size = ring_size_of(option);
+		break;
 	case 'A':
 		set_split(config, SPLIT_CPU, option->flag);
 		break;
@@ -197,6 +202,8 @@ static void check_combination(const struct stat_config *config)
 		die("--interval-count has no intervals to count; add -I MS");
 	if (config->budget_signal && !config->nr_budgets)
 		die("--limit-signal would never be sent; add --limit EVENT=N");
+	if (config->ring_size && !config_has_breakdown(config))
+		die("-m sizes the rings of --per-comm, --per-process, --per-thread and --tree; add one, or leave it out");
 	if (config->repeat > 1 && !config->target.command)
 		die("-r has nothing to repeat; add a COMMAND");
 	if (config->repeat > 1 && config_has_breakdown(config))

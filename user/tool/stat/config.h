@@ -25,6 +25,7 @@ struct stat_config {
 	struct kinperf_events *events; /* NULL without -e */
 	unsigned int detail; /* how many -d */
 	enum stat_split split;
+	uint32_t ring_size; /* 0 without -m */
 
 	enum stat_format format;
 	const char *separator;

@@ -92,6 +92,9 @@ struct metric metric_derive(const struct sheet *sheet, const struct part *part, 
 
 	if (!figure_is_whole(&part->figures[index]) || sheet->tasks_lost || elapsed <= 0)
 		return (struct metric){};
+	/* These are times, and a time a second says nothing. */
+	if (event->type == KINPERF_TYPE_TOOL)
+		return (struct metric){};
 	if (kinperf_event_is_clock(event))
 		return (struct metric){ "CPUs utilized", count / elapsed, 3, false };
 	for (size_t i = 0; i < ARRAY_SIZE(ratios); i++)

@@ -127,9 +127,15 @@ static void print_elapsed(FILE *file, const struct sheet *sheet)
 		decimals, error, mean_relative_error(&sheet->elapsed, sheet->nr_runs));
 }
 
+static void print_mean(FILE *file, const struct mean *mean)
+{
+	fprintf(file, " %17.*Lf", mean->value > floorl(mean->value), mean->value);
+}
+
 static void print_tasks(FILE *file, const struct mean *tasks, const char *what)
 {
-	fprintf(file, " %17.*Lf %s\n", tasks->value > floorl(tasks->value), tasks->value, what);
+	print_mean(file, tasks);
+	fprintf(file, " task%s %s\n", tasks->value < 1 || tasks->value > 1 ? "s" : "", what);
 }
 
 void print_table_footer(const struct printer *printer)
@@ -145,8 +151,12 @@ void print_table_footer(const struct printer *printer)
 			sheet->system_time.value / NSEC_PER_SEC);
 	fputc('\n', file);
 	if (target_is_running(&printer->config->target))
-		print_tasks(file, &sheet->adopted, "tasks adopted");
-	print_tasks(file, &sheet->born, "tasks born");
-	print_tasks(file, &sheet->peak_members, "most alive at once");
-	fputc('\n', file);
+		print_tasks(file, &sheet->adopted, "adopted");
+	print_tasks(file, &sheet->born, "born");
+	if (printer->config->target.cgroup) {
+		print_tasks(file, &sheet->moved_in, "moved in");
+		print_tasks(file, &sheet->moved_out, "moved out");
+	}
+	print_mean(file, &sheet->peak_members);
+	fputs(" most alive at once\n\n", file);
 }

@@ -190,12 +190,14 @@ static void choose_extras(const struct stat_config *config, bool defaults)
 {
 	if (!defaults && !config->detail)
 		return;
-	if (!machine_has_pmu())
-		print_note(
-			"this machine has no hardware counters, so there are no cycles, instructions "
-			"or cache events; a virtual machine needs a virtual PMU");
-	else if (defaults)
+
+	const bool has_pmu = machine_has_pmu();
+
+	if (has_pmu && defaults)
 		append_extras(config->events, HARDWARE_DEFAULTS);
+	if (!has_pmu && config->detail)
+		print_note(
+			"-d needs hardware counters, and this machine has none; see 'kinperf doctor'");
 	for (size_t i = 0; i < config->detail && i < ARRAY_SIZE(detail_levels); i++)
 		append_extras(config->events, detail_levels[i]);
 }
@@ -235,6 +237,9 @@ void selection_make(struct selection *selection, struct stat_config *config)
 		set_budget(&selection->events[budgets[i].event], config->budgets[i],
 			   budgets[i].value);
 	add_extras(selection, config->events, nr_named);
+	for (size_t i = 0; i < selection->nr_events; i++)
+		selection->events[i].by_default = defaults && !config->detail &&
+						  !selection->events[i].budget_text;
 	/* A family is still needed, to follow the tree. */
 	if (!kinperf_events_count(selection->family_events))
 		events_append(&selection->family_events, "task-clock");

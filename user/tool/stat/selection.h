@@ -15,6 +15,7 @@ struct selected_event {
 	const char *name;
 	struct kinperf_event event;
 	enum event_source source;
+	bool by_default; /* no option asked for it */
 	size_t index; /* in the family, with SOURCE_FAMILY */
 	const char *budget_text; /* its tightest --limit, or NULL */
 	uint64_t budget;

@@ -67,6 +67,8 @@ void sheet_add_run(struct sheet *mean, const struct sheet *run)
 	add_to_mean(&mean->elapsed, &run->elapsed, nr_runs);
 	add_to_mean(&mean->adopted, &run->adopted, nr_runs);
 	add_to_mean(&mean->born, &run->born, nr_runs);
+	add_to_mean(&mean->moved_in, &run->moved_in, nr_runs);
+	add_to_mean(&mean->moved_out, &run->moved_out, nr_runs);
 	add_to_mean(&mean->peak_members, &run->peak_members, nr_runs);
 }
 

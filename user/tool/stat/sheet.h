@@ -47,7 +47,7 @@ struct sheet {
 	struct mean elapsed;
 	bool has_usage;
 	struct mean user_time, system_time;
-	struct mean adopted, born, peak_members;
+	struct mean adopted, born, moved_in, moved_out, peak_members;
 };
 
 /* Its figures are all absent. */

@@ -151,11 +151,12 @@ static bool run_shell(const char *flag, const char *command)
 
 static struct kinperf_family *create_family(const struct session *session)
 {
-	struct kinperf_options options = {};
+	const enum stat_split split = session->config.split;
+	struct kinperf_options options = { .ring_size = session->config.ring_size };
 
 	target_shape_family(&session->config.target, &options);
 	if (config_has_breakdown(&session->config))
-		breakdown_configure(&options);
+		breakdown_configure(&options, split == SPLIT_COMM || split == SPLIT_TREE);
 	return family_create(session->selection.family_events, &options);
 }
 

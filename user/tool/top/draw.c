@@ -12,6 +12,7 @@
 #include "family/events.h"
 #include "util/array.h"
 #include "util/clock.h"
+#include "util/message.h"
 #include "util/text.h"
 
 #define ID_WIDTH 7
@@ -19,8 +20,7 @@
 #define NUMBER_WIDTH 8
 #define MAX_EVENT_WIDTH 24
 #define MIN_NAME_WIDTH 22
-/* Deeper rows give their depth as a number, so that their names stay on the screen. */
-#define MAX_INDENT 8
+#define UNCOUNTED (KINPERF_STATUS_GAP | KINPERF_STATUS_FAILED | KINPERF_STATUS_DENIED)
 
 struct cell {
 	char text[32];
@@ -48,7 +48,8 @@ static const char *const help_lines[] = {
 	"",
 	"Rates are for the last interval, and 100% is one CPU.",
 	"EXITED is the share of each total that came from tasks which are now gone.",
-	"LIVE is a row's living tasks. A dim row has none: it ended in the interval.",
+	"LIVE is a row's living tasks. A dim row's have just exited, moved out or",
+	"gone on to another program. In the tree, that one is shown below it.",
 	"In the tree, 'cc1 x8' is eight siblings of one name.",
 	"",
 	"Press a key to go back.",
@@ -139,23 +140,29 @@ static void draw_summary(const struct top_display *display, const struct top_sna
 {
 	const struct kinperf_status *status = &snapshot->status;
 	const uint64_t seconds = snapshot->time_ns / NSEC_PER_SEC;
-	const uint64_t tasks = status->born + status->adopted;
+	const uint64_t tasks = top_tasks(status);
 
 	put(0, 0, "kinperf top  %" PRIu64 ":%02d:%02d  %s%s%s", seconds / 3600,
 	    (int)(seconds / 60 % 60), (int)(seconds % 60), display->paused ? "[paused]  " : "",
 	    status->flags & KINPERF_STATUS_ENABLED ? "" : "[not counting]  ", display->title);
 	mvchgat(0, 0, -1, A_BOLD, 0, NULL);
-	put(1, 0, "%s members, %s births/s, %s exits/s; %s of %s tasks have exited",
-	    count_cell((double)status->members).text, count_cell(snapshot->births).text,
-	    count_cell(snapshot->exits).text, share_cell(top_exits(status), tasks).text,
-	    count_cell((double)tasks).text);
+	put(1, 0, "%s member%s, %s births/s, %s exits/s; %s of %s task%s exited%s",
+	    count_cell((double)status->members).text, plural(status->members),
+	    count_cell(snapshot->births).text, count_cell(snapshot->exits).text,
+	    share_cell(top_exits(status), tasks).text, count_cell((double)tasks).text,
+	    tasks == 1 ? " has" : "s have",
+	    status->moved_out ?
+		    cell(", %s moved out", count_cell((double)status->moved_out).text).text :
+		    "");
 
-	if (status->flags & (KINPERF_STATUS_GAP | KINPERF_STATUS_FAILED) || status->left_tasks)
+	if (status->flags & UNCOUNTED || status->left_tasks)
 		put(2, 0,
 		    "Counts are too low: some tasks or time went uncounted. Quit to see why.");
 	else if (snapshot->lost_records)
-		put(2, 0, "%" PRIu64 " records were lost; their counts go to " BREAKDOWN_LOST_NAME,
-		    snapshot->lost_records);
+		put(2, 0,
+		    "Lost %" PRIu64 " record%s, so some counts are in " BREAKDOWN_LOST_NAME
+		    ". Quit to see what helps.",
+		    snapshot->lost_records, plural(snapshot->lost_records));
 	mvchgat(2, 0, -1, A_BOLD, 0, NULL);
 }
 
@@ -246,7 +253,8 @@ static void draw_row(const struct top_display *display, const struct top_snapsho
 		     struct columns columns, const struct breakdown_row *row, int y)
 {
 	const bool merges = display->view == BREAKDOWN_TREE || display->view == BREAKDOWN_COMM;
-	char *name = text_for_terminal(row->name);
+	char *indented = text_indented(row->name, row->depth);
+	char *name = text_for_terminal(indented);
 	int x = ID_WIDTH + LIVING_WIDTH;
 
 	put(y, 0, "%*s%*s", ID_WIDTH, row->id ? cell("%u", row->id).text : "-", LIVING_WIDTH,
@@ -257,12 +265,12 @@ static void draw_row(const struct top_display *display, const struct top_snapsho
 		put(y, x, "%*s", width, rate_cell(display, snapshot, i, row->inclusive[i]).text);
 		x += width;
 	}
-	put(y, x, "  %*s%s%s", (int)MIN(row->depth, MAX_INDENT) * 2,
-	    row->depth > MAX_INDENT ? cell("[%u] ", row->depth).text : "", name,
+	put(y, x, "  %s%s", name,
 	    merges && row->merged > 1 ? cell(" x%" PRIu64, row->merged).text : "");
 	if (!row->living)
 		mvchgat(y, 0, -1, A_DIM, 0, NULL);
 	free(name);
+	free(indented);
 }
 
 static void draw_table(struct top_display *display, const struct top_snapshot *snapshot, int y)

@@ -8,12 +8,17 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
+uint64_t top_tasks(const struct kinperf_status *status)
+{
+	return status->born + status->adopted + status->moved_in;
+}
+
 uint64_t top_exits(const struct kinperf_status *status)
 {
-	const uint64_t joined = status->born + status->adopted;
+	const uint64_t joined = top_tasks(status), living = status->members + status->moved_out;
 
-	/* The three fields are not read at one instant. */
-	return joined > status->members ? joined - status->members : 0;
+	/* The fields are not read at one instant. */
+	return joined > living ? joined - living : 0;
 }
 
 static double growth_rate(uint64_t now, uint64_t before, double seconds)

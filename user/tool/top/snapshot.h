@@ -34,7 +34,9 @@ struct top_snapshot {
 struct top_snapshot *top_snapshot_take(const struct run *run, struct breakdown *breakdown,
 				       const struct top_snapshot *previous);
 void top_snapshot_free(struct top_snapshot *snapshot);
-/* Members that have come and gone. */
+/* Members so far. One that has moved into a cgroup twice counts twice. */
+uint64_t top_tasks(const struct kinperf_status *status);
+/* Those of them that have exited. */
 uint64_t top_exits(const struct kinperf_status *status);
 
 #endif

@@ -9,6 +9,7 @@
 #include "commands.h"
 #include "family/events.h"
 #include "family/family.h"
+#include "family/rings.h"
 #include "util/array.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -21,6 +22,7 @@
 
 struct top {
 	uint64_t interval_ns;
+	uint32_t ring_size; /* 0 without -m */
 	struct breakdown *breakdown;
 	struct top_snapshot *latest;
 	struct top_snapshot *shown; /* @latest, unless paused */
@@ -30,6 +32,7 @@ struct top {
 static const struct option_spec specs[] = {
 	{ 'e', "event", "EVENT,...", "what to count (default: " DEFAULT_EVENTS ")" },
 	{ 'I', "interval", "MS", "how often to refresh (default: 1000, at least 100)" },
+	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
 	{},
 };
 
@@ -53,6 +56,8 @@ static void take_option(const struct given_option *option, void *context)
 
 	if (option->key == 'e')
 		events_append(&top->display.events, option->value);
+	else if (option->key == 'm')
+		top->ring_size = ring_size_of(option);
 	else
 		top->interval_ns = option_duration(option, NSEC_PER_MSEC, MIN_INTERVAL_NS);
 }
@@ -195,7 +200,7 @@ static const struct run_hooks hooks = {
 
 static int watch_target(struct top *top, const struct target *target)
 {
-	struct kinperf_options options = {};
+	struct kinperf_options options = { .ring_size = top->ring_size };
 	struct run run = {
 		.target = target,
 		.hooks = &hooks,
@@ -205,7 +210,7 @@ static int watch_target(struct top *top, const struct target *target)
 	int status;
 
 	target_shape_family(target, &options);
-	breakdown_configure(&options);
+	breakdown_configure(&options, true);
 	run.family = family_create(top->display.events, &options);
 	top->breakdown = breakdown_new(&run, BREAKDOWN_KEEP_INTERVAL);
 
@@ -214,6 +219,7 @@ static int watch_target(struct top *top, const struct target *target)
 	top_terminal_give_back();
 	if (run.began)
 		run_report(&run);
+	breakdown_warn_of_losses(top->breakdown);
 
 	if (top->shown != top->latest)
 		top_snapshot_free(top->shown);

@@ -46,6 +46,8 @@ static void put_status(FILE *file, const struct kinperf_member_record *record)
 
 	if (record->flags & KINPERF_MEMBER_LEFT)
 		fputs("left by gaining privilege", file);
+	else if (record->flags & KINPERF_MEMBER_MOVED)
+		fputs("moved out", file);
 	else if (!WIFSIGNALED(status))
 		fprintf(file, "status %d", WEXITSTATUS(status));
 	else if (sigabbrev_np(WTERMSIG(status)))
@@ -84,7 +86,7 @@ static void put_text(const struct lines *lines, const struct kinperf_member_reco
 	if (type == KINPERF_RECORD_MEMBER_EXIT) {
 		fputs("  ", file);
 		put_status(file, record);
-		fputs(" after ", file);
+		fputs(record->flags & KINPERF_MEMBER_MOVED ? " at the age of " : " after ", file);
 		put_duration(file, time - member->start_time);
 		put_counts(lines, member);
 	} else if (type == KINPERF_RECORD_MEMBER_BIRTH) {
@@ -92,6 +94,10 @@ static void put_text(const struct lines *lines, const struct kinperf_member_reco
 			fprintf(file, "  child of %" PRIu32, member->ppid);
 		else
 			fputs("  thread", file);
+		if (record->flags & KINPERF_MEMBER_MOVED)
+			fputs(", moved in", file);
+		else if (!record->creator_id)
+			fputs(", created from outside", file);
 	}
 }
 
@@ -111,8 +117,11 @@ static void put_json(const struct lines *lines, const struct kinperf_member_reco
 
 	json_set_text(line, "name", record->member.name);
 	json_set_ids(line, &record->member);
-	if (record->header.type == KINPERF_RECORD_MEMBER_BIRTH)
+	if (record->header.type == KINPERF_RECORD_MEMBER_BIRTH) {
 		json_set_number(line, "creator_id", record->creator_id);
+		if (record->flags & KINPERF_MEMBER_MOVED)
+			json_set_moved_in(line);
+	}
 	if (record->header.type == KINPERF_RECORD_MEMBER_EXIT)
 		json_set_exit(line, record, lines->family);
 	json_print(lines->file, line);

@@ -15,6 +15,11 @@ void json_set_ids(struct json_object *object, const struct kinperf_member *membe
 	json_set_number(object, "ppid", member->ppid);
 }
 
+void json_set_moved_in(struct json_object *object)
+{
+	json_set(object, "moved_in", json_object_new_boolean(true));
+}
+
 void json_set_counts(struct json_object *object, const struct kinperf_member *member,
 		     const struct kinperf_family *family)
 {
@@ -44,6 +49,8 @@ void json_set_exit(struct json_object *object, const struct kinperf_member_recor
 			kinperf_record_time(&record->header) - record->member.start_time);
 	if (record->flags & KINPERF_MEMBER_LEFT)
 		json_set(object, "left", json_object_new_boolean(true));
+	else if (record->flags & KINPERF_MEMBER_MOVED)
+		json_set(object, "moved_out", json_object_new_boolean(true));
 	else if (WIFSIGNALED(record->exit_status))
 		json_set_number(object, "signal", WTERMSIG(record->exit_status));
 	else

@@ -9,10 +9,12 @@
 
 /* id, pid, tid, ppid */
 void json_set_ids(struct json_object *object, const struct kinperf_member *member);
+/* moved_in */
+void json_set_moved_in(struct json_object *object);
 /* counts, by event; and incomplete, the events that have had a gap, if there are any */
 void json_set_counts(struct json_object *object, const struct kinperf_member *member,
 		     const struct kinperf_family *family);
-/* lifetime_ns; one of status, signal and left; counts */
+/* lifetime_ns; one of status, signal, left and moved_out; counts */
 void json_set_exit(struct json_object *object, const struct kinperf_member_record *record,
 		   const struct kinperf_family *family);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A slice is written when its task exits, so memory goes by the living. To a viewer the family is
- * one process and each track a thread; a task's own ids are among its slice's arguments.
+ * A slice is written when its task exits or moves out, so memory goes by the living. To a viewer
+ * the family is one process and each track a thread; a task's own ids are among its slice's
+ * arguments.
  */
 #include "timeline.h"
 
@@ -30,6 +31,7 @@ static const char tail[] =
 struct task {
 	struct kinperf_member member; /* as last seen, without counts */
 	struct track_place place;
+	bool moved_in;
 	bool written;
 };
 
@@ -144,6 +146,8 @@ static void put_slice(struct timeline *timeline, struct task *task, uint64_t end
 		snprintf(label, sizeof(label), "lane %" PRIu32, ++timeline->named_tracks);
 		put_label(timeline, "thread_name", timeline->named_tracks, label);
 	}
+	if (task->moved_in)
+		json_set_moved_in(arguments);
 	json_set_number(entry, "dur", end > place->start ? end - place->start : 0);
 	put_entry(timeline, entry, arguments);
 	task->written = true;
@@ -232,7 +236,9 @@ void timeline_put_member(struct timeline *timeline, const struct kinperf_member_
 
 	if (record->header.type == KINPERF_RECORD_MEMBER_EXIT)
 		end_task(timeline, task, record, timestamp);
-	else if (!birth)
+	else if (birth)
+		task->moved_in = record->flags & KINPERF_MEMBER_MOVED;
+	else
 		put_exec(timeline, task, timestamp);
 	put_nr_living(timeline, timestamp);
 }
