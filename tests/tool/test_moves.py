@@ -33,6 +33,8 @@ class Rows(MovesTest):
         stats = [self.start_view(view) for view in ("--per-comm", "--per-process", "--per-thread")]
         tree, intervals = self.start_view("--tree"), self.start_view("--tree", "-I", 50)
         self.stay("call 30 fork 1 { name child call 5 }")
+        # In another family too, it keeps its id when it leaves the cgroup.
+        self.start_stat(self.actor)
         self.stay("call 2")
         self.stay("call 100")
         for stat in stats:

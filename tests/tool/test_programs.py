@@ -64,6 +64,15 @@ class Execs(BreakdownTest):
             self.assertEqual([row["thread"].split("-")[0] for row in rows
                               if row["interval"] == rows[-1]["interval"]], ["second"])
 
+    def test_execs_during_listings_neither_lose_nor_misplace_a_count(self):
+        actor = self.start_actor()
+        stats = [self.start_stat(actor, view, "-I", 20) for view in ("--per-comm", "--tree")]
+        print("become ./second call 2 become ./third call 3 " * 8, file=actor.stdin, flush=True)
+        self.wait_until(lambda: all(sums(parse(stat.report.read_text().rpartition("\n")[0]))
+                                    .total() >= 40 for stat in stats), "the last exec")
+        for stat in stats:
+            self.assertEqual(sums(self.finish_stat(stat)), {"second": 16, "third": 24})
+
     @needs_perf
     def test_a_programs_faults_are_what_perf_counts_for_it_alone(self):
         program = SPEND, "touch", 300
