@@ -9,26 +9,30 @@
 #include "family.h"
 
 #define PARAMETERS "/sys/module/kinperf/parameters/"
+/* The module's bound is out of any request's reach. */
+#define UNBOUNDED 0
 
 static const struct limit_text {
 	const char *parameter;
 	const char *cause;
 	const char *remedy;
 	const char *change; /* of the parameter, as the other remedy */
-	uint32_t bound; /* past which the module does not let it be changed; 0 if out of reach */
+	uint32_t bound; /* past which the module does not let it be changed */
 } limit_texts[] = {
 	[KINPERF_LIMIT_USER_FAMILIES] = { "max_user_families",
 					  "this user has too many families open", "close one",
-					  "raise" },
+					  "raise", UNBOUNDED },
 	[KINPERF_LIMIT_USER_LOCKED_KB] = { "max_user_locked_kb",
 					   "the rings would lock too many KiB of memory",
-					   "use smaller rings", "raise 'ulimit -l' and" },
+					   "use smaller rings", "raise 'ulimit -l' and",
+					   UNBOUNDED },
 	[KINPERF_LIMIT_FAMILY_EVENTS] = { "max_family_events", "too many events for one family",
 					  "ask for fewer", "raise", 640 },
 	[KINPERF_LIMIT_TASK_FAMILIES] = { "max_task_families", "a task is in too many families",
 					  "close one of them", "raise", 64 },
 	[KINPERF_LIMIT_COUNTERS] = { "max_counters", "too many counters are in use on this machine",
-				     "ask for fewer events, close other families", "raise" },
+				     "ask for fewer events, close other families", "raise",
+				     UNBOUNDED },
 	[KINPERF_LIMIT_SAMPLE_RATE] = { "max_sample_rate", "too many samples a second",
 					"use a lower frequency or a longer period", "raise",
 					10000000 },
@@ -36,7 +40,7 @@ static const struct limit_text {
 				       "the publish interval is too few microseconds",
 				       "use a longer one", "lower", 20 },
 	[KINPERF_LIMIT_MEMBERS] = { "max_members", "too many tasks are members of families",
-				    "attach fewer, close other families", "raise" },
+				    "attach fewer, close other families", "raise", UNBOUNDED },
 	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { "max_family_overlaps",
 					    "families overlap in too many ways",
 					    "close some of them", "raise", 65536 },
@@ -81,7 +85,7 @@ static bool change_would_help(const struct kinperf_refusal *refusal, uint64_t ne
 
 	if (refusal->limit == KINPERF_LIMIT_PUBLISH_US)
 		return needed >= bound;
-	return !bound || (refusal->value < bound && needed <= bound);
+	return bound == UNBOUNDED || (refusal->value < bound && needed <= bound);
 }
 
 int lkp_explain_limit(struct kinperf_error *error, const struct kinperf_refusal *refusal,
