@@ -12,7 +12,7 @@
 /* About 2,000 records a CPU. */
 #define RING_SIZE (256 * 1024)
 /* Stints that are over and may wait to be forgotten, beyond one for each living member. */
-#define SWEEP_BATCH 1024
+#define SWEEP_BATCH 512
 
 struct breakdown {
 	const struct run *run;
