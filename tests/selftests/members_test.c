@@ -217,7 +217,11 @@ static const struct member *member_in(const struct rings *rings, __u32 type)
 
 static struct family family_with_records(__u32 records)
 {
-	return FAMILY(EVENTS(SOFTWARE(TASK_CLOCK), USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS,
+	/* The last thing that happens before an exec's record, so no other fold can have it. */
+	const struct kinperf_event renames =
+		EVENT(PERF_TYPE_TRACEPOINT, tracepoint_id("task/task_rename"));
+
+	return FAMILY(EVENTS(renames, USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS,
 		      .ring_size = SMALL_RING, .records = KINPERF_RECORDS_MEMBER | records);
 }
 
@@ -248,6 +252,8 @@ CASE(members, exec_record_has_the_old_programs_counts_on_request)
 	EXPECT_EQ(0, member_in(&without, KINPERF_RECORD_MEMBER_EXEC)->task.nr_counts);
 	ASSERT_EQ(2, member_in(&with, KINPERF_RECORD_MEMBER_EXEC)->task.nr_counts);
 	EXPECT_STREQ("true", member_in(&with, KINPERF_RECORD_MEMBER_EXEC)->task.name);
+	EXPECT_COUNT("renames at the exec", member_in(&with, KINPERF_RECORD_MEMBER_EXEC)->counts[0],
+		     1);
 	EXPECT_COUNT("faults at the exec", member_in(&with, KINPERF_RECORD_MEMBER_EXEC)->counts[1],
 		     native_read(whole_life).value - native_read(new_program).value);
 	EXPECT_COUNT("faults at the exit", member_in(&with, KINPERF_RECORD_MEMBER_EXIT)->counts[1],
