@@ -322,6 +322,7 @@ enum kinperf_scope {
  *
  * Such a family never ends. It takes no task by pid, and another cgroup only once its own has been
  * removed. It keeps the cgroup even if the call fails while it adopts the tasks that are there.
+ * A user may give one cgroup no more families than a task can have.
  */
 #define KINPERF_ATTACH_CGROUP (1U << 1)
 
@@ -342,7 +343,7 @@ enum kinperf_scope {
  * the latest. One that is orphaned during the call may be left out. A member stays one until it
  * exits, or moves out of the family's cgroup. No record is written for these tasks: ask MEMBERS.
  * A task whose clone() has not yet woken it counts as born during the call. If that is the target
- * itself, and its creator is in other families only, the birth may yet take it away, and it is then
+ * itself, and it is born into other families only, the birth may yet take it away, and it is then
  * reported as a lost task.
  *
  * It fails with EPERM if the target itself is denied, as kernel threads always are. After another
@@ -530,7 +531,8 @@ struct kinperf_mapping {
  * @flags: KINPERF_STATUS_*
  * @failures: failed events plus lost tasks
  * @lost_tasks: tasks that should have joined at birth or on a move, but could not be recorded.
- *        They are not counted. Nor, unless the family has a cgroup, are their descendants.
+ *        They are not counted. Nor, unless the family has a cgroup, are their descendants. Of
+ *        tasks that move, only the first is sure to be in this figure, and may be in it twice.
  * @left_tasks: members that left because they gained privilege by exec
  * @adopted: members that joined by ATTACH
  * @cpu_changes: times that a CPU came or went

@@ -48,10 +48,24 @@ static unsigned int reserve_count(const struct kp_pool *pool)
 	return READ_ONCE(pool->reserve.count);
 }
 
+/* An interrupt or a worker has no cgroup of its own to pay, so the pool's does. */
+static void *alloc_unthrottled(struct kp_pool *pool)
+{
+	struct mem_cgroup *own;
+	void *object;
+
+	if (in_task() && !(current->flags & PF_KTHREAD))
+		return kp_pool_alloc(pool, KP_GFP_UNTHROTTLED);
+	own = set_active_memcg(pool->memcg);
+	object = kp_pool_alloc(pool, KP_GFP_UNTHROTTLED);
+	set_active_memcg(own);
+	return object;
+}
+
 void *kp_pool_take_shared(struct kp_pool *pool)
 {
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		return kp_pool_alloc(pool, KP_GFP_UNTHROTTLED);
+		return alloc_unthrottled(pool);
 
 	if (reserve_count(pool) < RESERVE_TARGET * 3 / 4)
 		irq_work_queue(&pool->kick);
@@ -116,12 +130,10 @@ int kp_pool_init(struct kp_pool *pool, struct kmem_cache *cache, size_t size)
 	pool->cpus = alloc_percpu_gfp(struct kp_spares, GFP_KERNEL_ACCOUNT);
 	if (!pool->cpus)
 		return -ENOMEM;
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		return 0;
-	/* A pool with a cache serves all users, so no one cgroup pays for refilling it. */
+	/* A pool with a cache serves all users, so no one cgroup pays for it. */
 	if (!cache)
 		pool->memcg = get_mem_cgroup_from_mm(current->mm);
-	if (fill_reserve(pool, GFP_KERNEL_ACCOUNT)) {
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && fill_reserve(pool, GFP_KERNEL_ACCOUNT)) {
 		kp_pool_destroy(pool);
 		return -ENOMEM;
 	}

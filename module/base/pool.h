@@ -30,11 +30,11 @@ struct kp_pool {
 	struct kp_spares __percpu *cpus;
 	struct kmem_cache *cache; /* or NULL for kmalloc() */
 	size_t size;
+	struct mem_cgroup *memcg; /* pays for what no task allocates */
 
 	/* Only used on PREEMPT_RT. */
 	raw_spinlock_t reserve_lock;
 	struct kp_spares reserve;
-	struct mem_cgroup *memcg; /* pays for refills */
 	struct irq_work kick;
 	struct work_struct balance;
 };

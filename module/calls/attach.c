@@ -150,7 +150,6 @@ static int adopt_target(struct kp_family *family, struct kinperf_attach *request
 
 	if (!task)
 		return -ESRCH;
-	WRITE_ONCE(family->target, KP_TARGET_TASKS);
 	give_birth_time(task);
 	root = get_task_pid(task, PIDTYPE_TGID);
 	kp_teardown_watch_begin(&watch);

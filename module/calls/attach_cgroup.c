@@ -18,13 +18,14 @@
 #include "state/cgroup.h"
 #include "state/family.h"
 
-static int adopt_residents_once(struct kp_family *family, struct kinperf_attach *request)
+static int adopt_residents(struct kp_family *family, struct kinperf_attach *request)
 {
 	struct kp_scan scan = { .family = family };
-	int err = kp_scan_list(&scan);
+	int err;
 
 	request->denied = 0;
-	request->refusal = KP_NO_REFUSAL;
+	kp_cpus_refresh();
+	err = kp_scan_list(&scan);
 	if (err)
 		goto free_scan;
 	for (unsigned int i = 0; i < scan.nr_tasks && !err; i++) {
@@ -44,15 +45,20 @@ free_scan:
 	return err;
 }
 
-static int adopt_residents(struct kp_family *family, struct kinperf_attach *request)
+static int take_cgroup(struct kp_family *family, struct kp_cgroup_target **target,
+		       struct kinperf_attach *request)
 {
 	struct kp_teardown_watch watch;
+	bool is_set = false;
 	int err;
 
-	kp_cpus_refresh();
 	kp_teardown_watch_begin(&watch);
 	do {
-		err = adopt_residents_once(family, request);
+		request->refusal = KP_NO_REFUSAL;
+		err = is_set ? 0 : kp_cgroup_target_set(family, target, &request->refusal);
+		is_set = !err;
+		if (is_set)
+			err = adopt_residents(family, request);
 	} while (kp_teardown_may_cure(&watch, &err, &request->refusal));
 	if (request->joined)
 		kp_cpus_refresh();
@@ -82,9 +88,7 @@ int kp_attach_cgroup(struct kp_family *family, struct kinperf_attach *request)
 	int err = kp_cgroup_target_open(&target, request->target) ?: kp_family_begin_attach(family);
 
 	if (!err) {
-		err = become_cgroup_family(family) ?: kp_cgroup_target_set(family, &target);
-		if (!err)
-			err = adopt_residents(family, request);
+		err = become_cgroup_family(family) ?: take_cgroup(family, &target, request);
 		kp_family_end_attach(family);
 		kp_end_if_empty(family);
 	}

@@ -47,7 +47,7 @@ static struct kp_membership *look_up_families(struct task_struct *task, struct o
 	origin->cgroup = kp_cgroup_of(task);
 	placement.cgroup = origin->cgroup;
 	membership = kp_place(&placement, origin->inherited);
-	kp_note_left_out(&placement, membership, true);
+	kp_note_left_out(&placement, membership, KP_ARRIVAL_BIRTH);
 	return membership;
 }
 

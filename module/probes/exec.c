@@ -131,6 +131,6 @@ void kp_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linu
 		return;
 	/* The new credentials are final, and a family that could not take the task may do so now. */
 	local_irq_disable();
-	kp_settle_current(current);
+	kp_settle_current(current, KP_ARRIVAL_UNKNOWN);
 	local_irq_enable();
 }

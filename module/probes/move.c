@@ -6,13 +6,11 @@
  * worker. Once the worker has been to them all, switches stop looking.
  */
 #include <linux/delay.h>
-#include <linux/kfifo.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 
 #include "base/queue.h"
 #include "probes/move.h"
-#include "probes/placement.h"
 #include "probes/settle.h"
 #include "state/cgroup.h"
 #include "state/cpu.h"
@@ -34,10 +32,17 @@ struct visit {
 	unsigned int waits_left;
 };
 
-/* Covers these two, and kp_moves.last_queued. A leaf. */
+/* A task is in it once at most, so the worker's run is no longer than a visit to every task. */
+struct move_queue {
+	unsigned int nr_moves;
+	bool has_overflowed;
+	struct move moves[MAX_QUEUED_MOVES];
+};
+
+/* Covers the queue that is filling, and kp_moves.last_queued. The worker has the other. A leaf. */
 static DEFINE_RAW_SPINLOCK(moves_lock);
-static DEFINE_KFIFO(queued_moves, struct move, MAX_QUEUED_MOVES);
-static bool has_overflowed;
+static struct move_queue move_queues[2];
+static unsigned int filling;
 
 static DECLARE_WAIT_QUEUE_HEAD(settle_waiters);
 static DEFINE_PER_CPU_ALIGNED(call_single_data_t, settle_calls);
@@ -46,7 +51,17 @@ static void settle_here(void *unused)
 {
 	/* The switch is over, so from here on the task itself shows that it is running. */
 	__this_cpu_write(kp_cpus.incoming, NULL);
-	kp_settle_current(kp_unless_in_exec(current));
+	kp_settle_current(kp_unless_in_exec(current), KP_ARRIVAL_UNKNOWN);
+}
+
+/* Clears *@wanted if that task is the one here, and has been judged. */
+static void settle_for_worker(void *wanted)
+{
+	const struct task_struct **task = wanted;
+
+	settle_here(NULL);
+	if (*task == kp_unless_in_exec(current))
+		*task = NULL;
 }
 
 static void settle_after_switch(struct irq_work *interrupt)
@@ -73,6 +88,7 @@ static int try_from_worker(struct task_struct *task, struct kp_settle_try *try)
 
 static void settle_from_worker(struct task_struct *task, struct visit *visit)
 {
+	const struct task_struct *wanted = task;
 	struct kp_settle_try try = {};
 	int err;
 
@@ -88,11 +104,11 @@ static void settle_from_worker(struct task_struct *task, struct visit *visit)
 			/* The last interrupt did not help, as when the task is in an exec. */
 			if (try.has_interrupted)
 				usleep_range(50, 200);
-			smp_call_function_single(task_cpu(task), settle_here, NULL, true);
+			smp_call_function_single(task_cpu(task), settle_for_worker, &wanted, true);
 			try.has_interrupted = true;
 		}
 		cond_resched();
-	} while (err);
+	} while (err && wanted);
 }
 
 /* Returns false if the thread in hand went away, and with it the way to the rest. */
@@ -147,35 +163,26 @@ static bool settle_move(const struct move *move, struct visit *visit)
 	return true;
 }
 
-static bool take_move(struct move *move)
-{
-	bool has_taken;
-
-	raw_spin_lock_irq(&moves_lock);
-	has_taken = kfifo_get(&queued_moves, move);
-	raw_spin_unlock_irq(&moves_lock);
-	return has_taken;
-}
-
 static void settle_moves(struct work_struct *work)
 {
 	struct visit visit = { .waits_left = MAX_WAITS_FOR_MEMORY };
 	unsigned long last_queued;
-	unsigned int nr_moves;
+	struct move_queue *queue;
 	bool must_visit_all;
-	struct move move;
 
 	raw_spin_lock_irq(&moves_lock);
 	last_queued = kp_moves.last_queued;
-	nr_moves = kfifo_len(&queued_moves);
-	must_visit_all = has_overflowed;
-	has_overflowed = false;
+	queue = &move_queues[filling];
+	filling = !filling;
 	raw_spin_unlock_irq(&moves_lock);
 
-	while (nr_moves-- && take_move(&move)) {
-		must_visit_all = must_visit_all || !settle_move(&move, &visit);
-		put_task_struct(move.task);
+	must_visit_all = queue->has_overflowed;
+	for (unsigned int i = 0; i < queue->nr_moves; i++) {
+		must_visit_all = must_visit_all || !settle_move(&queue->moves[i], &visit);
+		put_task_struct(queue->moves[i].task);
 	}
+	queue->nr_moves = 0;
+	queue->has_overflowed = false;
 	if (must_visit_all)
 		settle_every_task(&visit);
 	/* Pairs with kp_has_unsettled_moves() and kp_moves_wait(). */
@@ -185,15 +192,31 @@ static void settle_moves(struct work_struct *work)
 
 static DECLARE_WORK(settle_work, settle_moves);
 
+/* NULL if the queue is full. */
+static struct move *find_or_add_move(struct move_queue *queue, struct task_struct *task)
+{
+	for (unsigned int i = 0; i < queue->nr_moves; i++) {
+		if (queue->moves[i].task == task)
+			return &queue->moves[i];
+	}
+	if (queue->nr_moves == MAX_QUEUED_MOVES)
+		return NULL;
+	queue->moves[queue->nr_moves] = (struct move){ .task = get_task_struct(task) };
+	return &queue->moves[queue->nr_moves++];
+}
+
 static void queue_move(struct task_struct *task, bool has_threads)
 {
-	const struct move move = { task, ktime_get_ns(), has_threads };
+	struct move *move;
 
 	raw_spin_lock(&moves_lock);
-	if (kfifo_put(&queued_moves, move))
-		get_task_struct(task);
-	else
-		has_overflowed = true;
+	move = find_or_add_move(&move_queues[filling], task);
+	if (move) {
+		move->time = ktime_get_ns();
+		move->has_threads |= has_threads;
+	} else {
+		move_queues[filling].has_overflowed = true;
+	}
 	WRITE_ONCE(kp_moves.last_queued, kp_moves.last_queued + 1);
 	raw_spin_unlock(&moves_lock);
 	/* Pairs with the barrier in __schedule(): a switch sees the move, or we see the task queued. */
@@ -213,10 +236,12 @@ static void follow_move(struct task_struct *task, unsigned int nr_tasks)
 	unsigned int cpu;
 
 	kp_count_denied_move(task, nr_tasks);
-	if (same_thread_group(task, current))
-		kp_settle_current(current);
-	if (task == current && nr_tasks == 1)
+	if (task == current && nr_tasks == 1) {
+		kp_settle_current(current, KP_ARRIVAL_MOVE);
 		return;
+	}
+	if (same_thread_group(task, current))
+		settle_here(NULL);
 
 	queue_move(task, nr_tasks > 1);
 	if (nr_tasks > 1) {
@@ -279,8 +304,9 @@ void kp_moves_stop(void)
 
 	flush_work(&settle_work);
 	static_branch_disable(&kp_follows_moves);
-	/* A CPU answers its calls in order, and only between switches. */
+	/* Each CPU takes up its waiting calls with this one, and keeps interrupts off for them all. */
 	kick_all_cpus_sync();
+	synchronize_rcu_expedited();
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu_ptr(&kp_cpus, cpu)->after_switch);
 	kp_memberships_stop_pool();

@@ -11,17 +11,18 @@
 #include "state/table.h"
 
 /* If it cannot be said now, the exec that is under way asks again. */
-static bool may_join(const struct kp_placement *placement, struct kp_family *family)
+static bool may_join(struct kp_placement *placement, struct kp_family *family)
 {
 	if (!placement->judged)
 		return family->privileged;
 	if (kp_family_may_take_pinned(family, placement->judged))
 		return true;
+	placement->is_denied = true;
 	kp_family_deny(family, 0);
 	return false;
 }
 
-static bool is_taker(const struct kp_placement *placement, struct kp_family *family)
+static bool is_taker(struct kp_placement *placement, struct kp_family *family)
 {
 	if (placement->takers == KP_TAKERS_NONE ||
 	    (placement->takers == KP_TAKERS_PRIVILEGED && !family->privileged))
@@ -42,7 +43,7 @@ static unsigned int count_cgroup_families(const struct kp_membership *membership
 }
 
 /* Whether a task that has @membership, which may be NULL, should join or leave some family. */
-bool kp_is_misplaced(const struct kp_placement *placement, const struct kp_membership *membership)
+bool kp_is_misplaced(struct kp_placement *placement, const struct kp_membership *membership)
 {
 	struct kp_family *family;
 	unsigned int nr_kept = 0;
@@ -56,9 +57,25 @@ bool kp_is_misplaced(const struct kp_placement *placement, const struct kp_membe
 	return nr_kept != count_cgroup_families(membership);
 }
 
+/* Those that had the task in @from come first, so that a newcomer cannot push one out. */
+enum turn {
+	TURN_KEEPERS,
+	TURN_PRIVILEGED,
+	TURN_UNPRIVILEGED,
+};
+
+static bool has_turn(struct kp_placement *placement, const struct kp_membership *from,
+		     struct kp_family *family, enum turn turn)
+{
+	if (kp_membership_has(from, family))
+		return turn == TURN_KEEPERS;
+	return turn == (family->privileged ? TURN_PRIVILEGED : TURN_UNPRIVILEGED) &&
+	       is_taker(placement, family);
+}
+
 static struct kp_membership *add_cgroup_families(struct kp_placement *placement,
 						 const struct kp_membership *from,
-						 struct kp_membership *to, bool privileged)
+						 struct kp_membership *to, enum turn turn)
 {
 	struct kp_family *family;
 
@@ -66,44 +83,64 @@ static struct kp_membership *add_cgroup_families(struct kp_placement *placement,
 		struct kp_membership *wider;
 
 		/* A walk can meet a family twice, while ATTACH gives it another cgroup. */
-		if (family->privileged != privileged || kp_membership_has(to, family) ||
-		    !(kp_membership_has(from, family) || is_taker(placement, family)))
+		if (kp_membership_has(to, family) || !has_turn(placement, from, family, turn))
 			continue;
 		wider = kp_membership_with_in_probe(to, family);
-		if (IS_ERR(wider))
-			placement->is_short = true;
-		else
+		if (!IS_ERR(wider)) {
 			to = wider;
+			continue;
+		}
+		placement->is_short = true;
+		placement->lacks_memory |= wider == ERR_PTR(-ENOMEM);
 	}
 	return to;
+}
+
+static bool leaves_any(const struct kp_placement *placement, const struct kp_membership *membership)
+{
+	const struct kp_family *family;
+	unsigned int nr_kept = 0;
+
+	kp_for_each_cgroup_family(family, placement->cgroup)
+		nr_kept += kp_membership_has(membership, family);
+	return nr_kept != count_cgroup_families(membership);
 }
 
 /* The membership that a task should have in place of @from. Either may be NULL, for no family. */
 struct kp_membership *kp_place(struct kp_placement *placement, struct kp_membership *from)
 {
-	struct kp_membership *to;
+	struct kp_membership *to = from;
 
 	if (!kp_is_misplaced(placement, from))
 		return from;
-	to = from ? kp_heir(from, KP_HEIR_MOVED) : NULL;
+	if (from && leaves_any(placement, from))
+		to = add_cgroup_families(placement, from, kp_heir(from, KP_HEIR_MOVED),
+					 TURN_KEEPERS);
 	/* First, so that they have the task even if a user's families use up the memory. */
-	to = add_cgroup_families(placement, from, to, true);
-	return add_cgroup_families(placement, from, to, false);
+	to = add_cgroup_families(placement, from, to, TURN_PRIVILEGED);
+	return add_cgroup_families(placement, from, to, TURN_UNPRIVILEGED);
+}
+
+static bool is_new_loss(struct kp_family *family, enum kp_arrival arrival)
+{
+	return arrival != KP_ARRIVAL_UNKNOWN || !atomic64_read(kp_status_field(family, lost_tasks));
 }
 
 /* The task ends up with @membership: tell the cgroup's other families why they have not got it. */
-void kp_note_left_out(const struct kp_placement *placement, const struct kp_membership *membership,
-		      bool is_birth)
+void kp_note_left_out(struct kp_placement *placement, const struct kp_membership *membership,
+		      enum kp_arrival arrival)
 {
 	struct kp_family *family;
 
+	if (!placement->is_short && !(placement->is_denied && arrival == KP_ARRIVAL_BIRTH))
+		return;
 	kp_for_each_cgroup_family(family, placement->cgroup) {
 		if (kp_membership_has(membership, family))
 			continue;
 		if (!may_join(placement, family)) {
-			if (is_birth)
+			if (arrival == KP_ARRIVAL_BIRTH)
 				kp_family_deny(family, 1);
-		} else if (placement->is_short) {
+		} else if (placement->is_short && is_new_loss(family, arrival)) {
 			kp_note_lost_task(family);
 		}
 	}

@@ -6,7 +6,6 @@
  */
 #include "base/compat.h"
 #include "probes/fold.h"
-#include "probes/placement.h"
 #include "probes/record.h"
 #include "probes/settle.h"
 #include "probes/switch.h"
@@ -161,7 +160,7 @@ static int try_to_settle(struct settlement *settlement)
 		placement->takers++;
 		return may_lose ? -EAGAIN : -ENOMEM;
 	}
-	if (placement->is_short && !may_lose)
+	if (placement->lacks_memory && !may_lose)
 		return -ENOMEM;
 	if (settlement->to == settlement->from)
 		return 0;
@@ -173,7 +172,7 @@ static int try_to_settle(struct settlement *settlement)
 }
 
 static int settle(struct task_struct *task, const struct task_struct *judged,
-		  const struct kp_settle_try *try)
+		  const struct kp_settle_try *try, enum kp_arrival arrival)
 {
 	struct settlement settlement = { .task = task, .try = try, .placement.judged = judged };
 	int err;
@@ -187,15 +186,15 @@ static int settle(struct task_struct *task, const struct task_struct *judged,
 		err = try_to_settle(&settlement);
 		free_leftovers(&settlement);
 	} while (err == -EAGAIN);
-	if (!err && settlement.placement.is_short)
-		kp_note_left_out(&settlement.placement, settlement.to, false);
+	if (!err)
+		kp_note_left_out(&settlement.placement, settlement.to, arrival);
 	return err == -ESRCH ? 0 : err;
 }
 
 /* @judged is current, or NULL in the middle of an exec. */
-void kp_settle_current(const struct task_struct *judged)
+void kp_settle_current(const struct task_struct *judged, enum kp_arrival arrival)
 {
-	settle(current, judged, NULL);
+	settle(current, judged, NULL, arrival);
 }
 
 /*
@@ -204,5 +203,5 @@ void kp_settle_current(const struct task_struct *judged)
  */
 int kp_settle_other(struct task_struct *task, const struct kp_settle_try *try)
 {
-	return settle(task, try->may_judge ? task : NULL, try);
+	return settle(task, try->may_judge ? task : NULL, try, KP_ARRIVAL_MOVE);
 }

@@ -2,9 +2,7 @@
 #ifndef KP_SETTLE_H
 #define KP_SETTLE_H
 
-#include <linux/types.h>
-
-struct task_struct;
+#include "probes/placement.h"
 
 /* How far one try at settling another task may go. */
 struct kp_settle_try {
@@ -13,7 +11,7 @@ struct kp_settle_try {
 	bool may_lose; /* a lack of memory is final */
 };
 
-void kp_settle_current(const struct task_struct *judged);
+void kp_settle_current(const struct task_struct *judged, enum kp_arrival arrival);
 int kp_settle_other(struct task_struct *task, const struct kp_settle_try *try);
 
 #endif /* KP_SETTLE_H */

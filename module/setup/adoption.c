@@ -119,6 +119,8 @@ static int adopt(struct kp_family *family, struct task_struct *task,
 	struct adoption adoption = { .family = family, .task = task, .bucket = kp_bucket_of(task) };
 	int result = ADOPTION_NEEDS_MEMBER;
 
+	if (family->target == KP_TARGET_NONE)
+		WRITE_ONCE(family->target, KP_TARGET_TASKS);
 	/* Memory comes before the lock, because the caller's cgroup may make it wait for that. */
 	if (kp_keeps_own_counts(family)) {
 		adoption.counts = kp_pool_alloc(&family->own_counts_pool, GFP_KERNEL_ACCOUNT);

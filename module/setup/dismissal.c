@@ -95,12 +95,14 @@ static void drop_cgroup_targets(struct list_head *batch)
 /* On return no member, probe, timer or CPU refers to a family on @batch. */
 void kp_dismiss(struct list_head *batch)
 {
-	bool has_members = false, has_memberships;
+	bool has_members, has_memberships;
 	struct remains remains = {};
 	struct kp_family *family;
 
 	drop_cgroup_targets(batch);
 	mutex_lock(&kp_membership_lock);
+	/* A move can hand any task a membership that is being retired, as another's heir. */
+	has_members = kp_nr_cgroup_targets;
 	list_for_each_entry(family, batch, teardown.batch_link) {
 		/* Zero lasts, since no ATTACH can come. After the drop the count means nothing. */
 		has_members |= atomic64_read(kp_status_field(family, members)) != 0;

@@ -9,6 +9,7 @@
 #include <linux/magic.h>
 #include <linux/slab.h>
 
+#include "base/limit.h"
 #include "state/cgroup.h"
 #include "state/family.h"
 #include "state/membership.h"
@@ -109,8 +110,23 @@ void kp_cgroup_target_free(struct kp_cgroup_target *target)
 	kfree_rcu(target, rcu);
 }
 
+/* More could have none of its tasks, and every birth there would have to look at them. */
+static bool is_crowded(const struct cgroup *cgroup, const struct kp_family *family)
+{
+	const struct kp_cgroup_target *other;
+	unsigned int nr_peers = 0;
+
+	hlist_for_each_entry(other, chain_of(cgroup), link) {
+		if (other->cgroup == cgroup && other->family->privileged == family->privileged)
+			nr_peers += family->privileged ||
+				    other->family->charge.user == family->charge.user;
+	}
+	return nr_peers >= kp_limit(KINPERF_LIMIT_TASK_FAMILIES);
+}
+
 /* By the ATTACH that has the family. What it leaves in *@target is the caller's to free. */
-int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **target)
+int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **target,
+			 struct kinperf_refusal *refusal)
 {
 	struct kp_cgroup_target *old = family->cgroup_target;
 
@@ -120,6 +136,10 @@ int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **tar
 		return -EBUSY;
 	if (mutex_lock_killable(&kp_membership_lock))
 		return -EINTR;
+	if (is_crowded((*target)->cgroup, family)) {
+		mutex_unlock(&kp_membership_lock);
+		return kp_refuse(refusal, KINPERF_LIMIT_TASK_FAMILIES);
+	}
 	if (old)
 		hlist_del_rcu(&old->link);
 	else
@@ -176,7 +196,8 @@ void kp_cgroup_target_free(struct kp_cgroup_target *target)
 {
 }
 
-int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **target)
+int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **target,
+			 struct kinperf_refusal *refusal)
 {
 	return -EBADF;
 }

@@ -6,6 +6,7 @@
 #include <linux/types.h>
 
 struct cgroup;
+struct kinperf_refusal;
 struct kp_family;
 struct task_struct;
 
@@ -42,7 +43,8 @@ struct kp_family *kp_next_cgroup_family(struct kp_cgroup_walk *walk);
 
 int kp_cgroup_target_open(struct kp_cgroup_target **target, int fd);
 void kp_cgroup_target_free(struct kp_cgroup_target *target);
-int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **target);
+int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **target,
+			 struct kinperf_refusal *refusal);
 bool kp_cgroup_target_drop(struct kp_family *family);
 
 #define kp_for_each_cgroup_family(family, start)                 \

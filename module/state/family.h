@@ -11,7 +11,7 @@
 #include "state/mapping.h"
 #include "state/notifier.h"
 
-/* What the first ATTACH was for. Memberships depend on it, so it never changes again. */
+/* Set before the family is in any membership. Heirs depend on it, so it never changes again. */
 enum kp_target {
 	KP_TARGET_NONE,
 	KP_TARGET_TASKS,

@@ -221,31 +221,40 @@ CASE(cgroup, threads_that_sleep_through_a_move_are_listed_by_where_they_are)
 /* With one CPU, the worker cannot run meanwhile: switches settle the moves, and its queue fills. */
 CASE(cgroup, moves_count_while_a_real_time_task_keeps_the_worker_waiting)
 {
-	const int target = cgroup_open("target"), beside = cgroup_open("beside");
-	const struct family family = family_of(target);
-	struct child sleeper, toucher;
-	char byte;
+	const int target = cgroup_open("target"), threads = cgroup_open("target/threads");
+	const int beside = cgroup_open("beside"), nr_sleepers = 300;
+	const struct child toucher = toucher_start(PAGES);
+	const struct family family = family_of(threads);
+	struct child sleeper;
+	FILE *tids;
+	char line[32];
 
-	if (child_fork(&sleeper))
+	if (child_fork(&sleeper)) {
+		start_idle_threads(nr_sleepers - 1);
+		child_pause();
 		_exit(0);
-	toucher = toucher_start(PAGES);
-	/* Otherwise each move waits for RCU, and lets the worker run. */
+	}
+	child_step(&sleeper);
+	cgroup_write(threads, "cgroup.type", "threaded");
+	cgroup_move(target, sleeper.pid);
+	tids = fdopen(openat(target, "cgroup.threads", O_RDONLY), "r");
+
+	/* Otherwise a move waits for RCU, and lets the worker run. */
 	must(!mount(NULL, "/sys/fs/cgroup", NULL, MS_REMOUNT, "favordynmods"));
 	must(!sched_setscheduler(toucher.pid, SCHED_FIFO, &(struct sched_param){ 2 }));
 	must(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-	for (int i = 0; i < 300; i++) {
-		cgroup_move(i % 2 ? beside : target, toucher.pid);
-		if (i % 25)
-			continue;
+	while (fgets(line, sizeof(line), tids))
+		cgroup_write(threads, "cgroup.threads", line);
+	for (int i = 0; i < 6; i++) {
+		cgroup_move(i % 2 ? beside : threads, toucher.pid);
 		child_release(&toucher);
-		must(read(toucher.news, &byte, 1) == 1);
+		must(read(toucher.news, line, 1) == 1);
 	}
-	cgroup_move(target, sleeper.pid);
 	must(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}));
 	must(!mount(NULL, "/sys/fs/cgroup", NULL, MS_REMOUNT, ""));
 
-	EXPECT_COUNT("faults", family_count(&family, 0), 6 * PAGES);
-	EXPECT_COUNT("listed", nr_listed(&family), 1);
+	EXPECT_COUNT("faults", family_count(&family, 0), 3 * PAGES);
+	EXPECT_COUNT("listed", nr_listed(&family), nr_sleepers);
 }
 
 CASE(cgroup, nested_cgroups_and_a_tree_each_count_their_own_and_close_apart)
@@ -374,6 +383,28 @@ CASE(cgroup, move_past_a_limit_is_a_lost_task)
 	EXPECT_EQ(-ENODATA, try_read(&second, &totals));
 	EXPECT_LE(1, load(second.status->lost_tasks));
 	EXPECT_EQ(-EDQUOT, try_attach_cgroup(&second, target));
+}
+
+CASE(cgroup, family_that_finds_no_room_takes_no_task_from_an_older_one)
+{
+	const int outer = cgroup_open("outer"), inner = cgroup_open("outer/inner");
+	const struct child toucher = toucher_start(PAGES);
+	struct family older, newer = FAMILY(EVENTS(USER_FAULTS)),
+			     third = FAMILY(EVENTS(USER_FAULTS));
+
+	set_parameter("max_task_families", 1);
+	cgroup_move(inner, toucher.pid);
+	older = family_of(inner);
+	EXPECT_EQ(-EDQUOT, try_attach_cgroup(&newer, outer));
+	cgroup_move(cgroup_open("outer/inner/below"), toucher.pid);
+	child_step(&toucher);
+	EXPECT_COUNT("the older family's faults", family_count(&older, 0), PAGES);
+
+	/* Even while the cgroup is empty. */
+	cgroup_move(cgroup_open("beside"), toucher.pid);
+	EXPECT_EQ(-EDQUOT, try_attach_cgroup(&third, inner));
+	family_close(&older);
+	EXPECT_EQ(0, try_attach_cgroup(&third, inner));
 }
 
 CASE(cgroup, family_takes_another_cgroup_only_once_its_own_is_removed)
