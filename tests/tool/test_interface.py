@@ -13,10 +13,11 @@ FLAGS = {
     "stat": f"""-e,--event= -d,--detailed -I,--interval-print= --interval-count= -r,--repeat= --pre=
         --post= -A,--no-aggr --per-cpu --per-comm --per-process --per-thread --tree --limit=
         --limit-signal= -x,--field-separator= -j,--json-output --no-big-num -o,--output= --append
-        --log-fd= -m,--mmap-pages= {TARGET}""",
+        --log-fd= -m,--mmap-pages= --kill-after= -n,--null -q,--quiet --all-user --all-kernel
+        {TARGET}""",
     "record": f"""-e,--event= -F,--freq= -c,--count= -g --call-graph= -m,--mmap-pages= -o,--output=
         -q,--quiet {TARGET}""",
-    "trace": f"-e,--event= -j,--json-output -o,--output= -m,--mmap-pages= {TARGET}",
+    "trace": f"-e,--event= -j,--json-output -o,--output= --log-fd= -m,--mmap-pages= {TARGET}",
     "top": f"-e,--event= -I,--interval= -m,--mmap-pages= {TARGET}",
     "export": "--watch= --listen= -e,--event=",
     "list": "-j,--json --raw-dump",

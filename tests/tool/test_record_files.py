@@ -30,7 +30,7 @@ class Files(RecordingTest):
         tool = self.start_ready("kinperf", "record", *EVERY_FAULT, workload("places"), 20, "wait")
         self.tell(tool)
         os.killpg(tool.pid, signal.SIGINT)
-        samples, _ = self.closing_line(self.finish(tool, 128 + signal.SIGINT).stderr)
+        samples, _ = self.closing_line(self.finish(tool, -signal.SIGINT).stderr)
         self.assertGreater(samples, 100)
         self.assertEqual(len(self.samples("ip")), samples)
 

@@ -2,11 +2,14 @@
 """Running a command under stat: its status, signals, regions, limits, and bad command lines."""
 import fcntl
 import os
+import re
 import signal
 import termios
 
-from counting import SPEND, START_UP, StatTest, counts_of, rows_of
-from harness import SCALE
+from counting import SPEND, START_UP, StatTest, counts_of, needs_perf, rows_of
+from harness import DEADLINE, SCALE
+
+OTHER_USAGE = "only the command and the children it waited for"
 
 
 class Endings(StatTest):
@@ -23,6 +26,34 @@ class Endings(StatTest):
         self.assertRegex(self.stat("-e", "cs", "no-such", status=127), r"\A.*not found.*PATH\n\Z")
         self.assertIn("Permission denied", self.stat("./plain", status=126))
 
+    def test_a_command_starts_alike_whatever_the_target(self):
+        (self.dir / "script").write_text("exit 5\n")
+        (self.dir / "script").chmod(0o755)
+        for target in [], ["-p", self.outsider.pid]:
+            self.stat("-e", "cs", *target, "./script", status=5)
+
+    def test_the_report_names_the_signal_that_ended_the_command(self):
+        crash = "sh", "-c", "ulimit -c 0; kill -SEGV $$"
+        for tool in ["stat", "-x,"], ["trace", "-j"], ["record"], ["stat", "-o", "out"]:
+            self.assertIn("'sh' was ended by SIGSEGV (Segmentation fault)\n",
+                          self.kinperf(*tool, *crash, status=139).stderr)
+        self.assertIn("command was ended by SIGSEGV", (self.dir / "out").read_text())
+        self.assertNotIn("ended by", self.stat(SPEND, "exit", 139, status=139))
+
+    def test_ctrl_c_stops_a_shell_loop_unless_the_command_catches_it(self):
+        waits = f"exec {SPEND} say ready hear -"
+        catches = "trap 'exit 130' INT; echo ready; while :; do :; done"
+        for tool, script, status, rest in (("stat", waits, -signal.SIGINT, ""),
+                                           ("record", waits, -signal.SIGINT, ""),
+                                           ("stat", catches, 0, "after 130\n")):
+            shell = self.start_ready("bash", "-c", 'kinperf "$@"; echo after $?', "-",
+                                     tool, "sh", "-c", script)
+            os.killpg(shell.pid, signal.SIGINT)
+            shell.wait(DEADLINE)
+            self.assertEqual(self.finish(shell, status).stdout, rest)
+        # Here kinperf has not received it.
+        self.stat("sh", "-c", "kill -INT $$", status=130)
+
     def test_ctrl_c_on_a_terminal_reaches_the_command_and_prints(self):
         keyboard, terminal = os.openpty()
         self.addCleanup(os.close, keyboard)
@@ -31,7 +62,7 @@ class Endings(StatTest):
                                 "say", "ready", "hear", "-", stdin=terminal,
                                 preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         os.write(keyboard, b"\x03")
-        self.assert_between(counts_of(self.finish(tool, 130).stderr)["faults"], 500, 500 + START_UP)
+        self.assert_between(counts_of(self.finish(tool, -signal.SIGINT).stderr)["faults"], 500, 500 + START_UP)
 
     def test_a_signal_to_kinperf_is_passed_on(self):
         tool = self.start_ready("kinperf", "stat", "-x,", SPEND, "say", "ready", "burn", 1000000)
@@ -55,6 +86,31 @@ class Endings(StatTest):
 
     def test_no_inherit_leaves_out_children_and_threads(self):
         self.assertLess(counts_of(self.stat("-i", "-e", "faults", SPEND, "spread", 5))["faults"], 300)
+
+
+class Footers(StatTest):
+    def footer(self, *arguments, **options):
+        """Checks that it warns of user and sys, and gives the time that the table covers."""
+        table = self.kinperf("stat", "--no-big-num", "-e", "task-clock", *arguments, **options).stderr
+        self.assertIn(OTHER_USAGE, table)
+        clock = float(re.search(r"([\d.]+) msec task-clock", table)[1])
+        self.assertAlmostEqual(float(re.search(r"([\d.]+) seconds of CPU time", table)[1]) * 1000,
+                               clock, delta=0.01)
+        return table
+
+    def test_work_that_nobody_waited_for(self):
+        self.footer("--wait-all", SPEND, "daemon", "-", "burn", 300)
+        self.footer("--limit", "task-clock=300ms", "sh", "-c", f"{SPEND} burn 1000000; :", status=124)
+        self.assertIn("'user_time' covers the whole lives",
+                      self.stat("--wait-all", "-e", "user_time", SPEND, "daemon", "-", "burn", 300))
+        self.assertNotIn(OTHER_USAGE, self.kinperf("stat", "--wait-all", SPEND, "burn", 50).stderr)
+
+    def test_time_and_births_while_counting_was_off(self):
+        for name in "ctl", "ack":
+            os.mkfifo(self.dir / name)
+        table = self.footer("-D", -1, "--control", "fifo:ctl,ack", SPEND, "spread", 2,
+                            "send", "enable", "spread", 1, "send", "disable", "spread", 3)
+        self.assertRegex(table, r" 2 tasks born\n +2 most alive at once\n +\(perhaps while")
 
 
 class Regions(StatTest):
@@ -96,9 +152,41 @@ class Limits(StatTest):
         self.assertEqual(result.stdout, "tidy\n")
         self.assertIn("sent SIGUSR1", result.stderr)
 
+    def test_a_limit_on_wall_time_ends_the_whole_tree(self):
+        # The daemon holds stdout. Nothing here runs, so no other event would grow.
+        text = self.stat("--limit", "duration_time=1s", "-e", "cs", "sh", "-c",
+                         "(setsid sleep 1000 &); exec sleep 1000", status=124)
+        self.assertIn("duration_time=1s was passed; sent SIGKILL", text)
+        self.assertGreater(counts_of(text)["duration_time"], 1e9)
+        self.stat("--limit", "duration_time=1h", SPEND)
+
+    def test_kill_after_ends_what_outlives_the_signal_and_the_command(self):
+        limit = "-e", "duration_time", "--limit", "faults=2k", "--limit-signal", "TERM"
+        spender = f"{SPEND} touch 2000 burn 1000000"
+        text = self.stat(*limit, "--kill-after", "0.5", "sh", "-c",
+                         f"(trap '' TERM; exec {spender}) & wait", status=124)
+        self.assertRegex(text, "(?s)sent SIGTERM to the tree, and then SIGKILL.*ended by SIGTERM")
+        self.assertGreater(counts_of(text)["duration_time"], 0.5e9)
+        self.assertNotIn("SIGKILL", self.stat(*limit, "--kill-after", "1h", "sh", "-c",
+                                              f"{spender} & wait", status=124))
+
+    def test_killing_is_never_short_of_fds(self):
+        text = self.command("prlimit", "--nofile=7", "kinperf", "stat", "--limit", "faults=2k",
+                            SPEND, "breed", 100, status=124).stderr
+        self.assertIn("sent SIGKILL", text)
+
     def test_a_run_within_its_limit_is_left_alone(self):
         self.assertNotIn("limit", self.stat("--limit", "faults=1k", SPEND, "touch", 800, "exit", 9,
                                             status=9))
+
+    def test_a_limit_on_a_cgroup_spares_kinperf_inside_it(self):
+        cgroup = self.new_cgroup()
+        spender = self.start_inside(cgroup, SPEND, "say", "ready", "burn", 1000000)
+        spender.stdout.readline()
+        tool = self.start_inside(cgroup, "kinperf", "stat", "-G", cgroup.name,
+                                 "--limit", "task-clock=50ms")
+        self.assertIn("sent SIGKILL", self.finish(tool, 124).stderr)
+        self.finish(spender, -signal.SIGKILL)
 
     def test_a_limit_that_would_end_kinperf_is_refused(self):
         text = self.command("sh", "-c", "kinperf stat --limit cs=1G -p $$; exit", status=125).stderr
@@ -122,6 +210,10 @@ class CommandLines(StatTest):
             ("--scope family", "thread, process or tree"),
             ("--limit task-clock=30", "lacks a unit"),
             ("--limit cs=1 --limit-signal DIE", "kill -l"),
+            ("--limit cs=1 --kill-after 1s", "add --limit-signal"),
+            ("--limit duration_time=10", "lacks a unit"),
+            ("--all-user --all-kernel", "only one"),
+            ("-n --per-comm", "add -e"),
             ("--log-fd 99", "99>FILE"),
             ("-p 4194305", "4194305"),
             ("-G no/such", "no such cgroup"),
@@ -133,6 +225,20 @@ class CommandLines(StatTest):
         self.assert_refused(["stat"], "give a COMMAND")
         self.assert_refused(["stat", "-e"], "needs a value")
         self.assert_refused(["stta"], "nearest is 'stat'")
+
+    def test_null_and_quiet(self):
+        self.assertRegex(self.kinperf("stat", "-n", SPEND).stderr, r"':\s+[\d.]+ seconds time elapsed")
+        self.assertEqual(self.stat("-q", "-e", "cs:u", SPEND, "exit", 3, status=3), "")
+        self.assertEqual(self.stat("-q", "-e", "cs:u", "-o", "out", SPEND), "")
+        self.assertIn("cs:u", counts_of((self.dir / "out").read_text()))
+
+    @needs_perf
+    def test_all_user_and_all_kernel_count_as_in_perf(self):
+        for flag in "--all-user", "--all-kernel":
+            arguments = flag, "-e", "faults", SPEND, "touch", 500
+            theirs = counts_of(self.command("perf", "stat", "-x,", *arguments).stderr)
+            self.assertAlmostEqual(counts_of(self.stat(*arguments))["faults"], theirs["faults"],
+                                   delta=15)
 
     def test_every_listed_event_can_be_counted(self):
         self.assertRegex(self.kinperf("list", "SW").stdout, r"page-faults OR faults +\[Software event\]")

@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of subcommands. */
+#include <errno.h>
+#include <fcntl.h>
 #include <libkinperf.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "names/nearest.h"
+#include "run/interrupt.h"
 #include "util/array.h"
+#include "util/clock.h"
 #include "util/message.h"
+#include "util/message_queue.h"
 
 struct subcommand {
 	const char *name;
@@ -68,6 +75,31 @@ static void block_write_signals(void)
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
+/*
+ * A file that took the number of a closed stream would get what is meant for that stream. These
+ * stand-ins can be neither read nor written, and a COMMAND finds the stream closed again.
+ */
+static void occupy_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) != fd)
+			die("cannot reserve the closed fd %d: %m; redirect it to /dev/null", fd);
+}
+
+/* At exit, which --help also takes. */
+static void finish_streams(void)
+{
+	/* After a write that failed inside printf(), errno is no longer that write's. */
+	const bool flushed = !fflush(stdout), whole = flushed && !ferror(stdout);
+
+	if (!whole)
+		print_error("cannot write to standard output: %s; check where it is redirected",
+			    flushed ? "some of it was refused" : strerror(errno));
+	message_queue_flush();
+	if (!whole)
+		_exit(EXIT_OWN_FAILURE);
+}
+
 static bool is_word(const char *given, const char *word, const char *letter)
 {
 	return !strcmp(given, letter) || !strcmp(given + (strncmp(given, "--", 2) ? 0 : 2), word);
@@ -92,6 +124,9 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	atexit(finish_streams);
+	occupy_closed_streams();
+	clock_init();
 	/* Numbers keep the C locale, so that scripts can read them anywhere. */
 	setlocale(LC_CTYPE, "");
 	block_write_signals();
@@ -102,7 +137,6 @@ int main(int argc, char **argv)
 
 	int status = dispatch(argc - 1, argv + 1);
 
-	if (fflush(stdout))
-		die("cannot write to standard output: %m; check where it is redirected");
+	interrupt_pass_to_parent(status);
 	return status;
 }

@@ -10,6 +10,7 @@
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/options.h"
+#include "util/stall.h"
 #include "util/text.h"
 #include "http.h"
 
@@ -150,6 +151,7 @@ int export_main(int argc, char **argv)
 		watch_start(&exporter.watches[i], exporter.events);
 
 	serve_until_stopped(&exporter, listener);
+	stall_limit(SIGTERM);
 
 	for (size_t i = 0; i < exporter.nr_watches; i++)
 		watch_free(&exporter.watches[i]);

@@ -43,6 +43,19 @@ void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t 
 		die("cannot add the event '%s'; name fewer", name);
 }
 
+void events_exclude(struct kinperf_events *events, uint32_t flags)
+{
+	for (size_t i = 0; flags && i < kinperf_events_count(events); i++) {
+		struct kinperf_event event = events_get(events, i);
+
+		if (event.flags & FILTER_FLAGS || event.type == KINPERF_TYPE_TOOL ||
+		    (kinperf_event_ignores_filters(&event) && !event.sample_period))
+			continue;
+		event.flags |= flags;
+		kinperf_events_set(events, i, &event);
+	}
+}
+
 void events_apply_rights(struct kinperf_events *events)
 {
 	bool privileged = module_info()->rights & KINPERF_RIGHT_PRIVILEGED;

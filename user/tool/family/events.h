@@ -17,6 +17,9 @@ bool events_is_clock(const struct kinperf_events *events, size_t index);
 /* Append the event at @index of @from, under its name. */
 void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index);
 
+/* Give KINPERF_EVENT_EXCLUDE_* to each event that obeys filters and has none. Names stay. */
+void events_exclude(struct kinperf_events *events, uint32_t flags);
+
 /*
  * Add :u for a caller without privilege, and say so; also note typed filters that counting ignores.
  * Call it after setting sample periods.

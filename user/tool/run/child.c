@@ -3,46 +3,51 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/message.h"
+#include "interrupt.h"
 
-pid_t child_spawn(char *const argv[])
+pid_t child_spawn(struct kinperf_family *family, char *const argv[])
 {
-	posix_spawnattr_t attributes;
-	sigset_t none;
-	pid_t pid;
+	struct kinperf_error error;
+	bool exec_failed;
 
 	/* If it were ignored, the status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
-	int error = posix_spawnp(&pid, argv[0], NULL, &attributes, argv, environ);
+	const pid_t pid = kinperf_spawn(family, argv, &exec_failed, &error);
 
-	posix_spawnattr_destroy(&attributes);
-	return error ? -error : pid;
-}
-
-int child_report_exec_failure(const char *program, int error)
-{
-	if (error == ENOENT) {
-		print_error("cannot run '%s': %s; check its spelling and PATH", program,
-			    strchr(program, '/') ? strerror(error) : "command not found");
-		return EXIT_NOT_FOUND;
-	}
-	print_error("cannot run '%s': %s; check that it is a program that you may execute", program,
-		    strerror(error));
-	return EXIT_CANNOT_RUN;
+	if (pid > 0)
+		return pid;
+	print_error("%s", error.message);
+	if (!exec_failed)
+		return -EXIT_OWN_FAILURE;
+	return pid == -ENOENT ? -EXIT_NOT_FOUND : -EXIT_CANNOT_RUN;
 }
 
 int child_exit_code(int wait_status)
 {
-	return WIFSIGNALED(wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(wait_status) :
+	return WIFSIGNALED(wait_status) ? interrupt_exit_code(WTERMSIG(wait_status)) :
 					  WEXITSTATUS(wait_status);
+}
+
+char *child_describe_signal(int wait_status)
+{
+	char *name = signal_name(WTERMSIG(wait_status));
+	char *text = xasprintf("%s (%s%s)", name, strsignal(WTERMSIG(wait_status)),
+			       WCOREDUMP(wait_status) ? ", core dumped" : "");
+
+	free(name);
+	return text;
+}
+
+char *signal_name(int signal)
+{
+	const char *name = sigabbrev_np(signal);
+
+	return name ? xasprintf("SIG%s", name) : xasprintf("signal %d", signal);
 }

@@ -14,6 +14,7 @@
 #include "util/array.h"
 #include "util/message.h"
 #include "util/options.h"
+#include "util/output.h"
 #include "util/text.h"
 
 struct control {
@@ -46,9 +47,10 @@ static int open_fifo(const char *path)
 static int borrow_fd(const char *number, int wrong_mode)
 {
 	const struct given_option option = { .flag = "--control fd:", .value = number };
-	int fd = fcntl((int)option_number(&option, 0, INT_MAX), F_DUPFD_CLOEXEC, 0);
+	const int given = (int)option_number(&option, 0, INT_MAX);
+	const int fd = fd_was_given(given, wrong_mode) ? fcntl(given, F_DUPFD_CLOEXEC, 0) : -1;
 
-	if (fd < 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == wrong_mode)
+	if (fd < 0)
 		die("--control needs fd %s open for %s; open it first, as with %s<>FIFO", number,
 		    wrong_mode == O_RDONLY ? "writing" : "reading", number);
 	return fd;

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a run has come to, so far or at its end. */
+/* What a run has come to. */
+#include <stdlib.h>
+#include <sys/wait.h>
+
 #include "family/family.h"
 #include "family/health.h"
-#include "util/clock.h"
 #include "util/message.h"
 #include "attach.h"
+#include "child.h"
 #include "run.h"
 
-uint64_t run_elapsed(const struct run *run)
+static void report_signal(const struct run *run)
 {
-	return run->enabled_ns + (run->enabled_since_ns ? now_ns() - run->enabled_since_ns : 0);
+	char *signal = child_describe_signal(run->wait_status);
+
+	print_note("'%s' was ended by %s", run->target->command[0], signal);
+	free(signal);
 }
 
 void run_report(const struct run *run)
@@ -17,6 +23,8 @@ void run_report(const struct run *run)
 	const struct target *target = run->target;
 	const struct kinperf_status status = family_status(run->family);
 
+	if (WIFSIGNALED(run->wait_status))
+		report_signal(run);
 	attach_report(run);
 	if (status.members && !target_is_running(target))
 		print_note("%llu member%s still alive and no longer measured%s", status.members,
@@ -24,7 +32,7 @@ void run_report(const struct run *run)
 			   target->wait_all || run->stopped ?
 				   "" :
 				   "; --wait-all waits for the last one");
-	if (!run->enabled_ns)
+	if (!meter_elapsed(&run->meter))
 		print_warning("measuring was never switched on; shorten -D, or send 'enable' to "
 			      "--control");
 	health_report(run->family);

@@ -3,21 +3,24 @@
 #ifndef KINPERF_TOOL_RUN_H
 #define KINPERF_TOOL_RUN_H
 
+#include <stdatomic.h>
 #include <sys/resource.h>
 
+#include "meter.h"
 #include "target.h"
 
 enum run_verdict {
 	RUN_CONTINUE,
 	RUN_STOP, /* end the run as --timeout does: disable the family, and SIGTERM the COMMAND */
 	RUN_LEAVE, /* end the run, and leave the COMMAND alone */
+	RUN_HOLD, /* for the guard: do not end the run before its next call */
 };
 
 struct attached_cgroup;
 struct run;
 typedef enum run_verdict run_hook_fn(struct run *run);
 
-/* Any may be NULL. */
+/* Any may be NULL. The main thread calls all but the guard, and they may stall. */
 struct run_hooks {
 	/* The target has been attached or its COMMAND has been executed. */
 	run_hook_fn *started;
@@ -31,8 +34,13 @@ struct run_hooks {
 	run_hook_fn *failure;
 	/* run->input_fd is readable or has hung up. */
 	run_hook_fn *input;
-	/* SIGWINCH, which is blocked during the run only if this is set. */
+	/* SIGWINCH has come. */
 	run_hook_fn *resized;
+	/*
+	 * The supervisor calls this every run->guard_ns, unless that is 0, and when the run would
+	 * end. It may print messages, but no other output. If @last, it must not hold the run.
+	 */
+	enum run_verdict (*guard)(struct run *run, bool last);
 };
 
 struct run {
@@ -42,20 +50,24 @@ struct run {
 	const struct run_hooks *hooks;
 	void *context;
 	uint64_t tick_ns; /* a hook may change it, from the next tick on */
+	uint64_t guard_ns; /* likewise, for the guard */
 	int input_fd;
 
-	/* The loop keeps these. */
+	/* Hooks may read these. */
 	bool began; /* false if the COMMAND could not be run, so there is nothing to report */
 	uint64_t start_ns; /* now_ns() as the run began */
-	uint64_t end_ns;
-	pid_t command_pid; /* 0 if there is none, or no longer */
+	atomic_uint_least64_t end_ns; /* 0 until it is over */
+	atomic_bool stopped; /* by --timeout, --control or a hook */
+	struct meter meter;
+	struct attached_cgroup *cgroup; /* attach.c's; NULL without -G, and after the run */
+
+	/* The outcome, which is the supervisor's until end_ns is set. */
+	int exit_code;
+	int wait_status; /* the COMMAND's; 0 if it has not been waited for */
 	bool has_usage; /* the COMMAND was the target, and has been waited for */
 	struct rusage usage;
-	int interrupt; /* the last SIGINT, SIGQUIT, SIGTERM or SIGHUP that came, or 0 */
-	bool stopped; /* by --timeout, --control or a hook */
-	struct attached_cgroup *cgroup; /* attach.c's; NULL without -G, and after the run */
-	uint64_t enabled_ns; /* see run_elapsed() */
-	uint64_t enabled_since_ns;
+	int interrupt; /* the last that came before it was over, or 0 */
+	bool was_paused; /* by -D or --control */
 };
 
 /*
@@ -65,13 +77,11 @@ struct run {
  *
  * Returns the status to exit with: the COMMAND's, 128+N for its signal, 126 or 127 with a message
  * if it could not be run, and 0 if there was none or RUN_STOP ended it. Dies if attaching fails.
- * The interrupting signals stay blocked, so that a second Ctrl-C cannot cut the report short.
+ * Interrupts stay with the supervisor, so a second Ctrl-C cuts the report short only if it stalls.
  */
 int run_target(struct run *run);
 
-/* The wall time so far during which the family was enabled. */
-uint64_t run_elapsed(const struct run *run);
-/* Say on stderr what was left out and how many members live on; then health_report(). */
+/* Say on stderr which signal ended the COMMAND, what was left out, and who lives on. */
 void run_report(const struct run *run);
 
 #endif

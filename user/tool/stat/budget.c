@@ -1,40 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "budget.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "util/alloc.h"
+#include "run/child.h"
 #include "util/clock.h"
 #include "util/message.h"
 
 /* A task in an uninterruptible sleep outlives SIGKILL, and must not hold up the report for good. */
-#define DEATH_WAIT_MS 10000
+#define DEATH_WAIT_NS (10 * NSEC_PER_SEC)
+#define DEATH_CHECK_MS 10
 
-void budget_start(struct budget *budget, const struct stat_config *config,
-		  const struct selection *selection, struct kinperf_family *family)
+static int open_spare_fd(void)
 {
-	const struct timespec every = timespec_of(kinperf_layout(family)->publish_interval);
+	return open("/", O_PATH | O_CLOEXEC);
+}
 
+uint64_t budget_start(struct budget *budget, const struct stat_config *config,
+		      const struct selection *selection, const struct run *run)
+{
 	*budget = (struct budget){
+		.config = config,
 		.selection = selection,
-		.family = family,
-		.signal = config->budget_signal,
-		.timer_fd = -1,
+		.run = run,
+		.spare_fd = -1,
+		.kill_at = NEVER,
 	};
 	if (!config->nr_budgets)
-		return;
+		return 0;
 	for (size_t i = 0; i < selection->nr_events; i++)
-		if (selection->events[i].budget_text)
-			kinperf_set_budget(family, selection->events[i].index,
+		if (selection->events[i].budget_text &&
+		    selection->events[i].source == SOURCE_FAMILY)
+			kinperf_set_budget(run->family, selection->events[i].index,
 					   selection->events[i].budget);
-	budget->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (budget->timer_fd < 0 ||
-	    timerfd_settime(budget->timer_fd, 0, &(struct itimerspec){ every, every }, NULL))
-		die("cannot set a timer for --limit: %m; check 'ulimit -n'");
+	budget->spare_fd = open_spare_fd();
+	if (budget->spare_fd < 0)
+		die("--limit needs an fd to kill with: %m; raise 'ulimit -n'");
+	return kinperf_layout(run->family)->publish_interval;
+}
+
+void budget_free(struct budget *budget)
+{
+	if (budget->spare_fd >= 0)
+		close(budget->spare_fd);
 }
 
 static int is_self(const struct kinperf_member *member, void *self)
@@ -42,12 +53,91 @@ static int is_self(const struct kinperf_member *member, void *self)
 	return (pid_t)member->pid == *(const pid_t *)self;
 }
 
-void budget_refuse_self(const struct budget *budget)
+static int is_other(const struct kinperf_member *member, void *self)
+{
+	return !is_self(member, self);
+}
+
+static bool has_member(const struct budget *budget, kinperf_member_fn *matches)
 {
 	pid_t self = getpid();
 
-	if (budget->timer_fd >= 0 && kinperf_list_members(budget->family, is_self, &self) > 0)
+	return kinperf_list_members(budget->run->family, matches, &self) > 0;
+}
+
+void budget_refuse_self(const struct budget *budget)
+{
+	if (budget->config->nr_budgets && has_member(budget, is_self))
 		die("kinperf is itself in that tree, so --limit would end it; start it from elsewhere");
+}
+
+static const struct selected_event *find_passed(const struct budget *budget)
+{
+	size_t index;
+	const bool over = kinperf_over_budget(budget->run->family, &index);
+
+	for (size_t i = 0; i < budget->selection->nr_events; i++) {
+		const struct selected_event *selected = &budget->selection->events[i];
+
+		if (!selected->budget_text)
+			continue;
+		if (selected->source == SOURCE_FAMILY && over && selected->index == index)
+			return selected;
+		/* Of the tool's events, only duration_time can have a budget. */
+		if (selected->source == SOURCE_TOOL &&
+		    meter_elapsed(&budget->run->meter) > selected->budget)
+			return selected;
+	}
+	return NULL;
+}
+
+static int signal_members(struct budget *budget, int signal)
+{
+	struct kinperf_error error;
+
+	budget_free(budget);
+
+	const int result = kinperf_kill_others(budget->run->family, signal, &error);
+
+	budget->spare_fd = open_spare_fd();
+	if (result < 0)
+		print_error("%s", error.message);
+	return result;
+}
+
+/* A cgroup's family never ends, and may have the tool as a member. */
+static void await_deaths(const struct budget *budget)
+{
+	const uint64_t deadline = now_ns() + DEATH_WAIT_NS;
+
+	while (!kinperf_wait(budget->run->family, DEATH_CHECK_MS) && has_member(budget, is_other) &&
+	       now_ns() < deadline)
+		continue;
+}
+
+static enum run_verdict kill_members(struct budget *budget)
+{
+	budget->nr_signalled = signal_members(budget, SIGKILL);
+	if (budget->nr_signalled < 0)
+		return RUN_LEAVE;
+	await_deaths(budget);
+	return RUN_STOP;
+}
+
+static enum run_verdict follow_up(struct budget *budget, bool last)
+{
+	if (budget->kill_at == NEVER)
+		return RUN_CONTINUE;
+	/* Tasks may yet enter an empty cgroup, but they did not pass the budget. */
+	if (!has_member(budget, is_other)) {
+		budget->kill_at = NEVER;
+		return RUN_CONTINUE;
+	}
+	if (!last && now_ns() < budget->kill_at)
+		return RUN_HOLD;
+	budget->kill_at = NEVER;
+	budget->followed_up = true;
+	return kill_members(budget);
 }
 
 static bool stops_processes(int signal)
@@ -55,55 +145,39 @@ static bool stops_processes(int signal)
 	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-static enum run_verdict signal_members(struct budget *budget)
+enum run_verdict budget_check(struct budget *budget, bool last)
 {
-	struct kinperf_error error;
+	const struct stat_config *config = budget->config;
 
-	timerfd_settime(budget->timer_fd, 0, &(struct itimerspec){}, NULL);
-	budget->nr_signalled = kinperf_kill(budget->family, budget->signal, &error);
-	if (budget->nr_signalled < 0) {
-		print_error("%s", error.message);
-		return RUN_LEAVE;
-	}
-	if (budget->signal == SIGKILL) {
-		kinperf_wait(budget->family, DEATH_WAIT_MS);
-		return RUN_STOP;
+	if (budget->passed)
+		return follow_up(budget, last);
+	budget->passed = find_passed(budget);
+	if (!budget->passed)
+		return RUN_CONTINUE;
+	if (config->budget_signal == SIGKILL)
+		return kill_members(budget);
+
+	budget->nr_signalled = signal_members(budget, config->budget_signal);
+	if (config->kill_after_ns) {
+		budget->kill_at = now_ns() + config->kill_after_ns;
+		return follow_up(budget, last);
 	}
 	/* As timeout(1) does, give them time to clean up; but what is stopped would never exit. */
-	return stops_processes(budget->signal) ? RUN_LEAVE : RUN_CONTINUE;
+	return budget->nr_signalled < 0 || stops_processes(config->budget_signal) ? RUN_LEAVE :
+										    RUN_CONTINUE;
 }
 
-enum run_verdict budget_check(struct budget *budget)
+bool budget_report(const struct budget *budget)
 {
-	uint64_t expirations;
-	size_t index;
-
-	while (read(budget->timer_fd, &expirations, sizeof(expirations)) > 0)
-		continue;
-	if (budget->passed || !kinperf_over_budget(budget->family, &index))
-		return RUN_CONTINUE;
-	for (size_t i = 0; i < budget->selection->nr_events; i++)
-		if (budget->selection->events[i].budget_text &&
-		    budget->selection->events[i].index == index)
-			budget->passed = &budget->selection->events[i];
-	return signal_members(budget);
-}
-
-bool budget_finish(struct budget *budget)
-{
-	if (budget->timer_fd < 0)
-		return false;
-	budget_check(budget);
-	close(budget->timer_fd);
 	if (!budget->passed)
 		return false;
 
-	const char *name = sigabbrev_np(budget->signal);
-	char *signal = name ? xasprintf("SIG%s", name) : xasprintf("signal %d", budget->signal);
+	char *signal = signal_name(budget->config->budget_signal);
 
-	if (budget->nr_signalled > 0)
-		print_error("the budget of --limit %s was passed; sent %s to the tree",
-			    budget->passed->budget_text, signal);
+	if (budget->nr_signalled > 0 || (budget->followed_up && !budget->nr_signalled))
+		print_error("the budget of --limit %s was passed; sent %s to the tree%s",
+			    budget->passed->budget_text, signal,
+			    budget->followed_up ? ", and then SIGKILL to what was left" : "");
 	else
 		print_error("the budget of --limit %s was passed; %s", budget->passed->budget_text,
 			    budget->nr_signalled ? "not every member could be signalled" :

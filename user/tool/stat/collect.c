@@ -9,6 +9,7 @@
 #include "family/family.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "usage.h"
 
 /* The totals of the family or of one CPU. */
 struct reading {
@@ -212,11 +213,6 @@ static struct breakdown_table *take_table(const struct collector *collector)
 				   config->interval_ns ? BREAKDOWN_INTERVAL : BREAKDOWN_RUN);
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * NSEC_PER_USEC;
-}
-
 static void fill_summary(struct collector *collector, struct sheet *sheet, uint64_t now,
 			 uint64_t elapsed)
 {
@@ -228,23 +224,26 @@ static void fill_summary(struct collector *collector, struct sheet *sheet, uint6
 	sheet->elapsed.value = elapsed - collector->previous_elapsed;
 	collector->previous_elapsed = elapsed;
 
-	sheet->has_usage = run->has_usage && !collector->config->interval_ns;
-	sheet->user_time.value = timeval_ns(run->usage.ru_utime);
-	sheet->system_time.value = timeval_ns(run->usage.ru_stime);
-
 	sheet->tasks_lost = status.lost_tasks;
-	sheet->adopted.value = status.adopted;
-	sheet->born.value = status.born;
-	sheet->moved_in.value = status.moved_in;
-	sheet->moved_out.value = status.moved_out;
-	sheet->peak_members.value = status.peak_members;
+	if (collector->config->interval_ns)
+		return;
+
+	/* The rest is for the footer, and so the run is over. */
+	usage_fill(sheet, run, collector->current.time_enabled);
+	sheet->wait_status = run->wait_status;
+	sheet->was_paused = run->was_paused;
+	sheet->adopted.value = run->meter.tasks.adopted;
+	sheet->born.value = run->meter.tasks.born;
+	sheet->moved_in.value = run->meter.tasks.moved_in;
+	sheet->moved_out.value = run->meter.tasks.moved_out;
+	sheet->peak_members.value = run->meter.tasks.peak_members;
 }
 
 struct sheet *collector_take(struct collector *collector)
 {
 	const struct run *run = collector->run;
 	const uint64_t now = run->end_ns ?: now_ns();
-	const uint64_t elapsed = run_elapsed(run);
+	const uint64_t elapsed = meter_elapsed(&run->meter);
 
 	family_read_totals(run->family, collector->current.totals,
 			   &collector->current.time_enabled);

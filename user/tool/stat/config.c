@@ -22,12 +22,18 @@ enum {
 	OPTION_POST,
 	OPTION_BUDGET,
 	OPTION_BUDGET_SIGNAL,
+	OPTION_KILL_AFTER,
+	OPTION_ALL_USER,
+	OPTION_ALL_KERNEL,
 	OPTION_SPLIT, /* plus an enum stat_split */
 };
 
 static const struct option_spec specs[] = {
 	{ 'e', "event", "EVENT,...", "count these; 'kinperf list' shows the names" },
 	{ 'd', "detailed", NULL, "add cache events; -dd and -ddd add more" },
+	{ 'n', "null", NULL, "count no default events; give only the times and tasks" },
+	{ OPTION_ALL_USER, "all-user", NULL, "count only user mode, as :u does" },
+	{ OPTION_ALL_KERNEL, "all-kernel", NULL, "count only kernel mode, as :k does" },
 	{ 'I', "interval-print", "MS", "print the counts of each interval" },
 	{ OPTION_INTERVAL_COUNT, "interval-count", "N", "stop after N intervals" },
 	{ 'r', "repeat", "N", "print the mean of N runs; 0 runs until Ctrl-C" },
@@ -42,6 +48,8 @@ static const struct option_spec specs[] = {
 	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
 	{ OPTION_BUDGET, "limit", "EVENT=N", "kill every member once the sum passes N; exit 124" },
 	{ OPTION_BUDGET_SIGNAL, "limit-signal", "SIG", "send this instead of KILL" },
+	{ OPTION_KILL_AFTER, "kill-after", "TIME",
+	  "then KILL what is left after so long, such as 5s" },
 	{ 'x', "field-separator", "SEP", "print perf's CSV" },
 	{ 'j', "json-output", NULL, "print a JSON object a line" },
 	{ 'B', "big-num", NULL, NULL },
@@ -49,6 +57,7 @@ static const struct option_spec specs[] = {
 	{ 'o', "output", "FILE", "write to FILE instead of stderr" },
 	{ OPTION_APPEND, "append", NULL, "add to FILE" },
 	{ OPTION_LOG_FD, "log-fd", "FD", "write to an open fd instead of stderr" },
+	{ 'q', "quiet", NULL, "print neither counts nor notes on stderr" },
 	{},
 };
 
@@ -80,8 +89,6 @@ static const struct foreign_option foreign[] = {
 	{ 0, "metric-only", "-x and -j give each derived figure beside its count" },
 	{ 0, "pfm-events", "-e takes libpfm4's names" },
 	{ 0, "filter", "-e counts a tracepoint whole, and --per-comm splits it by program" },
-	{ 0, "all-user", "add :u to each event" },
-	{ 0, "all-kernel", "add :k to each event" },
 	{ 0, "for-each-cgroup", "run kinperf stat -G once for each" },
 	{ 'g', "group", "the events are always one group, so leave it out" },
 	{ 0, "scale", never_scaled },
@@ -89,10 +96,8 @@ static const struct foreign_option foreign[] = {
 	{ 0, "bpf-counters", no_bpf },
 	{ 0, "bpf-attr-map", no_bpf },
 	{ 'b', "bpf-prog", "count the tasks that run the program, with -p" },
-	{ 'n', "null", "-e duration_time gives the time alone" },
 	{ 'S', "sync", "use --pre sync" },
 	{ 'v', "verbose", "'kinperf doctor' explains what does not work" },
-	{ 0, "quiet", "use -o /dev/null" },
 	{ 0, "table", "-r gives the mean and its error" },
 	{ 0, "summary", "wrap the run in a second kinperf stat for the totals" },
 	{ 0, "no-csv-summary", "no summary follows the intervals, so leave it out" },
@@ -141,6 +146,19 @@ static void take_option(const struct given_option *option, void *context)
 	case 'd':
 		config->detail++;
 		break;
+	case 'n':
+		config->no_defaults = true;
+		break;
+	case OPTION_ALL_USER:
+		config->excluded |= KINPERF_EVENT_EXCLUDE_KERNEL;
+		break;
+	case OPTION_ALL_KERNEL:
+		config->excluded |= KINPERF_EVENT_EXCLUDE_USER;
+		break;
+	case 'q':
+		config->quiet = true;
+		hide_notes();
+		break;
 	case 'I':
 		config->interval_ns = option_duration(option, NSEC_PER_MSEC, NSEC_PER_MSEC);
 		break;
@@ -163,6 +181,9 @@ static void take_option(const struct given_option *option, void *context)
 		break;
 	case OPTION_BUDGET_SIGNAL:
 		config->budget_signal = option_signal(option);
+		break;
+	case OPTION_KILL_AFTER:
+		config->kill_after_ns = option_duration(option, NSEC_PER_SEC, NSEC_PER_MSEC);
 		break;
 	case 'x':
 		set_separator(config, option->value);
@@ -204,6 +225,12 @@ static void check_combination(const struct stat_config *config)
 		die("--limit-signal would never be sent; add --limit EVENT=N");
 	if (config->ring_size && !config_has_breakdown(config))
 		die("-m sizes the rings of --per-comm, --per-process, --per-thread and --tree; add one, or leave it out");
+	if (config->kill_after_ns && (!config->budget_signal || config->budget_signal == SIGKILL))
+		die("--kill-after follows up a signal that can be caught; add --limit-signal TERM");
+	if (config->excluded == (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL))
+		die("--all-user and --all-kernel leave nothing to count; give only one");
+	if (config->no_defaults && !config->events && (config->split || config->interval_ns))
+		die("-n leaves no counts to split or to print at intervals; add -e, or leave out -n");
 	if (config->repeat > 1 && !config->target.command)
 		die("-r has nothing to repeat; add a COMMAND");
 	if (config->repeat > 1 && config_has_breakdown(config))
@@ -224,6 +251,8 @@ void stat_config_parse(struct stat_config *config, int argc, char **argv)
 	check_combination(config);
 	if (!config->budget_signal)
 		config->budget_signal = SIGKILL;
+	if (config->no_defaults && !config->events)
+		config->events = must_have(kinperf_events_new());
 }
 
 void stat_config_free(struct stat_config *config)

@@ -23,6 +23,8 @@ enum stat_split {
 struct stat_config {
 	struct target target;
 	struct kinperf_events *events; /* NULL without -e */
+	bool no_defaults; /* -n, for which events starts as an empty list */
+	uint32_t excluded; /* KINPERF_EVENT_EXCLUDE_*, from --all-user or --all-kernel */
 	unsigned int detail; /* how many -d */
 	enum stat_split split;
 	uint32_t ring_size; /* 0 without -m */
@@ -30,6 +32,7 @@ struct stat_config {
 	enum stat_format format;
 	const char *separator;
 	bool plain_numbers;
+	bool quiet;
 	const char *output_path;
 	bool append;
 	int log_fd; /* -1 for none */
@@ -43,6 +46,7 @@ struct stat_config {
 	const char **budgets; /* each EVENT=N */
 	size_t nr_budgets;
 	int budget_signal;
+	uint64_t kill_after_ns; /* 0 for never */
 };
 
 void stat_config_parse(struct stat_config *config, int argc, char **argv);

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 
+#include "run/child.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -110,6 +112,37 @@ void print_table_heading(const struct printer *printer)
 		unit_width(printer->sheet->selection), "unit");
 }
 
+static void print_remark(FILE *file, const char *remark)
+{
+	fprintf(file, " %17s (%s)\n", "", remark);
+}
+
+static void print_usage(FILE *file, const struct sheet *sheet)
+{
+	fprintf(file, "\n %17.9Lf seconds user\n %17.9Lf seconds sys\n",
+		sheet->user_time.value / NSEC_PER_SEC, sheet->system_time.value / NSEC_PER_SEC);
+	if (!sheet->usage_differs)
+		return;
+	print_remark(file, "only the command and the children it waited for, from start to end");
+	fprintf(file, " %17.9f seconds of CPU time in the tasks and the time that were counted\n",
+		(double)sheet->cpu_time / NSEC_PER_SEC);
+}
+
+/* On stderr, run_report() has just said it. */
+static void print_ending(const struct printer *printer)
+{
+	const struct stat_config *config = printer->config;
+
+	if (!WIFSIGNALED(printer->sheet->wait_status) ||
+	    (!config->output_path && config->log_fd < 0))
+		return;
+
+	char *signal = child_describe_signal(printer->sheet->wait_status);
+
+	fprintf(printer->file, "\n The command was ended by %s.\n", signal);
+	free(signal);
+}
+
 static void print_elapsed(FILE *file, const struct sheet *sheet)
 {
 	const double seconds = (double)sheet->elapsed.value / NSEC_PER_SEC;
@@ -146,9 +179,8 @@ void print_table_footer(const struct printer *printer)
 	fputc('\n', file);
 	print_elapsed(file, sheet);
 	if (sheet->has_usage && sheet->nr_runs == 1)
-		fprintf(file, "\n %17.9Lf seconds user\n %17.9Lf seconds sys\n",
-			sheet->user_time.value / NSEC_PER_SEC,
-			sheet->system_time.value / NSEC_PER_SEC);
+		print_usage(file, sheet);
+	print_ending(printer);
 	fputc('\n', file);
 	if (target_is_running(&printer->config->target))
 		print_tasks(file, &sheet->adopted, "adopted");
@@ -158,5 +190,8 @@ void print_table_footer(const struct printer *printer)
 		print_tasks(file, &sheet->moved_out, "moved out");
 	}
 	print_mean(file, &sheet->peak_members);
-	fputs(" most alive at once\n\n", file);
+	fputs(" most alive at once\n", file);
+	if (sheet->was_paused)
+		print_remark(file, "perhaps while counting was off");
+	fputc('\n', file);
 }

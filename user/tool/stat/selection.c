@@ -74,9 +74,9 @@ static struct parsed_budget parse_budget(struct kinperf_events *events, const ch
 	struct parsed_budget budget = { .event = find_or_append(events, name) };
 	const struct kinperf_event event = events_get(events, budget.event);
 
-	if (event.type == KINPERF_TYPE_TOOL)
-		die("--limit cannot watch '%s'; use task-clock for CPU time, or --timeout", name);
-	if (!kinperf_event_is_clock(&event))
+	if (event.type == KINPERF_TYPE_TOOL && event.config != KINPERF_TOOL_DURATION_TIME)
+		die("--limit cannot watch '%s'; use task-clock for CPU time", name);
+	if (!kinperf_event_is_clock(&event) && event.type != KINPERF_TYPE_TOOL)
 		budget.value = option_count(&amount, 0, INT64_MAX);
 	else if (isdigit((unsigned char)amount.value[strlen(amount.value) - 1]))
 		die("--limit '%s' lacks a unit of time; add ns, us, ms, s, m or h", text);
@@ -204,7 +204,7 @@ static void choose_extras(const struct stat_config *config, bool defaults)
 
 static void set_budget(struct selected_event *selected, const char *text, uint64_t value)
 {
-	if (selected->source != SOURCE_FAMILY)
+	if (selected->source == SOURCE_UNSUPPORTED)
 		die("--limit '%s' could never be reached here; choose an event from 'kinperf list'",
 		    text);
 	if (!selected->budget_text || value < selected->budget) {
@@ -226,6 +226,7 @@ void selection_make(struct selection *selection, struct stat_config *config)
 	const size_t nr_named = kinperf_events_count(config->events);
 
 	choose_extras(config, defaults);
+	events_exclude(config->events, config->excluded);
 	events_apply_rights(config->events);
 	*selection = (struct selection){
 		.events = xcalloc(kinperf_events_count(config->events), sizeof(*selection->events)),

@@ -47,6 +47,11 @@ struct sheet {
 	struct mean elapsed;
 	bool has_usage;
 	struct mean user_time, system_time;
+	/* These four are the first run's. */
+	bool usage_differs; /* those two are of other tasks or another time than the counts */
+	uint64_t cpu_time; /* of the tasks and the time that were counted */
+	int wait_status; /* the COMMAND's, or 0 */
+	bool was_paused;
 	struct mean adopted, born, moved_in, moved_out, peak_members;
 };
 

@@ -2,27 +2,31 @@
 /* kinperf stat: the runs, and when their sheets are printed. */
 #include <inttypes.h>
 #include <locale.h>
-#include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "breakdown/breakdown.h"
 #include "commands.h"
 #include "family/family.h"
 #include "family/health.h"
 #include "run/child.h"
+#include "run/interrupt.h"
+#include "run/supervisor.h"
+#include "util/clock.h"
 #include "util/message.h"
-#include "util/output.h"
+#include "util/stall.h"
 #include "budget.h"
 #include "collect.h"
-#include "print.h"
+#include "publish.h"
+#include "usage.h"
+
+/* A wait for the reader that is shorter than this is no stall worth acting on. */
+#define LONG_STALL_NS NSEC_PER_SEC
 
 struct session {
 	struct stat_config config;
 	struct selection selection;
-	struct output output;
-	struct printer printer;
+	struct publisher publisher;
 	struct sheet *mean; /* of the runs so far */
 	int exit_code;
 };
@@ -36,35 +40,6 @@ struct measurement {
 	bool failure_reported;
 };
 
-static void open_output(struct session *session)
-{
-	const struct stat_config *config = &session->config;
-	const time_t now = time(NULL);
-
-	if (config->output_path)
-		output_open_path(&session->output, config->output_path, config->append);
-	else if (config->log_fd >= 0)
-		output_open_fd(&session->output, config->log_fd, "--log-fd");
-	else
-		output_open_fd(&session->output, STDERR_FILENO, "standard error");
-	session->printer = (struct printer){ .file = session->output.file, .config = config };
-	if (config->output_path && config->format != FORMAT_JSON)
-		fprintf(session->output.file, "# started on %s\n", ctime(&now));
-}
-
-/* What a file cannot take goes to stderr, so that a long run is not lost to a full disk. */
-static void publish(struct session *session, const struct sheet *sheet)
-{
-	if (!session->output.failed) {
-		print_sheet(&session->printer, sheet);
-		if (output_flush(&session->output))
-			return;
-		print_note("the counts follow here instead");
-		session->printer.file = stderr;
-	}
-	print_sheet(&session->printer, sheet);
-}
-
 static bool intervals_are_done(const struct measurement *measurement)
 {
 	const uint64_t wanted = measurement->session->config.interval_count;
@@ -75,15 +50,20 @@ static bool intervals_are_done(const struct measurement *measurement)
 static enum run_verdict on_interval(struct run *run)
 {
 	struct measurement *measurement = run->context;
+	struct session *session = measurement->session;
 	struct sheet *sheet = collector_take(measurement->collector);
+	const uint64_t start = now_ns();
+	const bool published = publish(&session->publisher, sheet);
+	const uint64_t taken = now_ns() - start;
 
-	publish(measurement->session, sheet);
 	sheet_free(sheet);
 	measurement->nr_intervals++;
+	if (taken > MAX(session->config.interval_ns, LONG_STALL_NS))
+		print_note("the output was held up for %.1f s, so the next interval is longer",
+			   (double)taken / NSEC_PER_SEC);
 
 	/* Nobody is reading any more, and no COMMAND of the user's is at stake. */
-	const bool unread = measurement->session->output.failed && ferror(stderr) &&
-			    target_is_running(run->target);
+	const bool unread = !published && target_is_running(run->target);
 
 	return intervals_are_done(measurement) || unread ? RUN_STOP : RUN_CONTINUE;
 }
@@ -101,9 +81,25 @@ static enum run_verdict on_attached(struct run *run)
 	return on_records(run);
 }
 
-static enum run_verdict on_budget_timer(struct run *run)
+/* A stall keeps intervals from being printed and counted, but not from passing. */
+static bool intervals_are_overdue(const struct run *run, const struct stat_config *config)
 {
-	return budget_check(&((struct measurement *)run->context)->budget);
+	if (!config->interval_count || stall_duration() < LONG_STALL_NS)
+		return false;
+
+	const uint64_t start = run->start_ns + run->target->delay_ns;
+
+	return (MAX(now_ns(), start) - start) / config->interval_ns >= config->interval_count;
+}
+
+static enum run_verdict guard(struct run *run, bool last)
+{
+	struct measurement *measurement = run->context;
+	const struct stat_config *config = &measurement->session->config;
+	const enum run_verdict verdict =
+		config->nr_budgets ? budget_check(&measurement->budget, last) : RUN_CONTINUE;
+
+	return verdict == RUN_CONTINUE && intervals_are_overdue(run, config) ? RUN_STOP : verdict;
 }
 
 /* Intervals and budgets are acted on as they go, so the end would be too late to say it. */
@@ -126,27 +122,31 @@ static const struct run_hooks hooks = {
 	.records = on_records,
 	.tick = on_interval,
 	.failure = on_failure,
-	.input = on_budget_timer,
+	.guard = guard,
 };
 
-static bool run_shell(const char *flag, const char *command)
+/* Returns 0, or the status to exit with. */
+static int run_shell(const char *flag, const char *command)
 {
 	char *const argv[] = { "/bin/sh", "-c", (char *)command, NULL };
 	int status;
 
 	if (!command)
-		return true;
+		return 0;
 
-	const pid_t pid = child_spawn(argv);
+	const pid_t pid = child_spawn(NULL, argv);
 
 	if (pid < 0 || waitpid(pid, &status, 0) < 0) {
 		print_error("%s could not be run; check that /bin/sh works", flag);
-		return false;
+		return EXIT_OWN_FAILURE;
 	}
-	if (status)
-		print_error("%s '%s' ended with status %d; fix it, or add '|| true'", flag, command,
-			    child_exit_code(status));
-	return !status;
+	if (!status)
+		return 0;
+	if (WIFSIGNALED(status) && WTERMSIG(status) == supervisor_interrupt())
+		return child_exit_code(status);
+	print_error("%s '%s' ended with status %d; fix it, or add '|| true'", flag, command,
+		    child_exit_code(status));
+	return EXIT_OWN_FAILURE;
 }
 
 static struct kinperf_family *create_family(const struct session *session)
@@ -181,11 +181,15 @@ static bool conclude(struct measurement *measurement, struct run *run, uint64_t 
 	const struct stat_config *config = &session->config;
 	struct sheet *sheet = collector_take(measurement->collector);
 
-	if (config->interval_ns && !intervals_are_done(measurement))
-		publish(session, sheet);
-	if (budget_finish(&measurement->budget))
+	/* The last interval may have been taken just after the run's end, and left nothing. */
+	if (config->interval_ns && !intervals_are_done(measurement) &&
+	    (sheet->elapsed.value > 0 || !measurement->nr_intervals))
+		publish(&session->publisher, sheet);
+	if (budget_report(&measurement->budget))
 		session->exit_code = EXIT_OVER_BUDGET;
 	run_report(run);
+	if (sheet->usage_differs)
+		usage_warn_of_difference(&session->selection);
 
 	const bool complete = !session->exit_code && !run->interrupt;
 
@@ -196,11 +200,11 @@ static bool conclude(struct measurement *measurement, struct run *run, uint64_t 
 		sheet_free(sheet);
 	else
 		keep_run(session, sheet, complete);
-	if (!run_shell("--post", config->post_command)) {
-		session->exit_code = session->exit_code ?: EXIT_OWN_FAILURE;
-		return false;
-	}
-	return complete;
+
+	const int post_status = run_shell("--post", config->post_command);
+
+	session->exit_code = session->exit_code ?: post_status;
+	return complete && !post_status;
 }
 
 static bool run_once(struct session *session, uint64_t number)
@@ -208,10 +212,10 @@ static bool run_once(struct session *session, uint64_t number)
 	const struct stat_config *config = &session->config;
 	struct measurement measurement = { .session = session };
 
-	if (!run_shell("--pre", config->pre_command)) {
-		session->exit_code = EXIT_OWN_FAILURE;
+	session->exit_code = interrupt_last() ? interrupt_exit_code(interrupt_last()) :
+						run_shell("--pre", config->pre_command);
+	if (session->exit_code)
 		return false;
-	}
 
 	struct run run = {
 		.target = &config->target,
@@ -222,37 +226,20 @@ static bool run_once(struct session *session, uint64_t number)
 	};
 
 	/* Only now, so that a refused event does not empty an earlier file. */
-	if (number == 1) {
-		open_output(session);
-		if (!output_flush(&session->output))
-			die("nothing was run");
-	}
+	if (number == 1)
+		publisher_open(&session->publisher, config);
 	measurement.collector = collector_new(config, &session->selection, &run);
-	budget_start(&measurement.budget, config, &session->selection, run.family);
-	run.input_fd = measurement.budget.timer_fd;
+	run.guard_ns = budget_start(&measurement.budget, config, &session->selection, &run);
+	if (!run.guard_ns && config->interval_count)
+		run.guard_ns = LONG_STALL_NS;
 	session->exit_code = run_target(&run);
 
 	const bool go_on = run.began && conclude(&measurement, &run, number);
 
+	budget_free(&measurement.budget);
 	collector_free(measurement.collector);
 	kinperf_close(run.family);
 	return go_on;
-}
-
-static void explain_missing_usage(const struct session *session)
-{
-	if (!session->config.interval_ns && !target_is_running(&session->config.target))
-		return;
-	for (size_t i = 0; i < session->selection.nr_events; i++) {
-		const struct selected_event *selected = &session->selection.events[i];
-
-		if (selected->source == SOURCE_TOOL &&
-		    selected->event.config != KINPERF_TOOL_DURATION_TIME)
-			print_warning(
-				"'%s' is known only for the whole of a COMMAND; with -I, -p, -t "
-				"or -G use task-clock",
-				selected->name);
-	}
 }
 
 int stat_main(int argc, char **argv)
@@ -262,15 +249,15 @@ int stat_main(int argc, char **argv)
 
 	stat_config_parse(&session.config, argc, argv);
 	selection_make(&session.selection, &session.config);
-	explain_missing_usage(&session);
+	usage_warn_if_unknown(&session.selection, &session.config);
 	if (session.config.format == FORMAT_TABLE)
 		setlocale(LC_NUMERIC, "");
 
 	while (run_once(&session, number) && number < session.config.repeat)
 		number++;
 	if (session.mean)
-		publish(&session, session.mean);
-	if (session.output.file && !output_close(&session.output))
+		publish(&session.publisher, session.mean);
+	if (!publisher_close(&session.publisher))
 		session.exit_code = EXIT_OWN_FAILURE;
 
 	sheet_free(session.mean);

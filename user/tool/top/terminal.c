@@ -8,10 +8,13 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/message_queue.h"
+#include "util/stall.h"
 
 #define HELD_MIB 1
 #define HELD_BYTES ((off_t)HELD_MIB << 20)
@@ -24,6 +27,7 @@ static struct {
 	FILE *display;
 	FILE *held;
 	bool holds_stderr;
+	struct termios modes; /* as they were found */
 } terminal;
 
 static FILE *duplicate(int fd, const char *mode)
@@ -50,6 +54,12 @@ static void hold_streams(void)
 		dup2(fileno(terminal.held), STDERR_FILENO);
 }
 
+/* A stalled terminal cannot get its screen back, but it can get its modes. */
+static void restore_modes(void)
+{
+	tcsetattr(fileno(terminal.display), TCSANOW, &terminal.modes);
+}
+
 int top_terminal_take(void)
 {
 	terminal.keys = duplicate(STDIN_FILENO, "r");
@@ -61,6 +71,9 @@ int top_terminal_take(void)
 	fcntl(fileno(terminal.held), F_SETFD, FD_CLOEXEC);
 	fcntl(fileno(terminal.held), F_SETFL, O_APPEND);
 
+	if (!tcgetattr(fileno(terminal.display), &terminal.modes))
+		stall_set_cleanup(restore_modes);
+	stall_begin();
 	terminal.screen = newterm(NULL, terminal.display, terminal.keys);
 	atexit(top_terminal_give_back);
 	if (!terminal.screen || !tigetstr("cup"))
@@ -72,6 +85,7 @@ int top_terminal_take(void)
 	keypad(stdscr, true);
 	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_DELAY_MS);
+	stall_end();
 	hold_streams();
 	return fileno(terminal.keys);
 }
@@ -101,24 +115,26 @@ static void print_held(void)
 	if (offset)
 		print_note("only the last %d MiB of the output follows; redirect it to keep it all",
 			   HELD_MIB);
+	message_queue_flush();
 	while (offset < end) {
 		const ssize_t size = pread(fileno(terminal.held), buffer, sizeof(buffer), offset);
 
-		if (size <= 0 || !fwrite(buffer, size, 1, terminal.display))
+		if (size <= 0 || stall_write(fileno(terminal.display), buffer, size))
 			break;
 		offset += size;
 	}
-	fflush(terminal.display);
 }
 
 void top_terminal_give_back(void)
 {
 	if (!terminal.screen)
 		return;
+	stall_begin();
 	endwin();
 	delscreen(terminal.screen);
 	terminal.screen = NULL;
 	fflush(NULL);
+	stall_end();
 	dup2(fileno(terminal.display), STDOUT_FILENO);
 	if (terminal.holds_stderr)
 		dup2(fileno(terminal.display), STDERR_FILENO);

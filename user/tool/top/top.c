@@ -10,9 +10,11 @@
 #include "family/events.h"
 #include "family/family.h"
 #include "family/rings.h"
+#include "run/supervisor.h"
 #include "util/array.h"
 #include "util/clock.h"
 #include "util/message.h"
+#include "util/stall.h"
 #include "util/text.h"
 #include "draw.h"
 #include "terminal.h"
@@ -68,8 +70,10 @@ static void show(struct top *top)
 		top_snapshot_free(top->shown);
 		top->shown = top->latest;
 	}
+	stall_begin();
 	if (top->shown)
 		top_draw(&top->display, top->shown);
+	stall_end();
 }
 
 static enum run_verdict collect(struct run *run)
@@ -214,6 +218,8 @@ static int watch_target(struct top *top, const struct target *target)
 	run.family = family_create(top->display.events, &options);
 	top->breakdown = breakdown_new(&run, BREAKDOWN_KEEP_INTERVAL);
 
+	/* Setting up the terminal can stall already. */
+	supervisor_start();
 	run.input_fd = top_terminal_take();
 	status = run_target(&run);
 	top_terminal_give_back();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kinperf trace: hand a family's births, execs and exits to lines on stderr, or to a timeline. */
+/* kinperf trace: hand a family's births, execs and exits to lines of text, or to a timeline. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,11 +20,13 @@
 #define DEFAULT_EVENTS "task-clock,context-switches,page-faults"
 /* Less than any record, so that each is printed when it comes. */
 #define EVERY_RECORD 8
+#define OPTION_LOG_FD OPTION_LONG_ONLY
 
 struct tracer {
 	struct target target;
 	struct kinperf_options options;
 	const char *path;
+	int log_fd; /* -1 for none */
 	struct output output;
 	struct lines lines;
 	struct timeline *timeline; /* or NULL */
@@ -34,7 +37,8 @@ struct tracer {
 static const struct option_spec specs[] = {
 	{ 'e', "event", "EVENT,...", "what to count for each task" },
 	{ 'j', "json-output", NULL, "print a JSON object a line" },
-	{ 'o', "output", "FILE", "save a timeline for Perfetto; print lines only with -j" },
+	{ 'o', "output", "FILE", "save a timeline for Perfetto; lines then need -j or --log-fd" },
+	{ OPTION_LOG_FD, "log-fd", "FD", "print the lines to an open fd instead of stderr" },
 	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
 	{},
 };
@@ -65,6 +69,9 @@ static void take_option(const struct given_option *option, void *context)
 	case 'o':
 		tracer->path = option->value;
 		break;
+	case OPTION_LOG_FD:
+		tracer->log_fd = (int)option_number(option, 0, INT_MAX);
+		break;
 	case 'm':
 		tracer->options.ring_size = ring_size_of(option);
 		break;
@@ -73,7 +80,7 @@ static void take_option(const struct given_option *option, void *context)
 
 static bool prints_lines(const struct tracer *tracer)
 {
-	return tracer->lines.json || !tracer->path;
+	return tracer->lines.json || tracer->log_fd >= 0 || !tracer->path;
 }
 
 static void parse(struct tracer *tracer, int argc, char **argv)
@@ -110,8 +117,10 @@ static void put_lost(struct tracer *tracer, uint64_t count, uint64_t time)
 static void put_member(const struct run *run, const struct kinperf_member_record *record)
 {
 	struct tracer *tracer = run->context;
+	const uint64_t end = run->end_ns;
 
-	if (prints_lines(tracer))
+	/* A tree that outlives the run could otherwise keep a slow reader busy for ever. */
+	if (prints_lines(tracer) && (!end || kinperf_record_time(&record->header) <= end))
 		lines_put_member(&tracer->lines, record);
 	if (tracer->timeline)
 		timeline_put_member(tracer->timeline, record);
@@ -189,7 +198,10 @@ static const struct run_hooks hooks = {
 
 static void open_outputs(struct tracer *tracer, const struct run *run)
 {
-	output_open_fd(&tracer->output, STDERR_FILENO, "standard error");
+	if (tracer->log_fd >= 0)
+		output_open_fd(&tracer->output, tracer->log_fd, "--log-fd");
+	else if (prints_lines(tracer))
+		output_open_fd(&tracer->output, STDERR_FILENO, "standard error");
 	tracer->lines.file = tracer->output.file;
 	tracer->lines.family = run->family;
 	tracer->lines.origin = now_ns();
@@ -222,7 +234,7 @@ static void finish(struct tracer *tracer, const struct run *run)
 
 int trace_main(int argc, char **argv)
 {
-	struct tracer tracer = {};
+	struct tracer tracer = { .log_fd = -1 };
 	struct run run = { .target = &tracer.target, .hooks = &hooks, .context = &tracer };
 	int status;
 

@@ -2,27 +2,39 @@
 #include "message.h"
 
 #include <stdarg.h>
-#include <stdio.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "alloc.h"
+#include "message_queue.h"
 #include "text.h"
+
+static bool notes_hidden;
 
 __attribute__((format(printf, 2, 0))) static void print_line(const char *kind, const char *format,
 							     va_list arguments)
 {
 	char *text = xvasprintf(format, arguments);
 	char *safe = text_for_terminal(text);
+	char *line = xasprintf("kinperf: %s%s\n", kind, safe);
 
-	fprintf(stderr, "kinperf: %s%s\n", kind, safe);
+	message_queue_put(line);
+	free(line);
 	free(safe);
 	free(text);
+}
+
+void hide_notes(void)
+{
+	notes_hidden = true;
 }
 
 void print_note(const char *format, ...)
 {
 	va_list arguments;
 
+	if (notes_hidden)
+		return;
 	va_start(arguments, format);
 	print_line("note: ", format, arguments);
 	va_end(arguments);
