@@ -58,11 +58,22 @@ static bool version_1_has(const char *path)
 	return found;
 }
 
-const char *cgroup_mount(void)
+static const char *find_version_2(void)
 {
 	static const char *mount;
 
-	mount = mount ?: find_mount("cgroup2", CGROUP2_SUPER_MAGIC, "");
+	return mount = mount ?: find_mount("cgroup2", CGROUP2_SUPER_MAGIC, "");
+}
+
+bool cgroup_is_mounted(void)
+{
+	return find_version_2();
+}
+
+const char *cgroup_mount(void)
+{
+	const char *mount = find_version_2();
+
 	if (!mount && version_1_has(""))
 		die("this host has only cgroups of version 1, and kinperf follows only cgroup2; "
 		    "find the cgroup's cgroup.procs, and " BY_PID);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+bool cgroup_is_mounted(void);
 /* Where cgroup2 is mounted. Dies if it is not. */
 const char *cgroup_mount(void);
 

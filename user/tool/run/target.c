@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "target.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "util/message.h"
 #include "util/text.h"
 #include "cgroup.h"
+#include "unit.h"
 
 enum {
 	OPTION_SCOPE = OPTION_LONG_ONLY,
@@ -22,7 +24,7 @@ static const struct option_spec specs[] = {
 	{ 'p', "pid", "PID,...", "attach running processes, with all their descendants" },
 	{ 't', "tid", "TID,...", "attach running threads alone" },
 	{ OPTION_SCOPE, "scope", "SCOPE", "tree (the default), process (as perf's -p) or thread" },
-	{ 'G', "cgroup", "CGROUP", "attach every process in a cgroup and below it" },
+	{ 'G', "cgroup", "CGROUP", "follow a cgroup and those below it: a path or a unit" },
 	{ 'a', "all-cpus", NULL, NULL },
 	{ 'i', "no-inherit", NULL, "leave out new threads and children" },
 	{ 'D', "delay", "MS", "start this much later; -1 waits for --control" },
@@ -39,6 +41,26 @@ static const char *const scope_names[] = {
 	NULL,
 };
 
+/* Where an id belongs, people also type the name of a program, of its unit or of its pidfile. */
+static void refuse_name(const char *flag, const char *word)
+{
+	if (strchr(word, '/'))
+		die("%s takes ids, and '%s' is a path; use -p \"$(cat '%s')\" for a pidfile, "
+		    "or -G for a cgroup",
+		    flag, word, word);
+	if (!isalpha((unsigned char)*word))
+		return;
+	if (unit_is_name(word))
+		die("%s takes ids, and '%s' is a unit; use -G '%s'", flag, word, word);
+
+	const char *unit = xasprintf("%s.service", word);
+
+	if (cgroup_is_mounted() && unit_directory(unit))
+		die("%s takes ids, and '%s' is a name; use -G '%s', or -p \"$(pidof '%s')\"", flag,
+		    word, unit, word);
+	die("%s takes ids, and '%s' is a name; use -p \"$(pidof '%s')\"", flag, word, word);
+}
+
 /* White space separates too, so that the output of pidof or pgrep can be passed. */
 static void add_roots(struct target *target, const struct given_option *option)
 {
@@ -50,6 +72,7 @@ static void add_roots(struct target *target, const struct given_option *option)
 	for (const char *word; (word = strtok_r(rest, separators, &rest));) {
 		const struct given_option id = { .flag = option->flag, .value = word };
 
+		refuse_name(option->flag, word);
 		target->roots =
 			xreallocarray(target->roots, target->nr_roots + 1, sizeof(*target->roots));
 		target->roots[target->nr_roots++] = (struct target_root){
@@ -87,8 +110,8 @@ static void take_option(const struct given_option *option, void *context)
 	case 'G':
 		if (target->cgroup && strcmp(target->cgroup, option->value) != 0)
 			die("-G takes one cgroup; name a common parent, or run kinperf for each");
-		if (!*option->value)
-			die("-G was given no cgroup; name one, such as system.slice/cron.service");
+		if (!option->value[strspn(option->value, " \t\r\n")])
+			die("-G was given no cgroup; name one, such as cron.service");
 		target->cgroup = option->value;
 		break;
 	case 'a':
@@ -135,6 +158,23 @@ static void check_combination(const struct target *target)
 	}
 }
 
+static char *find_cgroup(const char *typed)
+{
+	char *directory = cgroup_directory(typed);
+
+	if (cgroup_exists(directory))
+		return directory;
+	free(directory);
+
+	char *name = text_trimmed(typed);
+
+	directory = unit_is_name(name) ? unit_directory(name) : NULL;
+	if (!directory)
+		die("-G: %s", unit_explain_absence(name));
+	free(name);
+	return directory;
+}
+
 void target_finish(struct target *target, char **words)
 {
 	const bool threads = target->nr_roots && target->roots[0].thread;
@@ -144,10 +184,7 @@ void target_finish(struct target *target, char **words)
 		target->scope = threads ? KINPERF_SCOPE_THREAD : KINPERF_SCOPE_TREE;
 	check_combination(target);
 	if (target->cgroup)
-		target->cgroup_directory = cgroup_directory(target->cgroup);
-	if (target->cgroup && !cgroup_exists(target->cgroup_directory))
-		die("-G: there is no such cgroup as '%s'; /proc/PID/cgroup names the one that a process is in",
-		    target->cgroup);
+		target->cgroup_directory = find_cgroup(target->cgroup);
 	if (target->control_spec)
 		target->control = control_open(target->control_spec);
 }
