@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kinperf export: its options, and the loop that keeps its targets attached. */
+#include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "family/events.h"
@@ -15,13 +20,16 @@
 #include "http.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"
-/* What a target does before it is found goes uncounted, so one that is down is sought more often. */
-#define UP_SCAN_NS (750 * NSEC_PER_MSEC)
-#define DOWN_SCAN_NS (250 * NSEC_PER_MSEC)
 
 enum {
 	OPTION_LISTEN = OPTION_LONG_ONLY,
 	OPTION_WATCH
+};
+
+enum {
+	FD_STOP,
+	FD_CGROUPS,
+	NR_SHARED_FDS
 };
 
 struct export_options {
@@ -31,7 +39,7 @@ struct export_options {
 
 static const struct option_spec specs[] = {
 	{ OPTION_WATCH, "watch", "NAME=TARGET",
-	  "count pid:PID, pidfile:PATH, comm:NAME or cgroup:PATH; repeatable" },
+	  "count a pid:, pidfile:, comm:, user: or cgroup: target; repeatable" },
 	{ OPTION_LISTEN, "listen", "[ADDR:]PORT", "where to serve (default: " DEFAULT_ADDRESS ")" },
 	{ 'e', "event", "EVENT,...", "what to count (default: stat's software events)" },
 	{},
@@ -39,7 +47,7 @@ static const struct option_spec specs[] = {
 
 static const struct foreign_option foreign[] = {
 	{ 'p', "pid", "use --watch NAME=pid:PID" },
-	{ 'G', "cgroup", "use --watch NAME=cgroup:PATH" },
+	{ 'G', "cgroup", "use --watch NAME=cgroup:CGROUP" },
 	{},
 };
 
@@ -103,20 +111,46 @@ static void prepare_events(struct exporter *exporter)
 	refuse_repeated_names(exporter->unsupported);
 }
 
-/* Returns how long to wait before the next. */
-static struct timespec scan(const struct exporter *exporter)
+/* Until a scan is due, or one of @fds is readable. Each watch has one after the shared ones. */
+static void wait_for_news(const struct exporter *exporter, struct pollfd *fds)
 {
-	bool all_up = true;
+	const uint64_t now = now_ns();
+	uint64_t due = WATCH_NEVER;
 
-	for (size_t i = 0; i < exporter->nr_watches; i++)
-		all_up &= watch_scan(&exporter->watches[i]);
-	return timespec_of(all_up ? UP_SCAN_NS : DOWN_SCAN_NS);
+	fds[FD_CGROUPS] = (struct pollfd){ followers_fd(), POLLIN, 0 };
+	for (size_t i = 0; i < exporter->nr_watches; i++) {
+		const struct watch *watch = &exporter->watches[i];
+
+		fds[NR_SHARED_FDS + i] = (struct pollfd){ source_fd(&watch->source), POLLIN, 0 };
+		due = MIN(due, watch->scan_at);
+	}
+
+	const struct timespec timeout = timespec_of(due > now ? due - now : 0);
+
+	if (ppoll(fds, NR_SHARED_FDS + exporter->nr_watches, due == WATCH_NEVER ? NULL : &timeout,
+		  NULL) < 0 &&
+	    errno != EINTR)
+		die("cannot wait for the targets: %m; check 'ulimit -n' and free memory");
 }
 
-static void serve_until_stopped(struct exporter *exporter, int listener)
+static void scan_due(const struct exporter *exporter, const struct pollfd *fds)
 {
-	struct MHD_Daemon *server;
-	struct timespec pause;
+	const bool cgroups_changed = fds[FD_CGROUPS].revents;
+	const uint64_t now = now_ns();
+
+	if (cgroups_changed)
+		followers_listen();
+	for (size_t i = 0; i < exporter->nr_watches; i++) {
+		struct watch *watch = &exporter->watches[i];
+
+		if (now >= watch->scan_at || fds[NR_SHARED_FDS + i].revents ||
+		    (cgroups_changed && source_has_heard(&watch->source)))
+			watch_scan(watch);
+	}
+}
+
+static int open_stop_signals(void)
+{
 	sigset_t stop;
 
 	sigemptyset(&stop);
@@ -124,12 +158,28 @@ static void serve_until_stopped(struct exporter *exporter, int listener)
 	sigaddset(&stop, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stop, NULL);
 
+	const int fd = signalfd(-1, &stop, SFD_CLOEXEC);
+
+	if (fd < 0)
+		die("cannot watch for signals: %m; check 'ulimit -n'");
+	return fd;
+}
+
+static void serve_until_stopped(struct exporter *exporter, int listener)
+{
+	struct pollfd *fds = xcalloc(NR_SHARED_FDS + exporter->nr_watches, sizeof(*fds));
+
+	fds[FD_STOP] = (struct pollfd){ open_stop_signals(), POLLIN, 0 };
 	/* Before serving, so that the first scrape does not find a running target down. */
-	pause = scan(exporter);
-	server = http_serve(listener, exporter);
-	while (sigtimedwait(&stop, NULL, &pause) < 0)
-		pause = scan(exporter);
+	scan_due(exporter, fds);
+
+	struct MHD_Daemon *server = http_serve(listener, exporter);
+
+	for (wait_for_news(exporter, fds); !fds[FD_STOP].revents; wait_for_news(exporter, fds))
+		scan_due(exporter, fds);
 	http_stop(server);
+	close(fds[FD_STOP].fd);
+	free(fds);
 }
 
 int export_main(int argc, char **argv)

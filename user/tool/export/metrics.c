@@ -29,7 +29,7 @@ struct metric {
 static const struct metric metrics[] = {
 	{ "target_up", PER_TARGET, WATCH_UP, "Whether the target has a living member." },
 	{ "members", PER_TARGET, WATCH_MEMBERS, "Living tasks that are counted." },
-	{ "births_total", PER_TARGET, WATCH_BIRTHS, "Tasks that members created." },
+	{ "births_total", PER_TARGET, WATCH_BIRTHS, "Tasks that were born as members." },
 	{ "adopted_tasks_total", PER_TARGET, WATCH_ADOPTED,
 	  "Tasks that were already running when found. What they did before is not counted." },
 	{ "clock_seconds_total", PER_CLOCK, EVENT_VALUE,
@@ -46,6 +46,14 @@ static const struct metric metrics[] = {
 	  "Tasks that could not be recorded at birth, and so are not counted." },
 	{ "left_tasks_total", PER_TARGET, WATCH_LEFT_TASKS,
 	  "Members that gained privilege by exec, and so are no longer counted." },
+	{ "moved_in_tasks_total", PER_TARGET, WATCH_MOVED_IN,
+	  "Tasks that were moved into the target's cgroup, and are counted from then on." },
+	{ "moved_out_tasks_total", PER_TARGET, WATCH_MOVED_OUT,
+	  "Members that were moved out of the target's cgroup, and so are no longer counted." },
+	{ "tasks_denied", PER_TARGET, WATCH_DENIED,
+	  "Whether the target's cgroup has had a task that the exporter may not measure." },
+	{ "missed_seconds_total", PER_TARGET, WATCH_MISSED_TIME,
+	  "CPU time that a newly created cgroup used before it was attached, at most." },
 	{ "adoption_errors_total", PER_TARGET, WATCH_ADOPTION_ERRORS,
 	  "Attempts to attach the target that failed, wholly or in part." },
 };

@@ -6,7 +6,12 @@
 
 #include "family/family.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/message.h"
+
+/* What a target does before it is found goes uncounted, so one that is down is sought more often. */
+#define UP_SCAN_NS (750 * NSEC_PER_MSEC)
+#define DOWN_SCAN_NS (250 * NSEC_PER_MSEC)
 
 static size_t reading_size(const struct watch *watch)
 {
@@ -20,6 +25,7 @@ static void add_family(struct reading *reading, struct kinperf_family *family)
 	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
 	const struct kinperf_status status = family_status(family);
 	const bool ended = status.flags & KINPERF_STATUS_ENDED;
+	const bool denied = status.flags & KINPERF_STATUS_DENIED;
 	uint64_t time_enabled;
 
 	family_read_totals(family, totals, &time_enabled);
@@ -29,6 +35,10 @@ static void add_family(struct reading *reading, struct kinperf_family *family)
 	reading->figures[WATCH_ADOPTED] += status.adopted;
 	reading->figures[WATCH_LOST_TASKS] += status.lost_tasks;
 	reading->figures[WATCH_LEFT_TASKS] += status.left_tasks;
+	reading->figures[WATCH_MOVED_IN] += status.moved_in;
+	reading->figures[WATCH_MOVED_OUT] += status.moved_out;
+	reading->figures[WATCH_DENIED] = denied;
+	reading->figures[WATCH_ADOPTION_ERRORS] += status.denied_tasks ?: denied;
 	reading->figures[WATCH_TIME_ENABLED] += time_enabled;
 	for (size_t i = 0; i < nr_events; i++) {
 		reading->events[i][EVENT_VALUE] += totals[i].value;
@@ -37,6 +47,16 @@ static void add_family(struct reading *reading, struct kinperf_family *family)
 			!ended && (kinperf_gap_causes(family, i, -1) & KINPERF_CAUSES_FAILED);
 	}
 	free(totals);
+}
+
+/* Nothing wakes the main thread when a cgroup gains such a task, so a scrape may be first to know. */
+static void report_denied(struct watch *watch)
+{
+	if (!atomic_exchange(&watch->reported_denied, true))
+		print_warning("target '%s': %s", watch->name,
+			      family_status(watch->family).flags & KINPERF_STATUS_PRIVILEGED ?
+				      "its kernel threads are left out" :
+				      DENIED_ADVICE);
 }
 
 struct reading *watch_read(struct watch *watch)
@@ -48,16 +68,18 @@ struct reading *watch_read(struct watch *watch)
 	if (watch->family)
 		add_family(reading, watch->family);
 	pthread_mutex_unlock(&watch->lock);
+	if (reading->figures[WATCH_DENIED])
+		report_denied(watch);
 	return reading;
 }
 
 /* The new one is made first, so that counters which only this family holds stay allocated. */
-static void renew_family(struct watch *watch, struct scan_problems *problems)
+static void renew_family(struct watch *watch, struct finding *finding)
 {
-	struct kinperf_family *fresh = kinperf_create(watch->events, NULL, &problems->last);
+	struct kinperf_family *fresh = kinperf_create(watch->events, NULL, &finding->last_error);
 	struct kinperf_family *ended = watch->family;
 
-	problems->count += !fresh;
+	finding->errors += !fresh;
 	pthread_mutex_lock(&watch->lock);
 	if (ended)
 		add_family(watch->carried, ended);
@@ -67,33 +89,68 @@ static void renew_family(struct watch *watch, struct scan_problems *problems)
 }
 
 /* Only changes, or a target that stays broken would fill the log. */
-static void report(struct watch *watch, const struct scan_problems *problems, bool up)
+static void report_problems(struct watch *watch, const struct finding *finding)
 {
-	if (problems->count && strcmp(problems->last.message, watch->reported_error.message) != 0)
-		print_warning("target '%s': %s", watch->name, problems->last.message);
-	watch->reported_error = problems->last;
-	if (!watch->reported || up != watch->reported_up)
-		print_note("target '%s' is %s", watch->name, up ? "up" : "down");
-	watch->reported = true;
-	watch->reported_up = up;
+	const char *message = finding->last_error.message;
+
+	if (finding->errors && strcmp(message, watch->reported_error.message) != 0)
+		print_warning("target '%s': %s", watch->name, message);
+	watch->reported_error = finding->last_error;
+	if (finding->is_late)
+		print_warning("target '%s': its cgroup " FOLLOWER_LATE, watch->name,
+			      (double)finding->missed_ns / NSEC_PER_MSEC);
 }
 
-bool watch_scan(struct watch *watch)
+/* A cgroup can fill and empty a hundred times a second. Returns false if a change must wait. */
+static bool report_state(struct watch *watch, const char *state)
 {
-	struct scan_problems problems = {};
-	bool up;
+	if (watch->reported_state && !strcmp(state, watch->reported_state))
+		return true;
+	if (watch->reported_state && now_ns() < watch->reported_at + DOWN_SCAN_NS)
+		return false;
+	print_note("target '%s' is %s", watch->name, state);
+	free(watch->reported_state);
+	watch->reported_state = xstrdup(state);
+	watch->reported_at = now_ns();
+	return true;
+}
+
+void watch_scan(struct watch *watch)
+{
+	struct finding finding = {};
+	bool up = false;
 
 	if (!watch->family || family_status(watch->family).flags & KINPERF_STATUS_ENDED)
-		renew_family(watch, &problems);
-	if (watch->family)
-		source_attach(&watch->source, watch->family, &problems);
+		renew_family(watch, &finding);
+	if (watch->family) {
+		up = source_attach(&watch->source, watch->family, &finding);
 
+		const struct kinperf_status status = family_status(watch->family);
+
+		if (status.flags & KINPERF_STATUS_DENIED)
+			report_denied(watch);
+		if (up && !status.members && status.flags & KINPERF_STATUS_DENIED) {
+			finding_explain(&finding, "it has only tasks that export may not measure");
+			up = false;
+		}
+	}
 	pthread_mutex_lock(&watch->lock);
-	watch->carried->figures[WATCH_ADOPTION_ERRORS] += problems.count;
+	watch->carried->figures[WATCH_ADOPTION_ERRORS] += finding.errors;
+	watch->carried->figures[WATCH_MISSED_TIME] += finding.missed_ns;
 	pthread_mutex_unlock(&watch->lock);
-	up = watch->family && family_status(watch->family).members;
-	report(watch, &problems, up);
-	return up;
+	report_problems(watch, &finding);
+
+	char *state = up ? xstrdup("up") :
+			   xasprintf("down: %s",
+				     finding.errors ? "it could not be attached" : finding.absence);
+	const bool is_settled = report_state(watch, state) && !finding.errors;
+
+	free(state);
+	/* A cgroup's changes are announced. */
+	if (is_settled && watch->source.kind == SOURCE_CGROUP)
+		watch->scan_at = WATCH_NEVER;
+	else
+		watch->scan_at = now_ns() + (up ? UP_SCAN_NS : DOWN_SCAN_NS);
 }
 
 void watch_start(struct watch *watch, struct kinperf_events *events)
@@ -111,6 +168,7 @@ void watch_free(struct watch *watch)
 	pthread_mutex_destroy(&watch->lock);
 	kinperf_close(watch->family);
 	source_free(&watch->source);
+	free(watch->reported_state);
 	free(watch->carried);
 	free(watch->name);
 }

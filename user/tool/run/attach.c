@@ -75,8 +75,9 @@ static void look_for_tasks(const struct run *run)
 
 static void wait_for(const struct attached_cgroup *cgroup, int fd)
 {
-	if (fd < 0 || cgroup->epoll < 0 ||
-	    epoll_ctl(cgroup->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }))
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	if (fd < 0 || cgroup->epoll < 0 || epoll_ctl(cgroup->epoll, EPOLL_CTL_ADD, fd, &readable))
 		die("cannot watch the cgroup: %m; check 'ulimit -n'");
 }
 
@@ -96,7 +97,7 @@ static void attach_cgroup(struct run *run)
 	struct kinperf_error error;
 
 	run->cgroup = cgroup;
-	cgroup->follower = follower_new(target->cgroup_directory);
+	cgroup->follower = follower_new(target->cgroup_directory, false);
 	cgroup->timer = -1;
 	cgroup->epoll = epoll_create1(EPOLL_CLOEXEC);
 	wait_for(cgroup, followers_fd());
@@ -145,6 +146,8 @@ static bool follow(const struct run *run)
 	struct kinperf_error error;
 
 	followers_listen();
+	if (!follower_has_heard(cgroup->follower) && !cgroup->failed)
+		return false;
 
 	const int result = follower_update(cgroup->follower, run->family, &error);
 

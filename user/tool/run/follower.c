@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "family/family.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "cgroup.h"
@@ -31,7 +32,8 @@ struct level {
 struct follower {
 	LIST_ENTRY(follower) link;
 	struct follower_history history;
-	bool updated;
+	bool is_counting; /* so a cgroup that is found now should have been counted all along */
+	bool has_heard;
 	bool overflowed; /* inotify has dropped events since the last update */
 	size_t nr_levels;
 	struct level *levels;
@@ -48,10 +50,13 @@ static void add_level(struct follower *follower, const char *directory, size_t l
 		(struct level){ .directory = xstrndup(directory, length), .watch = -1 };
 }
 
-struct follower *follower_new(const char *directory)
+struct follower *follower_new(const char *directory, bool is_overdue)
 {
 	struct follower *follower = xcalloc(1, sizeof(*follower));
 
+	if (!(module_info()->features & KINPERF_FEATURE_CGROUPS))
+		die("the module that is loaded cannot follow cgroups; load the one of this release, "
+		    "with 'modprobe -r kinperf && modprobe kinperf'");
 	if (inotify < 0)
 		inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	if (inotify < 0)
@@ -60,6 +65,7 @@ struct follower *follower_new(const char *directory)
 	for (size_t length = strlen(cgroup_mount()); length <= strlen(directory); length++)
 		if (!directory[length] || directory[length] == '/')
 			add_level(follower, directory, length);
+	follower->is_counting = is_overdue;
 	LIST_INSERT_HEAD(&followers, follower, link);
 	return follower;
 }
@@ -86,11 +92,22 @@ int followers_fd(void)
 
 static void hear(struct follower *follower, const struct inotify_event *event)
 {
+	struct level *const last = &follower->levels[follower->nr_levels - 1];
+
 	follower->overflowed |= !!(event->mask & IN_Q_OVERFLOW);
-	for (size_t i = 1; i < follower->nr_levels && event->mask & IN_DELETE; i++)
-		if (event->wd == follower->levels[i - 1].watch &&
-		    !strcmp(event->name, basename(follower->levels[i].directory)))
-			follower->levels[i].removed++;
+	follower->has_heard |= follower->overflowed || event->wd == last->watch;
+	for (struct level *level = last; level > follower->levels && event->len; level--) {
+		if (event->wd == level[-1].watch &&
+		    !strcmp(event->name, basename(level->directory))) {
+			level->removed += !!(event->mask & IN_DELETE);
+			follower->has_heard = true;
+		}
+	}
+}
+
+bool follower_has_heard(const struct follower *follower)
+{
+	return follower->has_heard;
 }
 
 void followers_listen(void)
@@ -129,23 +146,25 @@ static int fail(struct kinperf_error *error, const char *directory)
 	return -code;
 }
 
+/* The kernel would keep the watch of a removed cgroup for ever. */
+static void replace_watch(struct level *level, int watch)
+{
+	if (level->watch >= 0 && level->watch != watch)
+		inotify_rm_watch(inotify, level->watch);
+	level->watch = watch;
+	level->inode = 0;
+}
+
 static int watch_level(struct level *level, bool is_last, struct kinperf_error *error)
 {
 	char *path = xasprintf(is_last ? "%s/cgroup.events" : "%s", level->directory);
+	const int watch =
+		inotify_add_watch(inotify, path, is_last ? IN_MODIFY : IN_CREATE | IN_DELETE);
+	const int result = watch < 0 ? fail(error, level->directory) : 0;
 
-	level->watch = inotify_add_watch(inotify, path,
-					 is_last ? IN_MODIFY : IN_CREATE | IN_DELETE | IN_ONLYDIR);
+	replace_watch(level, watch);
 	free(path);
-	return level->watch < 0 ? fail(error, level->directory) : 0;
-}
-
-static void forget_level(struct level *level)
-{
-	/* The kernel would keep the watch of a removed cgroup for ever. */
-	if (level->watch >= 0)
-		inotify_rm_watch(inotify, level->watch);
-	level->watch = -1;
-	level->inode = 0;
+	return result;
 }
 
 static int attach(struct follower *follower, int fd, struct kinperf_family *family,
@@ -158,7 +177,7 @@ static int attach(struct follower *follower, int fd, struct kinperf_family *fami
 	if (result < 0)
 		return result == -ESRCH ? 0 : result;
 	history->attachments++;
-	if (follower->updated) {
+	if (follower->is_counting) {
 		const uint64_t used =
 			cgroup_usage_ns(follower->levels[follower->nr_levels - 1].directory);
 
@@ -180,9 +199,8 @@ static int update_level(struct follower *follower, struct level *level,
 	if (fd < 0 || fstat(fd, &status)) {
 		result = fail(error, level->directory);
 		if (!result)
-			forget_level(level);
+			replace_watch(level, -1);
 	} else if (status.st_ino != level->inode) {
-		forget_level(level);
 		result = watch_level(level, is_last, error);
 		if (!result)
 			result = is_last ? attach(follower, fd, family, error) : 1;
@@ -229,7 +247,8 @@ int follower_update(struct follower *follower, struct kinperf_family *family,
 		follower->history.unseen++;
 	follower->overflowed = false;
 	follower->history.attached = last->inode;
-	follower->updated = true;
+	follower->is_counting = true;
+	follower->has_heard = false;
 	return result;
 }
 

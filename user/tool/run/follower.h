@@ -11,7 +11,7 @@
 struct follower_history {
 	uint64_t attachments; /* cgroups that the family has been attached to */
 	bool attached; /* the last of them still exists */
-	/* Of those that were created after the first follower_update(): */
+	/* Of those that were created during the count: */
 	uint64_t late; /* how many had tasks before the family was attached */
 	uint64_t missed_ns; /* the CPU time that those tasks had used by then, at most */
 	uint64_t unseen; /* how many, or how many of their parents, were gone again by then */
@@ -26,18 +26,22 @@ struct follower_history {
 
 struct follower;
 
-/* @directory is from cgroup_directory(), and need not exist. Dies if inotify cannot be had. */
-struct follower *follower_new(const char *directory);
+/*
+ * @directory is from cgroup_directory(), and need not exist. With @is_overdue, even the first cgroup
+ * there was created during the count. Dies without inotify, or a module that has cgroups.
+ */
+struct follower *follower_new(const char *directory, bool is_overdue);
 /* Accepts NULL. */
 void follower_free(struct follower *follower);
 
 /*
  * One fd serves all followers, since a user may have few inotify instances. It becomes readable
  * when one of their cgroups may have come, gone, filled or emptied. Then call followers_listen()
- * once, and follower_update() for each. It is -1 while there is no follower.
+ * once, and follower_update() for each that has heard of a change. It is -1 while there is no follower.
  */
 int followers_fd(void);
 void followers_listen(void);
+bool follower_has_heard(const struct follower *follower);
 
 /*
  * Attach @family if the path has a new cgroup. Returns 1 if it did, 0 if there was nothing to do,

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One process as /proc shows it, and attaching it with no risk of taking another of its pid. */
+#ifndef KINPERF_TOOL_EXPORT_PROCESS_H
+#define KINPERF_TOOL_EXPORT_PROCESS_H
+
+#include <sys/stat.h>
+
+#include "finding.h"
+
+struct process {
+	pid_t pid;
+	pid_t parent;
+	unsigned long long start_ticks; /* pids are reused, but not with the same start time */
+	bool is_kernel_thread;
+	char name[KINPERF_NAME_SIZE];
+};
+
+enum attach_outcome {
+	ATTACH_DONE,
+	ATTACH_GONE, /* the process has exited */
+	ATTACH_TOO_LATE, /* the family has ended, so try again with the next one */
+	ATTACH_FAILED, /* with an error in the finding */
+};
+
+/* The start of a file, as a string. It does not wait for a FIFO. @file may be NULL. */
+bool read_start(const char *path, char *text, size_t size, struct stat *file);
+
+/* Fill in the rest from @process->pid. False if there is no such process. */
+bool process_read(struct process *process);
+/* Whether its effective user is @user. */
+bool process_is_of(const struct process *process, uid_t user);
+enum attach_outcome process_attach(const struct process *process, enum kinperf_scope scope,
+				   struct kinperf_family *family, struct finding *finding);
+
+#endif
