@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""stat on what is already running: processes, threads and cgroups."""
-import shutil
+"""stat on what is already running: processes and threads."""
 import signal
 
-from counting import SPEND, StatTest, counts_of, needs_perf, rows_of
-from harness import CGROUPS, workload
+from counting import StatTest, counts_of, rows_of
+from harness import workload
 
 SERVER = workload("server")
 UNIT = 100  # faults in each of the server's shares
@@ -42,47 +41,10 @@ class Processes(StatTest):
         self.assert_between(faults, ROUND, ROUND + 200)
         self.assertEqual(patient.wait(), 0)
 
-
-class Cgroups(StatTest):
-    def setUp(self):
-        super().setUp()
-        self.cgroup = self.new_cgroup()
-
-    def start_server(self, cgroup):
-        server = self.start_inside(cgroup, SERVER)
-        self.assertEqual(server.stdout.readline(), "ready\n")
-        return server
-
-    @needs_perf
-    def test_two_unrelated_roots_agree_with_perf(self):
-        # Until a controller has been switched once, perf finds no cgroup.
-        for change in "+pids", "-pids":
-            (CGROUPS / "cgroup.subtree_control").write_text(change)
-        servers = [self.start_server(self.cgroup),
-                   self.start_server(self.new_cgroup("inner", self.cgroup))]
-        options = ["-a", "-e", "faults", "-G", self.cgroup.name]
-        tools = [self.start_measuring(*options, tool=tool) for tool in ("kinperf", "perf")]
-        for server in servers:
-            self.tell(server)
-        (ours,), (theirs,) = (rows_of(self.finish(tool).stderr) for tool in tools)
-        self.assertGreaterEqual(int(theirs[0]), 2 * ROUND)
-        self.assert_near(int(ours[0]), int(theirs[0]), 0.01)
-        self.assertEqual(ours[1:4] + ours[5:], theirs[1:4] + theirs[5:])
-
-    def test_a_late_entrant_is_adopted_even_after_the_cgroup_emptied(self):
-        first = self.start_server(self.cgroup)
-        tool = self.start_measuring("-I", 50, "--per-comm", "-e", "faults", "-G", self.cgroup)
-        self.finish(first)
-        self.wait_until_empty(self.cgroup)
-        late = self.start_ready(shutil.copy(SPEND, self.dir / "late"),
-                                "say", "ready", "hear", "-", "touch", 900, "say", "done", "hear", "-")
-        (self.cgroup / "cgroup.procs").write_text(str(late.pid))
-        adoption = next(line for line in tool.stderr if ",late," in line).split(",")[0]
-        self.tell(late)
-        tool.stdin.close()
-        text = tool.stderr.read()
-        self.assertIn("adopted 1 process that entered", text)
-        # The interval of the adoption may also be the first server's last.
-        rows = [row for row in rows_of(text) if row[0] != adoption]
-        self.assertEqual({row[1] for row in rows}, {"late"})
-        self.assert_between(sum(int(row[2]) for row in rows), 900, 920)
+    def test_a_name_in_place_of_an_id_leads_to_the_id(self):
+        self.new_cgroup("web.service")
+        for word, advice in [("nginx", """use -p "$(pidof 'nginx')\""""),
+                             ("web", "use -G 'web.service', or -p"),
+                             ("db.service", "use -G 'db.service'"),
+                             ("/run/nginx.pid", """use -p "$(cat '/run/nginx.pid')\"""")]:
+            self.assert_refused(["stat", "-p", word], advice)

@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 
+from cgroups import move
 from counting import SPEND, START_UP, StatTest, counts_of
 
 
@@ -22,11 +23,24 @@ class OrdinaryUser(StatTest):
     def test_what_takes_privilege_is_refused_and_not_listed(self):
         self.assert_refused(["stat", "-e", "faults:k", self.spend], "CAP_PERFMON", **self.user)
         self.assert_refused(["stat", "-p", self.outsider.pid], "another user's", **self.user)
-        self.assert_refused(["stat", "-G", "/", "--timeout", 1], "as root", **self.user)
         listing = self.kinperf("list", **self.user)
         self.assertIn("page-faults", listing.stdout)
         self.assertNotIn("Tracepoint", listing.stdout)
         self.assertIn("tracepoints are not listed", listing.stderr)
+
+    def test_a_cgroup_gives_the_users_own_tasks_and_tells_of_the_others(self):
+        cgroup = self.new_cgroup()
+        steps = "say", "ready", "hear", "-", "touch", 700, "say", "done", "hear", "-"
+        tool = self.start_measuring("-e", "faults", "-G", cgroup, **self.user)
+        own, roots = (self.start_ready(self.spend, *steps, **who) for who in (self.user, {}))
+        move(roots, cgroup)
+        self.assert_refused(["stat", "-G", cgroup, "true"], "any process", "as root", **self.user)
+        move(own, cgroup)
+        self.tell(own)
+        self.tell(roots)
+        text = self.finish(tool).stderr
+        self.assert_between(counts_of(text)["faults:u"], 700, 720)
+        self.assertRegex(text, r"left out about 1 task in cgroup .* run kinperf as root")
 
     def test_a_setuid_program_leaves_and_the_tool_says_so(self):
         setuid = shutil.copy(SPEND, self.dir / "setuid")

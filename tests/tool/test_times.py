@@ -15,12 +15,16 @@ from collections import Counter
 from pathlib import Path
 
 from breakdowns import name, parse, sums
+from cgroups import JOBS, let_perf_find_cgroups, usage_ms
 from counting import SPEND, StatTest, counts_of, needs_perf
+from exporters import ExportTest
 from harness import DEADLINE, SERVERS, needs_servers, workload
 from recordings import ROOMY_RINGS, RecordingTest
 
 # What a process does after the exit probe, such as closing its files, is only in its rusage.
 EXIT_TAIL_MS = 0.25
+# The same for a job with no program of its own. Both of a cgroup's other accounts have that part.
+JOB_EXIT_TAIL_MS = 0.02
 NGINX = SERVERS / "nginx"
 NGINX_CONFIG = """
 daemon off; worker_processes 2; pid {0}/pid; error_log {0}/log;
@@ -72,6 +76,27 @@ class Command(TimesTest):
         self.assert_between(ours["task-clock"], theirs["task-clock"] * 0.99, used * 1.01)
 
 
+class Cgroup(TimesTest, ExportTest):
+    @needs_perf
+    def test_a_thousand_jobs_of_a_millisecond_agree_with_perf_and_the_cgroup(self):
+        count, faults = 1000, 20
+        cgroup = self.new_cgroup()
+        let_perf_find_cgroups()
+        self.start_export(f"jobs=cgroup:{cgroup}", events="task-clock,faults")
+        tools = [self.start_measuring("-a", "-e", "task-clock,faults", "-G",
+                                      f"{cgroup.name},{cgroup.name}" if tool == "perf" else cgroup,
+                                      tool=tool) for tool in ("kinperf", "perf")]
+        self.command(JOBS, cgroup, count, faults, 1000)
+        ours, theirs = (counts_of(self.finish(tool).stderr) for tool in tools)
+        samples = self.scrape()
+        self.assertGreaterEqual(theirs["faults"], count * faults)
+        self.assertEqual(ours["faults"], theirs["faults"])
+        self.assertEqual(samples["events_total", "jobs", "faults"], theirs["faults"])
+        oracles = sorted([theirs["task-clock"], usage_ms(cgroup)])
+        for time in ours["task-clock"], samples["clock_seconds_total", "jobs", "task-clock"] * 1000:
+            self.assert_between(time, oracles[0] - count * JOB_EXIT_TAIL_MS, oracles[1])
+
+
 @needs_servers
 class Server(TimesTest):
     def setUp(self):
@@ -98,11 +123,6 @@ class Server(TimesTest):
         finally:
             connection.close()
 
-    def usage(self):
-        """The cgroup's own account of CPU time, in milliseconds."""
-        figures = dict(map(str.split, (self.cgroup / "cpu.stat").read_text().splitlines()))
-        return int(figures["usage_usec"]) / 1000
-
     def serve_through_a_reload(self):
         old_workers = self.processes() - {self.nginx.pid}
         self.assertNotIn(None, [self.fetch() for _ in range(40)])
@@ -115,13 +135,13 @@ class Server(TimesTest):
     @needs_perf
     def test_nginx_through_a_reload_counts_between_perf_and_its_cgroup(self):
         # nginx may run at any moment, so each account starts and ends within the one before.
-        before = self.usage()
+        before = usage_ms(self.cgroup)
         tool = self.start_measuring("-e", "task-clock,faults", "-p", self.nginx.pid)
         perf = self.start_measuring("-e", "task-clock,faults",
                                     "-p", ",".join(map(str, self.processes())), tool="perf")
         self.serve_through_a_reload()
         theirs, counts = (counts_of(self.finish(each).stderr) for each in (perf, tool))
-        time = self.usage() - before
+        time = usage_ms(self.cgroup) - before
         # The scheduler charges a task from when it is woken, if it then preempts its waker.
         self.assert_between(counts["task-clock"], theirs["task-clock"] * 0.99, time * 1.01)
         self.assert_near(counts["faults"], theirs["faults"], 0.01)

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of cgroups as targets share."""
+import subprocess
+from pathlib import Path
+
+from harness import CGROUPS, workload
+
+JOBS = workload("jobs")
+
+
+def move(process: subprocess.Popen, cgroup: Path) -> None:
+    (cgroup / "cgroup.procs").write_text(str(process.pid))
+
+
+def create_anew(cgroup: Path) -> None:
+    """As systemd does at a unit's restart."""
+    cgroup.rmdir()
+    cgroup.mkdir()
+
+
+def usage_ms(cgroup: Path) -> float:
+    """The cgroup's own account of CPU time."""
+    figures = dict(map(str.split, (cgroup / "cpu.stat").read_text().splitlines()))
+    return int(figures["usage_usec"]) / 1000
+
+
+def let_perf_find_cgroups() -> None:
+    """It finds none until a controller has been switched once."""
+    for change in "+pids", "-pids":
+        (CGROUPS / "cgroup.subtree_control").write_text(change)
+
+
+def activity(pid: int) -> tuple[int, int]:
+    """How often a process's first thread has gone to sleep, and how often it has called read()."""
+    text = "".join(Path(f"/proc/{pid}/task/{pid}", name).read_text() for name in ("status", "io"))
+    figures = dict(line.split(":", 1) for line in text.splitlines())
+    return int(figures["voluntary_ctxt_switches"]), int(figures["syscr"])
