@@ -123,6 +123,11 @@ JOBS = [
               4, label=f"families-{name}") for name in SWITCHES),
         Row("switch-outside", ("kinperf",), 4, 1000, MANY, "families-switch-outside-10000"),
     ]),
-    Job("export", "export", 1, [Script("tools.py", "export")]),
+    Job("cgroup-switches", "cgroups", 2, [
+        Row(name, ("cgroup", "kinperf", "kinperf-cgroup"), 4, 2000, label=f"cgroups-{name}")
+        for name in SWITCHES
+    ]),
+    Job("cgroup-idle", "cgroups", 1, [Script("tools.py", "cgroup")]),
+    Job("export", "export", 1, [Script("tools.py", "export,search")]),
     hardware_job(),
 ]

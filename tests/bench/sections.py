@@ -148,6 +148,20 @@ def families(results: Results) -> Report:
     return report
 
 
+def cgroups(results: Results) -> Report:
+    added = results.added
+    report = Report([["", "cgroup mode", "kinperf by pid", "kinperf by cgroup", "of cgroup mode"]])
+    for row in SWITCHES:
+        perf, by_pid, ours = (added(f"cgroups-{row}", peer)
+                              for peer in ("cgroup", "kinperf", "kinperf-cgroup"))
+        report.rows.append([TITLES[row], perf, by_pid, ours, ratio(ours, perf)])
+        report.ceiling(f"{TITLES[row]}: 1/2 of cgroup mode's", ours, perf * 0.5)
+    by_pid, ours = added("idle-pid"), added("idle-cgroup")
+    report.rows.append(["stat on 10,000 idle threads (total)", "", by_pid, ours, ""])
+    report.ceiling(f"-G on 10,000 idle threads: {SAME} of -p's", ours, by_pid * SAME)
+    return report
+
+
 def hardware(results: Results) -> Report:
     peers = ("inherit", "cgroup", "kinperf")
     report = Report([["", "bare", "inherit", "cgroup mode", "kinperf", "of inherit"]])
@@ -163,9 +177,16 @@ def hardware(results: Results) -> Report:
 
 
 def export(results: Results) -> Report:
-    few, many = results.added("scrape-10"), results.added("scrape-10000")
-    report = Report([["", "10 members", "10,000 members"], ["a scrape (total)", few, many]])
-    report.ceiling(f"a scrape, 10,000 members: {SAME} of 10's", many, few * SAME)
+    report = Report([["", "few", "many"]])
+    for title, row, sizes, factor in (
+        ("a scrape of {} members", "scrape", (10, 10_000), SAME),
+        ("comm: finding {} processes", "search", (400, 4000), 10 * SAME),
+        ("comm: an idle second with {}", "search-idle", (400, 4000), 2),
+    ):
+        few, many = (results.added(f"{row}-{size}") for size in sizes)
+        report.rows.append([title.format("{:,} or {:,}".format(*sizes)) + " (total)", few, many])
+        report.ceiling(title.format(f"{sizes[1]:,}") + f": {factor:.3g} of {sizes[0]}'s", many,
+                       few * factor)
     return report
 
 
@@ -204,7 +225,7 @@ def programs(results: Results) -> Report:
 def against_release(section: str, results: Results) -> list[Target]:
     """A ceiling for each of kinperf's rows. Whole programs are compared by their slowdowns."""
     targets = []
-    for (row, peer), released in RELEASED[section].items():
+    for (row, peer), released in RELEASED.get(section, {}).items():
         if section == "programs":
             targets.append(Target(f"{row}, {peer}, percent",
                                   Figure(results.slowdown(row, peer), decimals=2),
@@ -216,5 +237,6 @@ def against_release(section: str, results: Results) -> list[Target]:
 
 SECTIONS: dict[str, Callable[[Results], Report]] = {
     section.__name__: section
-    for section in (counting, recording, adopting, families, hardware, export, scaling, programs)
+    for section in (counting, recording, adopting, families, cgroups, hardware, export, scaling,
+                    programs)
 }

@@ -14,8 +14,10 @@ from typing import Iterator
 
 import driver
 from driver import MEASURE, emit
+from machines import CGROUPS
 
 TOOLS = ("perf", "kinperf")
+COUNTED = CGROUPS[0]
 SCALE = float(sys.argv[2])
 
 
@@ -117,6 +119,23 @@ def adopt() -> None:
             driver.check_counts(command)
 
 
+def cgroup() -> None:
+    """The same threads for the same time, named in two ways."""
+    COUNTED.mkdir(exist_ok=True)
+    with held(parked(10_000)) as target:
+        (COUNTED / "cgroup.procs").write_text(str(target))
+        ways = {"idle-pid": ["-p", str(target)], "idle-cgroup": ["-G", COUNTED.name]}
+        # The first round brings the tool's files into memory.
+        for is_reported in False, True, True, True:
+            for row, way in ways.items():
+                command = [*driver.stat("kinperf"), *way, "--",
+                           "sh", "-c", f"kill -USR1 {target}; sleep 4"]
+                cost = cost_with_kernel_threads(command)
+                driver.check_counts(command)
+                if is_reported:
+                    emit(row, "kinperf", cost)
+
+
 def per_comm() -> None:
     for tasks in (10_000, 100_000):
         command = [*driver.stat("kinperf"), "--per-comm", *then_hold(f"{MEASURE} churn {tasks}")]
@@ -145,26 +164,46 @@ def wait_for_members(exporter: subprocess.Popen, port: int, members: int) -> Non
     driver.fail(exporter.args, f"it never reported {members} members")
 
 
+@contextmanager
+def exporting(target: str, members: int) -> Iterator[tuple[int, int]]:
+    """Gives the exporter's pid and port, once it has that many members."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    exporter = driver.start(["kinperf", "export", "--listen", f"127.0.0.1:{port}",
+                             "-e", driver.EVENTS, "--watch", f"bench={target}"])
+    try:
+        wait_for_members(exporter, port, members)
+        yield exporter.pid, port
+    finally:
+        exporter.terminate()
+        exporter.communicate()
+
+
 def export() -> None:
     scrapes = round(50 * SCALE) or 1
     for members in (10, 10_000):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        with held(parked(members)) as target:
-            exporter = driver.start(["kinperf", "export", "--listen", f"127.0.0.1:{port}",
-                                     "-e", driver.EVENTS, "--watch", f"bench=pid:{target}"])
-            try:
-                wait_for_members(exporter, port, members)
-                for _ in range(3):
-                    before = cpu_time(exporter.pid)
-                    for _ in range(scrapes):
-                        scrape(port)
-                    spent = cpu_time(exporter.pid) - before
-                    emit(f"scrape-{members}", "kinperf", spent / scrapes)
-            finally:
-                exporter.terminate()
-                exporter.communicate()
+        with held(parked(members)) as target, exporting(f"pid:{target}", members) as (pid, port):
+            for _ in range(3):
+                before = cpu_time(pid)
+                for _ in range(scrapes):
+                    scrape(port)
+                emit(f"scrape-{members}", "kinperf", (cpu_time(pid) - before) / scrapes)
+
+
+def search() -> None:
+    """The processes are siblings, so that each is the root of a tree."""
+    seconds = 15
+    for count in (400, 4000):
+        with held([MEASURE, "sleepers", str(count)]), exporting("comm:sleeper", count) as (pid, _):
+            emit(f"search-{count}", "kinperf", cpu_time(pid))
+            time.sleep(seconds)
+            for _ in range(3):
+                before = cpu_time(pid)
+                time.sleep(seconds)
+                emit(f"search-idle-{count}", "kinperf", (cpu_time(pid) - before) / seconds)
+        time.sleep(seconds)
 
 
 for name in sys.argv[1].split(","):
-    {"record": record, "adopt": adopt, "per-comm": per_comm, "export": export}[name]()
+    {"record": record, "adopt": adopt, "cgroup": cgroup, "per-comm": per_comm, "export": export,
+     "search": search}[name]()

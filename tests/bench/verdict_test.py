@@ -8,7 +8,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from jobs import JOBS, SCALING_CPUS, Row
+from jobs import JOBS, SCALING_CPUS, SWITCHES, Row
 from released import RELEASED
 from sections import PROGRAMS
 
@@ -18,6 +18,9 @@ Rounds = dict[Key, list[float]]
 HUGE = 1e12
 # Whole programs take this long bare, so that a percent is a hundredth of it.
 PROGRAM_TIME = 1e9
+# Rows of the tool that are held to each other, since the release has no figure for them.
+UNRELEASED = ("idle-pid", "idle-cgroup", "search-400", "search-4000", "search-idle-400",
+              "search-idle-4000")
 
 
 def passing_rounds() -> Rounds:
@@ -33,6 +36,8 @@ def passing_rounds() -> Rounds:
     for section, figures in RELEASED.items():
         unit = PROGRAM_TIME / 100 if section == "programs" else 1
         rounds |= {key: [figure.value * unit] for key, figure in figures.items()}
+    rounds |= {(row, "kinperf"): [1000] for row in UNRELEASED}
+    rounds |= {(f"cgroups-{row}", "kinperf-cgroup"): [100] for row in SWITCHES}
     rounds |= {(f"read-mapped@{cpus}", "kinperf"): [30 * cpus] for cpus in SCALING_CPUS}
     return rounds | {("read-mapped", "kinperf"): [8 * 30], ("open-close", "kinperf"): [50_000]}
 
@@ -71,12 +76,28 @@ def test_the_figures_of_the_release_pass() -> None:
 def test_every_row_of_kinperf_has_a_ceiling() -> None:
     rows = {key for key in passing_rounds() if key[1].startswith("kinperf")}
     rows.remove(("open-close-once", "kinperf"))
+    # The next two tests have these.
+    rows = {key for key in rows if key[0] not in UNRELEASED and not key[0].startswith("cgroups-")}
     done = judge({key: [100 * HUGE] for key in rows})
     assert done.returncode == 1
     own = {"open-close": "open, join, read, close", "read-mapped": "mapped read, a CPU:",
            **{f"read-mapped@{cpus}": f"mapped read, {cpus} vCPUs:" for cpus in SCALING_CPUS}}
     for row, peer in rows:
         assert f": {own.get(row, f'{row}, {peer}')}" in done.stderr, f"{row} under {peer} has none"
+
+
+def test_a_cgroup_is_held_to_a_pid_and_to_half_of_cgroup_mode() -> None:
+    expect({("idle-cgroup", "kinperf"): [1101]}, ["-G on 10,000 idle threads: 1.1 of -p's"],
+           "cgroups")
+    for row in SWITCHES:
+        expect({(f"cgroups-{row}", "cgroup"): [200]}, [], "cgroups")
+        expect({(f"cgroups-{row}", "cgroup"): [199]}, ["1/2 of cgroup mode's"], "cgroups")
+
+
+def test_a_search_by_name_is_linear_and_then_idle() -> None:
+    expect({("search-4000", "kinperf"): [11_001], ("search-idle-4000", "kinperf"): [2001]},
+           ["finding 4,000 processes: 11 of 400's", "an idle second with 4,000: 2 of 400's"],
+           "export")
 
 
 def test_a_row_dearer_than_the_release_fails_though_it_beats_its_peers() -> None:

@@ -58,7 +58,7 @@ static void usage(void)
 {
 	fputs("Usage: measure ROW [--peers NAME,...] [--rounds N] [--operations N] [--members N]\n"
 	      "               [--events LIST] [--label TEXT] [--settle SECONDS] [--profiled]\n"
-	      "       measure {threads|churn|spin|park|serve} N\n"
+	      "       measure {threads|churn|spin|park|sleepers|serve} N\n"
 	      "       measure elapsed ROOT COMMAND...\nRows:",
 	      stderr);
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "measure.h"
 
@@ -15,6 +16,7 @@ static const struct peer peers[] = {
 	{ "kinperf-4", PEER_KINPERF, 4, 0 },
 	{ "kinperf-16", PEER_KINPERF, 16, 0 },
 	{ "kinperf-own-counts", PEER_KINPERF, 1, KINPERF_CREATE_OWN_COUNTS },
+	{ "kinperf-cgroup", PEER_KINPERF_CGROUP, 1, 0 },
 };
 
 const struct peer *find_peer(const char *name)
@@ -50,18 +52,32 @@ void attach_caller(struct kinperf_family *family, enum kinperf_scope scope, long
 		errx(1, "ATTACH took %u tasks, not %ld", attached.joined, nr_expected);
 }
 
-void counting_start(struct counting *counting, const struct peer *peer, pid_t target)
+static void attach_target(const struct counting *counting, struct kinperf_family *family)
 {
 	struct kinperf_error error;
+	int result;
 
+	if (counting->peer->kind == PEER_KINPERF_CGROUP) {
+		int cgroup = cgroup_adopt(counting->target);
+
+		result = kinperf_attach_cgroup(family, cgroup, NULL, &error);
+		close(cgroup);
+	} else {
+		result = kinperf_attach(family, counting->target, KINPERF_SCOPE_PROCESS, NULL,
+					&error);
+	}
+	if (result < 0)
+		errx(1, "%s", error.message);
+}
+
+void counting_start(struct counting *counting, const struct peer *peer, pid_t target)
+{
 	*counting = (struct counting){ .peer = peer, .target = target };
-	if (peer->kind != PEER_BARE && peer->kind != PEER_KINPERF)
+	if (peer->kind != PEER_BARE && !peer->nr_families)
 		native_open(counting);
 	for (int i = 0; i < peer->nr_families; i++) {
 		counting->families[i] = create_family(peer->family_flags);
-		if (kinperf_attach(counting->families[i], target, KINPERF_SCOPE_PROCESS, NULL,
-				   &error) < 0)
-			errx(1, "%s", error.message);
+		attach_target(counting, counting->families[i]);
 	}
 }
 
@@ -113,4 +129,6 @@ void counting_finish(struct counting *counting, struct expected expected)
 		check(counting->peer, totals, expected);
 		kinperf_close(counting->families[i]);
 	}
+	if (counting->peer->kind == PEER_KINPERF_CGROUP)
+		cgroup_release(counting->target);
 }

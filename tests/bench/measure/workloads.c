@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "measure.h"
@@ -69,6 +70,20 @@ static void park_until_eof(long count)
 	MUST(read(STDIN_FILENO, &byte, 1));
 }
 
+/* Likewise with @count children, each called "sleeper". */
+static void keep_sleepers(long count)
+{
+	MUST(prctl(PR_SET_NAME, "sleeper"));
+	while (count--) {
+		if (!fork_helper()) {
+			pause();
+			_exit(0);
+		}
+	}
+	MUST(prctl(PR_SET_NAME, "measure"));
+	park_until_eof(1);
+}
+
 /* The pause lets a tool around this finish starting. */
 static void time_command(const char *root, char **argv)
 {
@@ -95,8 +110,9 @@ bool run_workload(int argc, char **argv)
 		const char *name;
 		void (*run)(long count);
 	} workloads[] = {
-		{ "threads", time_threads }, { "churn", churn },	  { "spin", time_one_spin },
-		{ "park", park_until_eof },  { "serve", serve_requests },
+		{ "threads", time_threads }, { "churn", churn },
+		{ "spin", time_one_spin },   { "park", park_until_eof },
+		{ "serve", serve_requests }, { "sleepers", keep_sleepers },
 	};
 
 	if (argc > 2 && !strcmp(argv[0], "elapsed")) {
