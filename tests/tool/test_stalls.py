@@ -58,11 +58,11 @@ class Stalled(RecordingTest):
         self.assertGreater(sum(int(row[1]) for row in rows_of(text) if row[3] == "faults"), 2000)
 
     def test_intervals_pass_while_a_file_takes_nothing(self):
-        tool = self.start("kinperf", "stat", "-x,", "-e", "cs", "-I", 100, "--interval-count", 5,
+        tool = self.start("kinperf", "stat", "-j", "-e", "cs", "-I", 100, "--interval-count", 5,
                           "-o", "fifo", *IDLE)
         self.wait_for_stall(tool, "pipe_write")
         self.wait_for_command_to_end(tool)
-        self.assertRegex(self.resume(tool, 0), r"\A# started on .*\n\n.*,cs,")
+        self.assertRegex(self.resume(tool, 0), r'\A(.*"event" : "cs".*\n){2}\Z')
 
     def test_trace_keeps_its_timeout_and_then_prints_all(self):
         tool = self.start("kinperf", "trace", "--timeout", 300, *IDLE, stderr=self.full)

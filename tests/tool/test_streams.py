@@ -6,10 +6,10 @@ import os
 from counting import SPEND
 from recordings import EVERY_FAULT, RecordingTest
 
-# Notes which of its streams are open. The signal earns it a note while kinperf's file is open.
+# Notes which of its streams are open.
 LOOK_AT_STREAMS = """
 for fd in 0 1 2; do ! [ -e /proc/$$/fd/$fd ] || open=$open$fd; done
-echo $open >open; kill -USR1 $$
+echo $open >open
 """
 
 
@@ -24,8 +24,9 @@ class Streams(RecordingTest):
     def test_files_stay_valid_and_the_command_finds_its_streams_as_they_were(self):
         for redirections, still_open in ("2>&-", "01"), ("<&- >&- 2>&-", ""), ("2>/dev/full", "012"):
             with self.subTest(redirections):
-                self.run_with(redirections, "stat", "-j", "-e", "cs", "-o", "out",
-                              "sh", "-c", LOOK_AT_STREAMS, status=138)
+                # The delay earns a warning while the file is open.
+                self.run_with(redirections, "stat", "-j", "-e", "cs", "-D", "1h", "-o", "out",
+                              "sh", "-c", LOOK_AT_STREAMS)
                 self.assertEqual(json.loads((self.dir / "out").read_text())["event"], "cs")
                 self.assertEqual((self.dir / "open").read_text(), still_open + "\n")
                 self.run_with(redirections, "trace", "-o", "out", SPEND)
