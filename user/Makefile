@@ -21,10 +21,10 @@ OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKINPERF_VERSION='"$(VERSION)"' -I../uapi
 	-Wformat-security $(WERROR)
 COMPILE = $(CC) $(OWN_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-TOOL_PACKAGES := json-c ncursesw libmicrohttpd
+TOOL_PACKAGES := json-c ncursesw libmicrohttpd libelf libzstd
 packages = $(shell $(PKG_CONFIG) $1 $(TOOL_PACKAGES))$(if $(filter 0,$(.SHELLSTATUS)),,$(error \
 	the tool needs pkg-config and the development packages of $(TOOL_PACKAGES); on Debian: \
-	apt install pkgconf libjson-c-dev libncurses-dev libmicrohttpd-dev))
+	apt install pkgconf libjson-c-dev libncurses-dev libmicrohttpd-dev libelf-dev libzstd-dev))
 TOOL_FLAGS = -Itool -pthread $(call packages,--cflags)
 
 sources = $(sort $(shell find $1 -name '*.c'))

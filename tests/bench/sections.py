@@ -95,7 +95,9 @@ def recording(results: Results) -> Report:
     added = results.added
     report = Report(tool_rows(results, "record", {
         "record-thread": "thread create + join",
+        "record-thread-B": "thread, without build ids",
         "record-sample": "a sample",
+        "record-sample-B": "a sample, without build ids",
         "record-fds": "fds for events",
         "record-memory-short": "peak KiB, a short recording",
         "record-memory-long": "peak KiB, one five times as long",
@@ -103,6 +105,9 @@ def recording(results: Results) -> Report:
     report.ceiling("thread create + join: 1/10 of perf's", added("record-thread"),
                    added("record-thread", "perf") * 0.1)
     report.ceiling("a sample: perf's", added("record-sample"), added("record-sample", "perf"))
+    for row, title in ("record-thread", "thread"), ("record-sample", "a sample"):
+        report.ceiling(f"{title}: {SAME} of one without build ids", added(row),
+                       added(f"{row}-B") * SAME)
     report.ceiling("fds for events", added("record-fds"), Figure(1))
     report.ceiling(f"peak KiB, long: {SAME} of short", added("record-memory-long"),
                    added("record-memory-short") * SAME)

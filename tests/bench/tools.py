@@ -72,15 +72,16 @@ def record() -> None:
     threads = [MEASURE, "threads", str(round(1000 * SCALE))]
     spin = [MEASURE, "spin", str(round(4e9 * SCALE))]
     bare_threads, bare_spins = timings(threads), timings(spin) + timings(spin)
-    for tool in TOOLS:
-        prefix = [*driver.record(tool), "--"]
+    for tool, flags in ("perf", ""), ("kinperf", ""), ("kinperf", "-B"):
+        prefix = [*driver.record(tool), *flags.split(), "--"]
         for value, bare in zip(timings(prefix + threads), bare_threads):
-            emit("record-thread", tool, value, bare)
+            emit(f"record-thread{flags}", tool, value, bare)
         driver.count_samples(prefix + threads)
         for bare in bare_spins:
             [value] = timings(prefix + spin)
             samples = driver.count_samples(prefix + spin)
-            emit("record-sample", tool, value / samples, bare / samples)
+            emit(f"record-sample{flags}", tool, value / samples, bare / samples)
+    for tool in TOOLS:
         with held(driver.record(tool) + then_hold("true")) as pid:
             emit("record-fds", tool, event_fds(pid))
 

@@ -31,6 +31,7 @@ def passing_rounds() -> Rounds:
             if isinstance(step, Row):
                 rounds |= {(step.label or step.name, peer): [HUGE] for peer in step.peers}
     rounds |= {(row, "perf"): [HUGE] for row in ("record-thread", "record-sample", "adopt-10000")}
+    rounds |= {(row, "kinperf"): [HUGE] for row in ("record-thread-B", "record-sample-B")}
     for program in PROGRAMS:
         rounds |= {(program, peer): [0] for peer in ("bare", "perf stat", "perf record")}
     for section, figures in RELEASED.items():

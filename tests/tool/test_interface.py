@@ -16,7 +16,8 @@ FLAGS = {
         --log-fd= -m,--mmap-pages= --kill-after= -n,--null -q,--quiet --all-user --all-kernel
         {TARGET}""",
     "record": f"""-e,--event= -F,--freq= -c,--count= -g --call-graph= -m,--mmap-pages= -o,--output=
-        -q,--quiet {TARGET}""",
+        -z,--compression-level= -N,--no-buildid-cache -B,--no-buildid --buildid-dir= --all-user
+        --all-kernel -q,--quiet {TARGET}""",
     "trace": f"-e,--event= -j,--json-output -o,--output= --log-fd= -m,--mmap-pages= {TARGET}",
     "top": f"-e,--event= -I,--interval= -m,--mmap-pages= {TARGET}",
     "export": "--watch= --listen= -e,--event=",

@@ -37,9 +37,8 @@ class Symbols(RecordingTest):
                     "dd", "if=/dev/zero", "of=/dev/null", "bs=400k", "count=1")
         stacks = self.stacks()
         self.assertGreaterEqual(sum("vfs_read" in stack for stack in stacks), 99, stacks[-3:])
-        self.assertEqual(self.perf("buildid-list").split(),
-                         [self.command("perf", "buildid-list", "-k").stdout.strip(),
-                          "[kernel.kallsyms]"])
+        kernel = self.command("perf", "buildid-list", "-k").stdout.strip()
+        self.assertIn(f"{kernel} [kernel.kallsyms]\n", self.perf("buildid-list"))
 
     def test_of_an_adopted_tree(self):
         target = self.start_ready(workload("places"), 50, "wait")
@@ -61,26 +60,36 @@ class Symbols(RecordingTest):
         self.assert_places(symbols, 50, ["in_program", "in_opened_library"])
         self.assertEqual(symbols["in_thread"] + symbols["in_child"], 0)
 
-    def test_of_a_process_that_enters_a_cgroup(self):
+    def test_of_processes_that_move_into_a_cgroup_or_are_born_there(self):
         cgroup = self.new_cgroup()
-        first = self.start("cat")
-        (cgroup / "cgroup.procs").write_text(str(first.pid))
-        tool = self.start_measuring("record", *EVERY_FAULT, "-G", cgroup.name)
-        target = self.start_ready(workload("places"), 50, "wait")
-        (cgroup / "cgroup.procs").write_text(str(target.pid))
-        self.wait_until(lambda: b"libopened" in (self.dir / "perf.data").read_bytes(), "adoption")
-        self.finish(target, input="\n")
-        self.finish(first)
-        self.assertIn("adopted 1 process", self.finish(tool).stderr)
-        self.assert_places(self.symbols(), 50, set(PLACES) - {"in_child"})
+        outsider = self.start_outsider()
+        tool = self.start_measuring("record", *EVERY_FAULT, "-G", cgroup.name, "cat")
+        moved = self.start_ready(workload("places"), 50, "wait")
+        (cgroup / "cgroup.procs").write_text(str(moved.pid))
+        born = self.start(workload("born_inside"), cgroup, 50)
+        for name in b"/libopened", b"/born_inside":
+            self.wait_until(lambda: name in (self.dir / "perf.data").read_bytes(), "the mappings")
+        self.finish(moved, input="\n")
+        self.finish(born)
+        self.assertNotIn("ended before", self.finish(tool).stderr)
+        rows = self.samples("comm,pid,ip,sym")
+        self.assert_places(collections.Counter(row[3] for row in rows), 50,
+                           {*PLACES, "in_newborn"} - {"in_child"})
+        self.assertEqual({row[0] for row in rows}, {"places", "born_inside"})
+        self.assertNotIn(str(outsider.pid), {row[1] for row in rows})
 
     def test_in_a_pid_namespace(self):
         result = self.command("unshare", "--pid", "--fork", "--mount-proc",
-                              "kinperf", "record", *EVERY_FAULT, workload("places"), 20)
+                              "kinperf", "record", *EVERY_FAULT,
+                              "sh", "-c", f"echo $$; exec {workload('places')} 20")
         self.need_mmap_records(result.stderr)
+        pid = int(result.stdout)
         ids = {row[2]: row[0] for row in self.samples("pid,tid,ip,sym")}
-        self.assertEqual([ids["in_program"], ids["in_child"], ids["in_thread"]],
-                         ["2/2", "3/3", "2/4"])
+        self.assertEqual(ids["in_program"], f"{pid}/{pid}")
+        # The tool's own processes take a few of the namespace's ids.
+        later = range(pid + 1, pid + 10)
+        self.assertIn(ids["in_child"], [f"{child}/{child}" for child in later])
+        self.assertIn(ids["in_thread"], [f"{pid}/{thread}" for thread in later])
 
     def test_a_thousand_threads_with_32_fds(self):
         result = self.record(
@@ -115,7 +124,7 @@ class Stacks(RecordingTest):
 
     def test_dwarf_for_an_ordinary_user(self):
         """The default rings hold a burst of the largest samples while nobody reads them."""
-        self.allow_locked_memory((16 << 20) * os.cpu_count())
+        self.allow_locked_memory((32 << 20) * os.cpu_count())
         result = self.record("-e", "page-faults", "-c", 1, "--call-graph", " DWARF,65528",
                              self.install(workload("sorter")), "stall", **self.ordinary_user())
         self.assertIn("added :u", result.stderr)

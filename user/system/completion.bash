@@ -27,6 +27,7 @@ _kinperf_value() {
 	PID* | TID*) _kinperf_offer_item "$(cd /proc && echo [0-9]*)" ;;
 	CGROUP) mapfile -t COMPREPLY < <(cd /sys/fs/cgroup && compgen -d -- "$cur") ;;
 	FILE) _filedir ;;
+	DIR) _filedir -d ;;
 	SCOPE) _kinperf_offer -W 'tree process thread' ;;
 	SIG) _signals ;;
 	fp\|*) _kinperf_offer -W 'fp dwarf' ;;
@@ -44,7 +45,8 @@ _kinperf() {
 		return
 	fi
 	while read -r flag value; do
-		value_of[$flag]=$value
+		# A value in brackets is optional, and never the next word.
+		value_of[$flag]=${value/#\[*/}
 	done < <(_kinperf_options "$1" "${words[1]}")
 
 	for ((i = 2; i < cword; i++)); do

@@ -6,6 +6,7 @@
 
 #include "util/message.h"
 #include "diagnosis.h"
+#include "rings.h"
 
 static _Noreturn void cannot_start(const struct kinperf_error *error)
 {
@@ -34,15 +35,14 @@ struct kinperf_family *family_create(const struct kinperf_events *events,
 
 	options->size = sizeof(*options);
 	options->min_ring_size = wanted ? sysconf(_SC_PAGESIZE) : 0;
+	rings_leave_room(options);
 	family = kinperf_create(events, options, &error);
+	if (!family && error.refusal.limit == KINPERF_LIMIT_USER_LOCKED_KB)
+		die("%s%s", error.message, rings_describe_holder());
 	if (!family)
 		cannot_start(&error);
 	kinperf_get_options(family, options);
-	if (options->ring_size != wanted)
-		print_note(
-			"shrank the rings from %u to %u KiB a CPU to fit the locked-memory limit; "
-			"if records are lost, raise 'ulimit -l' or the module's max_user_locked_kb",
-			wanted / 1024, options->ring_size / 1024);
+	rings_note_size(wanted, options->ring_size);
 	return family;
 }
 

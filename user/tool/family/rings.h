@@ -13,6 +13,15 @@
 /* The bytes that -m asks for, rounded up to a power of two with a note. */
 uint32_t ring_size_of(const struct given_option *option);
 
+/* Unless -m gave their size, halve the rings until they take at most half of what may be locked. */
+void rings_leave_room(struct kinperf_options *options);
+/* Say so if the family's rings are smaller than was wanted. */
+void rings_note_size(uint32_t wanted, uint32_t size);
+/* "; " and which of the user's processes has the most ring memory, or "". Valid until the next call. */
+const char *rings_describe_holder(void);
+/* The step that gives larger rings, such as "raise -m". */
+const char *rings_advice(void);
+
 /* How many records a PERF_RECORD_LOST stands for. */
 uint64_t lost_count(const struct perf_event_header *record);
 /* Says nothing of 0. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <zstd.h>
 
 #include "family/events.h"
 #include "family/family.h"
@@ -25,6 +26,9 @@
 
 enum {
 	OPTION_CALL_GRAPH = OPTION_LONG_ONLY,
+	OPTION_BUILDID_DIR,
+	OPTION_ALL_USER,
+	OPTION_ALL_KERNEL,
 	OPTION_IGNORED
 };
 
@@ -32,6 +36,7 @@ struct parser {
 	struct record_config *config;
 	uint64_t period; /* 0 if not given, as is the next */
 	uint64_t frequency;
+	uint32_t excluded; /* KINPERF_EVENT_EXCLUDE_* for every event */
 };
 
 static const struct option_spec specs[] = {
@@ -42,16 +47,23 @@ static const struct option_spec specs[] = {
 	{ OPTION_CALL_GRAPH, "call-graph", "fp|dwarf[,SIZE]",
 	  "how; dwarf copies SIZE bytes of stack (default: 8192)" },
 	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
-	{ 'o', "output", "FILE", "where to write (default: perf.data)" },
+	{ 'o', "output", "FILE", "where to write, or - for a pipe (default: perf.data)" },
+	{ 'z', "compression-level", "[N]", "compress with zstd; -z5 gives a level (default: 1)" },
+	{ 'N', "no-buildid-cache", NULL, "do not copy programs to perf's build-id cache" },
+	{ 'B', "no-buildid", NULL, "do not record the programs' build ids either" },
+	{ OPTION_BUILDID_DIR, "buildid-dir", "DIR", "that cache (default: perf's, ~/.debug)" },
+	{ OPTION_ALL_USER, "all-user", NULL, "sample only user mode" },
+	{ OPTION_ALL_KERNEL, "all-kernel", NULL, "sample only kernel mode" },
 	{ 'q', "quiet", NULL, "leave out the closing line" },
 	/* These ask perf for what kinperf does anyway. */
-	{ 'B', "no-buildid", NULL, NULL },
-	{ 'N', "no-buildid-cache", NULL, NULL },
+	{ 'k', "clockid", "CLOCK", NULL },
 	{ 'T', "timestamp", NULL, NULL },
 	{ 'P', "period", NULL, NULL },
 	{ 'd', "data", NULL, NULL },
 	{ OPTION_IGNORED, "no-bpf-event", NULL, NULL },
 	{ OPTION_IGNORED + 1, "sample-cpu", NULL, NULL },
+	{ OPTION_IGNORED + 2, "buildid-all", NULL, NULL },
+	{ OPTION_IGNORED + 3, "buildid-mmap", NULL, NULL },
 	{},
 };
 
@@ -61,10 +73,6 @@ static const struct foreign_option foreign[] = {
 	{ 'b', "branch-any", "use -g for call chains" },
 	{ 'j', "branch-filter", "use -g for call chains" },
 	{ 's', "stat", "use 'kinperf stat --per-thread'" },
-	{ 'k', "clockid", "times are always CLOCK_MONOTONIC" },
-	{ 'z', "compression-level", "compress the file afterwards" },
-	{ 0, "all-user", "add :u to the event" },
-	{ 0, "all-kernel", "add :k to the event" },
 	{ 0, "per-thread", "use -t, or -i" },
 	{ 0, "switch-output", "use --timeout, and record again" },
 	{},
@@ -107,6 +115,20 @@ static uint64_t frequency_of(const struct given_option *option)
 	return highest ? HIGHEST_FREQUENCY : option_count(option, 1, MAX_PERIOD);
 }
 
+static void check_clock(const struct given_option *option)
+{
+	static const char *const names[] = { "mono", "monotonic", "CLOCK_MONOTONIC", "1", NULL };
+	char *word = text_trimmed(option->value);
+	const char *const *name = names;
+
+	while (*name && strcasecmp(word, *name) != 0)
+		name++;
+	if (!*name)
+		die("%s %s: kinperf's times are always CLOCK_MONOTONIC; give 'mono', or leave it out",
+		    option->flag, word);
+	free(word);
+}
+
 static void take_option(const struct given_option *option, void *context)
 {
 	struct parser *parser = context;
@@ -134,6 +156,28 @@ static void take_option(const struct given_option *option, void *context)
 		break;
 	case 'o':
 		config->path = option->value;
+		break;
+	case 'z':
+		config->compression_level =
+			option->value ? (int)option_number(option, 0, ZSTD_maxCLevel()) : 1;
+		break;
+	case 'B':
+		config->build_ids = config->fills_cache = false;
+		break;
+	case 'N':
+		config->fills_cache = false;
+		break;
+	case OPTION_BUILDID_DIR:
+		config->cache = option->value;
+		break;
+	case OPTION_ALL_USER:
+		parser->excluded |= KINPERF_EVENT_EXCLUDE_KERNEL;
+		break;
+	case OPTION_ALL_KERNEL:
+		parser->excluded |= KINPERF_EVENT_EXCLUDE_USER;
+		break;
+	case 'k':
+		check_clock(option);
 		break;
 	case 'q':
 		config->quiet = true;
@@ -199,6 +243,28 @@ static void set_sample_periods(const struct parser *parser)
 	}
 }
 
+static void set_modes(const struct parser *parser)
+{
+	const uint32_t both = KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL;
+	struct kinperf_events *events = parser->config->events;
+
+	if (parser->excluded == both)
+		die("--all-user and --all-kernel leave nothing to sample; give one of them");
+	if (parser->excluded == KINPERF_EVENT_EXCLUDE_USER &&
+	    !(module_info()->rights & KINPERF_RIGHT_PRIVILEGED))
+		die("--all-kernel takes root or CAP_PERFMON; leave it out to sample user mode");
+	for (size_t i = 0; parser->excluded && i < kinperf_events_count(events); i++) {
+		struct kinperf_event event = events_get(events, i);
+
+		event.flags |= parser->excluded;
+		if ((event.flags & both) == both)
+			die("--all-%s leaves nothing of '%s' to sample; leave out one of the filters",
+			    parser->excluded == KINPERF_EVENT_EXCLUDE_USER ? "kernel" : "user",
+			    kinperf_events_name(events, i));
+		kinperf_events_set(events, i, &event);
+	}
+}
+
 static uint32_t default_ring_size(uint32_t stack_size)
 {
 	uint32_t size = DEFAULT_RING_SIZE;
@@ -216,6 +282,9 @@ static void shape_family(struct record_config *config)
 	options->records = KINPERF_RECORDS_TASK | KINPERF_RECORDS_COMM;
 	if (info->features & KINPERF_FEATURE_MMAP_RECORDS)
 		options->records |= KINPERF_RECORDS_MMAP;
+	/* They tell of tasks that come into the cgroup from outside. */
+	if (config->target.cgroup)
+		options->records |= KINPERF_RECORDS_MEMBER;
 	if (options->sample_parts && info->rights & KINPERF_RIGHT_PRIVILEGED)
 		options->sample_parts |= KINPERF_SAMPLE_KERNEL_CHAIN;
 	if (!options->ring_size)
@@ -231,7 +300,9 @@ void record_config_parse(struct record_config *config, int argc, char **argv)
 		target_options(&config->target),
 	};
 
-	*config = (struct record_config){ .path = "perf.data" };
+	*config = (struct record_config){ .path = "perf.data",
+					  .build_ids = true,
+					  .fills_cache = true };
 	target_finish(&config->target,
 		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
 	if (parser.period && parser.frequency)
@@ -239,6 +310,7 @@ void record_config_parse(struct record_config *config, int argc, char **argv)
 	if (!config->events)
 		events_append(&config->events, "cpu-clock");
 	set_sample_periods(&parser);
+	set_modes(&parser);
 	events_prepare(config->events, NULL);
 	shape_family(config);
 }

@@ -10,6 +10,9 @@ struct record_config {
 	struct kinperf_events *events; /* each with its period or frequency */
 	struct kinperf_options options;
 	const char *path;
+	int compression_level; /* 0 for none */
+	bool build_ids, fills_cache;
+	const char *cache; /* NULL for where perf has it */
 	bool quiet;
 };
 

@@ -4,57 +4,124 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
+#include "util/alloc.h"
+#include "util/clock.h"
 #include "util/message.h"
 
-/* perf's own type: it may stop sorting what came before the previous one, and free it. */
-#define PERF_RECORD_FINISHED_ROUND 68
-
-#define WORD sizeof(uint64_t)
-#define MAX_RECORD_SIZE (UINT16_MAX / WORD * WORD)
-
-static size_t whole_records(const char *records, size_t size)
+static void begin_block(struct perf_data *data)
 {
-	size_t whole = 0;
-
-	while (size - whole >= sizeof(struct perf_event_header)) {
-		const struct perf_event_header *record = (const void *)(records + whole);
-
-		if (record->size > size - whole)
-			break;
-		whole += record->size;
-	}
-	return whole;
+	data->block = must_have(malloc(sizeof(*data->block) + BLOCK_SIZE));
+	*data->block = (struct block){};
 }
 
-void perf_data_open(struct perf_data *data, const char *path, const struct perf_origin *origin)
+void perf_data_start(struct perf_data *data, struct sink *sink, struct lookups *lookups,
+		     const struct perf_origin *origin, size_t backlog_limit)
 {
-	/* Private, as perf's are: it may hold kernel addresses and copies of stacks. */
-	struct result_format format = { .mode = 0600, .whole_bytes = whole_records };
+	*data = (struct perf_data){
+		.backlog = backlog_start(sink, lookups),
+		.lookups = lookups,
+		.backlog_limit = backlog_limit,
+		.sample_parts = origin->options->sample_parts,
+		.parents = xcalloc(NR_PARENTS, sizeof(*data->parents)),
+	};
+	begin_block(data);
+}
 
-	*data = (struct perf_data){ .sample_parts = origin->options->sample_parts };
-	perf_head_build(&data->head, origin);
-	format.head = data->head.bytes;
-	format.head_size = data->head.size;
-	format.tail = data->head.index;
-	format.tail_size = sizeof(data->head.index);
-	data->file = result_file_open(path, &format);
-	free(data->head.bytes);
-	data->head.bytes = NULL;
-	/* perf takes a file with no records for a damaged one, so end an empty round. */
-	perf_data_flush(data);
+void perf_data_end(struct perf_data *data)
+{
+	backlog_end(data->backlog);
+	for (struct lookup *lookup = data->block->mappings.first, *next; lookup; lookup = next) {
+		next = lookup->next;
+		free(lookup);
+	}
+	free(data->block);
+	free(data->parents);
+}
+
+/* As in a ring, samples give way first, since the other records are what names them. */
+static void weigh_backlog(struct perf_data *data)
+{
+	const size_t cost = backlog_cost(data->backlog), quarter = data->backlog_limit / 4;
+
+	if (data->lookups)
+		lookups_set_pace(data->lookups, cost > quarter ? LOOKUPS_HURRIED : LOOKUPS_PATIENT);
+	data->drops_samples = cost > 3 * quarter;
+	data->drops_all = cost > data->backlog_limit;
+}
+
+static void hand_on(struct perf_data *data)
+{
+	const size_t size = sizeof(*data->block) + data->block->size;
+
+	if (data->block->size) {
+		data->block->cost += size;
+		backlog_add(data->backlog, must_have(realloc(data->block, size)));
+		begin_block(data);
+	}
+	weigh_backlog(data);
 }
 
 static void *append(struct perf_data *data, size_t size)
 {
-	data->round_is_empty = false;
-	return result_file_append(data->file, size);
+	if (data->block->size + size > BLOCK_SIZE)
+		hand_on(data);
+	data->block->size += size;
+	return data->block->records + data->block->size - size;
+}
+
+static bool is_dropped(struct perf_data *data)
+{
+	data->dropped += data->drops_all;
+	return data->drops_all;
+}
+
+/* The others are anonymous memory, even those that the kernel gives an inode. */
+static bool is_of_a_file(const struct perf_map_record *record)
+{
+	static const char *const anonymous[] = { "/dev/zero", "/anon_hugepage", "/SYSV", NULL };
+
+	for (const char *const *name = anonymous; *name; name++)
+		if (!strncmp(record->path, *name, strlen(*name)))
+			return false;
+	return record->map.inode && record->path[0] == '/';
+}
+
+/* @record is the last one in the block. */
+static void look_up(struct perf_data *data, const struct perf_map_record *record, bool from_proc)
+{
+	const size_t path_size = strlen(record->path) + 1;
+	struct lookup_batch *batch = &data->block->mappings;
+	uint32_t pid = record->map.pid;
+	struct lookup *lookup;
+
+	if (!data->lookups || !is_of_a_file(record))
+		return;
+	lookup = xcalloc(1, sizeof(*lookup) + path_size);
+	lookup->offset = (const char *)record - data->block->records;
+	lookup->from_proc = from_proc;
+	lookup->mapping.map = record->map;
+	lookup->mapping.time = from_proc ? now_ns() : kinperf_record_time(&record->header);
+	for (size_t i = 0; i < MAX_ANCESTORS && pid; i++)
+		pid = lookup->mapping.ancestors[i] = data->parents[pid % NR_PARENTS];
+	memcpy(lookup->path, record->path, path_size);
+
+	*(batch->first ? &batch->last->next : &batch->first) = lookup;
+	batch->last = lookup;
+	data->block->cost += sizeof(*lookup) + path_size;
 }
 
 void perf_data_put_record(struct perf_data *data, const struct perf_event_header *record)
 {
-	memcpy(append(data, record->size), record, record->size);
+	const void *copy;
+
+	if (is_dropped(data))
+		return;
+	copy = memcpy(append(data, record->size), record, record->size);
+	if (record->type == PERF_RECORD_MMAP2)
+		look_up(data, copy, false);
 }
 
 static char *put_word(char *to, uint64_t word)
@@ -96,12 +163,16 @@ void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *f
 {
 	struct kinperf_sample_parts parts = { .size = sizeof(parts) };
 
+	if (data->drops_samples) {
+		data->dropped++;
+		return;
+	}
 	if (!data->samples++)
 		data->sample_times[0] = sample->time;
 	data->sample_times[1] = sample->time;
 
 	if (!(data->sample_parts & KINPERF_SAMPLE_USER_STACK))
-		perf_data_put_record(data, &sample->header);
+		memcpy(append(data, sample->header.size), sample, sample->header.size);
 	else if (!kinperf_parse_sample(family, sample, &parts))
 		put_stack_sample(data, sample, &parts);
 	else
@@ -109,21 +180,22 @@ void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *f
 }
 
 /* A record of @fields, then @text unless that is NULL, then @trailer. */
-static void put_made(struct perf_data *data, struct perf_event_header header, const void *fields,
-		     size_t fields_size, const char *text,
-		     const struct kinperf_record_trailer *trailer)
+static const void *put_made(struct perf_data *data, struct perf_event_header header,
+			    const void *fields, size_t fields_size, const char *text,
+			    const struct kinperf_record_trailer *trailer)
 {
 	const size_t length = text ? strnlen(text, PATH_MAX - 1) : 0;
 	const size_t text_size = text ? (length / WORD + 1) * WORD : 0;
-	char *to;
+	char *record, *to;
 
 	header.size = sizeof(header) + fields_size + text_size + sizeof(*trailer);
-	to = memset(append(data, header.size), 0, header.size);
-	to = mempcpy(to, &header, sizeof(header));
+	record = memset(append(data, header.size), 0, header.size);
+	to = mempcpy(record, &header, sizeof(header));
 	to = mempcpy(to, fields, fields_size);
 	if (text)
 		memcpy(to, text, length);
 	memcpy(to + text_size, trailer, sizeof(*trailer));
+	return record;
 }
 
 void perf_data_put_name(struct perf_data *data, uint32_t pid, uint32_t tid, const char *name,
@@ -133,59 +205,68 @@ void perf_data_put_name(struct perf_data *data, uint32_t pid, uint32_t tid, cons
 	const struct kinperf_record_trailer trailer = { .pid = pid, .tid = tid, .time = time };
 	const uint32_t ids[] = { pid, tid };
 
-	put_made(data, header, ids, sizeof(ids), name, &trailer);
+	if (!is_dropped(data))
+		put_made(data, header, ids, sizeof(ids), name, &trailer);
 }
 
-void perf_data_put_map(struct perf_data *data, uint16_t misc, const struct perf_map *map,
-		       const char *path, uint64_t time)
+void perf_data_put_user_map(struct perf_data *data, const struct perf_map *map, const char *path,
+			    uint64_t time)
 {
-	const struct perf_event_header header = { .type = PERF_RECORD_MMAP2, .misc = misc };
+	const struct perf_event_header header = {
+		.type = PERF_RECORD_MMAP2,
+		.misc = PERF_RECORD_MISC_USER |
+			(map->protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA),
+	};
 	const struct kinperf_record_trailer trailer = {
 		.pid = map->pid,
 		.tid = map->tid,
 		.time = time,
 	};
 
-	put_made(data, header, map, sizeof(*map), path, &trailer);
+	if (!is_dropped(data))
+		look_up(data, put_made(data, header, map, sizeof(*map), path, &trailer), true);
 }
 
-void perf_data_put_lost(struct perf_data *data, uint64_t count, uint64_t time)
+/* In the older of the two forms, where some readers look for the kernel. */
+void perf_data_put_kernel_map(struct perf_data *data, const struct perf_map *map, const char *path)
+{
+	const struct perf_event_header header = { PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0 };
+
+	put_made(data, header, map, offsetof(struct perf_map, major), path,
+		 &(struct kinperf_record_trailer){ .pid = map->pid });
+}
+
+void perf_data_set_parent(struct perf_data *data, uint32_t pid, uint32_t parent)
+{
+	if (pid != parent)
+		data->parents[pid % NR_PARENTS] = parent;
+}
+
+bool perf_data_has_mappings(const struct perf_data *data)
+{
+	return data->block->mappings.first;
+}
+
+static void announce_losses(struct perf_data *data, uint64_t more, uint64_t time)
 {
 	const struct perf_event_header header = { .type = PERF_RECORD_LOST };
 	const struct kinperf_record_trailer trailer = { .time = time };
-	const uint64_t id_and_count[] = { 0, count };
+	const uint64_t id_and_count[] = { 0, data->dropped - data->announced_drops + more };
 
-	put_made(data, header, id_and_count, sizeof(id_and_count), NULL, &trailer);
+	if (id_and_count[1])
+		put_made(data, header, id_and_count, sizeof(id_and_count), NULL, &trailer);
+	data->announced_drops = data->dropped;
 }
 
-bool perf_data_flush(struct perf_data *data)
+void perf_data_flush(struct perf_data *data, uint64_t time)
 {
-	const struct perf_event_header round_end = {
-		.type = PERF_RECORD_FINISHED_ROUND,
-		.size = sizeof(round_end),
-	};
-	uint64_t data_size;
-
-	if (!data->round_is_empty) {
-		perf_data_put_record(data, &round_end);
-		data->round_is_empty = true;
-		result_file_flush(data->file);
-		data_size = result_file_end(data->file) - data->head.size;
-		result_file_patch(data->file, offsetof(struct perf_header, data.size), &data_size,
-				  sizeof(data_size));
-	}
-	return result_file_flush(data->file);
+	if (!data->drops_samples)
+		announce_losses(data, 0, time);
+	hand_on(data);
 }
 
-uint64_t perf_data_finish(struct perf_data *data)
+void perf_data_finish(struct perf_data *data, uint64_t lost, uint64_t time)
 {
-	perf_data_flush(data);
-	/* Only now: while records are written over the index, a kill must not leave it promised. */
-	if (result_file_has_tail(data->file)) {
-		result_file_patch(data->file, data->head.sample_times_offset, data->sample_times,
-				  sizeof(data->sample_times));
-		result_file_patch(data->file, offsetof(struct perf_header, features),
-				  &data->head.features, sizeof(data->head.features));
-	}
-	return result_file_end(data->file) + sizeof(data->head.index);
+	announce_losses(data, lost, time);
+	hand_on(data);
 }

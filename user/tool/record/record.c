@@ -1,27 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kinperf record: move a family's records from its rings into a perf.data. */
+/* kinperf record: move a family's records from its rings into a recording. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "commands.h"
-#include "family/events.h"
 #include "family/family.h"
 #include "family/rings.h"
 #include "run/run.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "config.h"
-#include "kernel_maps.h"
+#include "recording.h"
 #include "user_maps.h"
 
-/* Without MMAP records: often enough to find most processes still there. */
-#define PROC_POLL_INTERVAL (50 * NSEC_PER_MSEC)
-/* Otherwise only so that a slow recording reaches its file before kinperf can be killed. */
+/*
+ * A new mapping wakes nobody, but its file is best found while its process lives. So the rings are
+ * read often after a mapping, and less often the longer none has come.
+ */
+#define SHORTEST_TICK (10 * NSEC_PER_MSEC)
+#define LONGEST_TICK (50 * NSEC_PER_MSEC)
+/* So that a slow recording reaches its file before kinperf can be killed. */
 #define FLUSH_INTERVAL NSEC_PER_SEC
 
 struct recorder {
-	struct perf_data data;
+	struct recording recording;
 	struct user_maps *maps;
 	bool has_mmap_records;
+	bool adapts_ticks;
+	bool saw_newcomer; /* a mapping or a cgroup's new member, since the last tick */
+	uint64_t unflushed_ns;
 	uint64_t last_time; /* of the records so far */
 	uint64_t announced_losses;
 };
@@ -29,9 +35,14 @@ struct recorder {
 static void take_sample(struct recorder *recorder, const struct kinperf_family *family,
 			const struct kinperf_sample *sample)
 {
+	struct recording *recording = &recorder->recording;
+
 	if (!recorder->has_mmap_records)
 		user_maps_cover(recorder->maps, sample);
-	perf_data_put_sample(&recorder->data, family, sample);
+	if ((sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+		kernel_maps_mark(&recording->kernel, sample,
+				 recording->data.sample_parts & KINPERF_SAMPLE_KERNEL_CHAIN);
+	perf_data_put_sample(&recording->data, family, sample);
 	recorder->last_time = sample->time;
 }
 
@@ -39,29 +50,48 @@ static void take_other(struct recorder *recorder, const struct kinperf_family *f
 		       const struct perf_event_header *record)
 {
 	recorder->last_time = kinperf_record_time(record);
-	if (record->type == KINPERF_RECORD_FAILURE)
+	if (record->type == PERF_RECORD_MMAP2 || record->type == KINPERF_RECORD_MEMBER_BIRTH)
+		recorder->saw_newcomer = true;
+	else if (record->type == KINPERF_RECORD_FAILURE)
 		warn_of_failure(family, record);
-	/* perf gives up at a type that it does not know. */
-	if (record->type >= KINPERF_RECORD_MEMBER_BIRTH)
-		return;
-	if (record->type == PERF_RECORD_LOST)
+	else if (record->type == PERF_RECORD_LOST && !recorder->recording.data.drops_all)
 		recorder->announced_losses += lost_count(record);
-	perf_data_put_record(&recorder->data, record);
+	/* perf gives up at a type that it does not know. */
+	if (record->type < KINPERF_RECORD_MEMBER_BIRTH)
+		perf_data_put_record(&recorder->recording.data, record);
 	user_maps_follow(recorder->maps, record);
+}
+
+static void take_records(struct recorder *recorder, struct kinperf_family *family)
+{
+	const struct perf_event_header *record;
+
+	while ((record = family_next_record(family))) {
+		if (record->type == PERF_RECORD_SAMPLE)
+			take_sample(recorder, family, (const void *)record);
+		else
+			take_other(recorder, family, record);
+	}
+}
+
+static void flush(struct recorder *recorder)
+{
+	perf_data_flush(&recorder->recording.data, recorder->last_time);
+	recorder->unflushed_ns = 0;
+}
+
+static enum run_verdict verdict(const struct recorder *recorder)
+{
+	return sink_has_failed(recorder->recording.sink) ? RUN_STOP : RUN_CONTINUE;
 }
 
 static enum run_verdict drain(struct run *run)
 {
 	struct recorder *recorder = run->context;
-	const struct perf_event_header *record;
 
-	while ((record = family_next_record(run->family))) {
-		if (record->type == PERF_RECORD_SAMPLE)
-			take_sample(recorder, run->family, (const void *)record);
-		else
-			take_other(recorder, run->family, record);
-	}
-	return perf_data_flush(&recorder->data) ? RUN_CONTINUE : RUN_STOP;
+	take_records(recorder, run->family);
+	flush(recorder);
+	return verdict(recorder);
 }
 
 static enum run_verdict tick(struct run *run)
@@ -70,7 +100,16 @@ static enum run_verdict tick(struct run *run)
 
 	if (!recorder->has_mmap_records)
 		user_maps_expire(recorder->maps);
-	return drain(run);
+	take_records(recorder, run->family);
+	recorder->unflushed_ns += run->tick_ns;
+	if (recorder->unflushed_ns >= FLUSH_INTERVAL ||
+	    perf_data_has_mappings(&recorder->recording.data))
+		flush(recorder);
+	if (recorder->adapts_ticks)
+		run->tick_ns = recorder->saw_newcomer ? SHORTEST_TICK :
+							MIN(run->tick_ns * 5 / 4, LONGEST_TICK);
+	recorder->saw_newcomer = false;
+	return verdict(recorder);
 }
 
 static enum run_verdict attached(struct run *run)
@@ -84,10 +123,10 @@ static enum run_verdict attached(struct run *run)
 
 static enum run_verdict started(struct run *run)
 {
-	const struct recorder *recorder = run->context;
+	struct recorder *recorder = run->context;
 
-	result_file_publish(recorder->data.file);
-	return RUN_CONTINUE;
+	sink_publish(recorder->recording.sink);
+	return drain(run);
 }
 
 static const struct run_hooks hooks = {
@@ -98,33 +137,19 @@ static const struct run_hooks hooks = {
 	.failure = drain,
 };
 
-static bool samples_kernel(const struct record_config *config)
+static void follow_mappings(struct recorder *recorder, struct run *run,
+			    const struct record_config *config)
 {
-	for (size_t i = 0; i < kinperf_events_count(config->events); i++)
-		if (!(events_get(config->events, i).flags & KINPERF_EVENT_EXCLUDE_KERNEL))
-			return true;
-	return false;
-}
-
-static void open_recording(struct recorder *recorder, const struct record_config *config,
-			   const struct kinperf_family *family, char *const *argv)
-{
-	const struct perf_origin origin = {
-		.events = config->events,
-		.options = &config->options,
-		.user_regs_mask = kinperf_layout(family)->user_regs_mask,
-		.samples_kernel = samples_kernel(config),
-		.argv = argv,
-	};
-
-	perf_data_open(&recorder->data, config->path, &origin);
+	recorder->maps = user_maps_new(&recorder->recording.data, config->options.records);
 	recorder->has_mmap_records = config->options.records & KINPERF_RECORDS_MMAP;
-	recorder->maps = user_maps_new(&recorder->data, recorder->has_mmap_records);
-	if (!recorder->has_mmap_records)
+	if (!recorder->has_mmap_records) {
 		print_warning("this kernel does not report new mappings, so they are read from "
 			      "/proc/PID/maps; short-lived processes will have no symbols");
-	if (origin.samples_kernel)
-		kernel_maps_write(&recorder->data);
+		run->tick_ns = LONGEST_TICK;
+		return;
+	}
+	recorder->adapts_ticks = config->build_ids || config->target.cgroup;
+	run->tick_ns = recorder->adapts_ticks ? SHORTEST_TICK : FLUSH_INTERVAL;
 }
 
 static void report_throttling(const struct kinperf_family *family)
@@ -138,46 +163,64 @@ static void report_throttling(const struct kinperf_family *family)
 			      (uint64_t)module_info()->limits[KINPERF_LIMIT_SAMPLE_RATE]);
 }
 
-static void finish_recording(struct recorder *recorder, const struct run *run, bool quiet)
+static void report_losses(const struct kinperf_family *family, uint64_t dropped)
 {
-	struct perf_data *data = &recorder->data;
+	const uint64_t lost = kinperf_lost_records(family);
+
+	warn_of_lost_records(lost);
+	if (lost && kinperf_nr_events(family) > 1)
+		print_note("samples are also lost when too many large ones are due at the same "
+			   "instant; if larger rings do not help, sample fewer events");
+	if (dropped)
+		print_warning("dropped %" PRIu64 " record%s, as the output did not keep up; write "
+			      "to a faster disk or reader, or sample less often",
+			      dropped, plural(dropped));
+}
+
+static void finish(struct recorder *recorder, const struct run *run)
+{
 	const uint64_t lost = kinperf_lost_records(run->family);
-	uint64_t size;
 
 	/* A ring announces a loss with its next record, and there may have been none. */
-	if (lost > recorder->announced_losses)
-		perf_data_put_lost(data, lost - recorder->announced_losses, recorder->last_time);
-	size = perf_data_finish(data);
-
+	perf_data_finish(&recorder->recording.data, lost - MIN(lost, recorder->announced_losses),
+			 recorder->last_time);
+	recording_complete(&recorder->recording);
 	run_report(run);
 	user_maps_report(recorder->maps);
 	report_throttling(run->family);
-	warn_of_lost_records(lost);
-	if (lost && kinperf_nr_events(run->family) > 1)
-		print_note(
-			"samples are also lost when too many large ones are due at the same instant; if -m does not help, sample fewer events");
-	if (!quiet && result_file_flush(data->file))
-		print_note("%" PRIu64 " sample%s, %" PRIu64 " lost, %.3f MB in %s", data->samples,
-			   plural(data->samples), lost, (double)size / 1e6,
-			   result_file_path(data->file));
+	report_losses(run->family, recorder->recording.data.dropped);
+}
+
+static void print_closing_line(const struct recording *recording, uint64_t lost)
+{
+	const struct perf_data *data = &recording->data;
+
+	print_note("%" PRIu64 " sample%s, %" PRIu64 " lost, %.3f MB in %s", data->samples,
+		   plural(data->samples), lost + data->dropped,
+		   (double)sink_size(recording->sink) / 1e6, sink_name(recording->sink));
 }
 
 int record_main(int argc, char **argv)
 {
 	struct record_config config;
 	struct recorder recorder = {};
+	struct recording *const recording = &recorder.recording;
 	struct run run = { .target = &config.target, .hooks = &hooks, .context = &recorder };
 	int status;
 
 	record_config_parse(&config, argc, argv);
+	recording_prepare(recording, &config);
 	run.family = family_create(config.events, &config.options);
-	open_recording(&recorder, &config, run.family, argv);
-	run.tick_ns = recorder.has_mmap_records ? FLUSH_INTERVAL : PROC_POLL_INTERVAL;
+	recording_open(recording, &config, run.family, argv);
+	follow_mappings(&recorder, &run, &config);
 
 	status = run_target(&run);
 	if (run.began)
-		finish_recording(&recorder, &run, config.quiet);
-	if (!result_file_close(recorder.data.file))
+		finish(&recorder, &run);
+	recording_end(recording);
+	if (run.began && !config.quiet && !sink_has_failed(recording->sink))
+		print_closing_line(recording, kinperf_lost_records(run.family));
+	if (!sink_close(recording->sink))
 		status = EXIT_OWN_FAILURE;
 
 	user_maps_free(recorder.maps);

@@ -13,6 +13,7 @@
 #include "family/family.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "proc_maps.h"
 
 #define NR_PIDS (4 * 1024 * 1024) /* the kernel's PID_MAX_LIMIT */
 
@@ -24,8 +25,10 @@ struct id_set {
 struct user_maps {
 	struct perf_data *data;
 	bool has_mmap_records;
+	bool has_member_records;
 	bool proc_is_ours; /* it shows this pid namespace */
 	uint64_t unreadable; /* times that a living process could not be read */
+	uint64_t missed; /* processes that ended before they could be read */
 	uint64_t listing_time;
 	struct id_set named; /* threads whose names the file has */
 	struct id_set mapped; /* processes whose mappings it has */
@@ -36,6 +39,12 @@ struct task_record {
 	struct perf_event_header header;
 	uint32_t pid, parent_pid, tid, parent_tid;
 	uint64_t time;
+};
+
+struct comm_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	char name[];
 };
 
 static bool has(const struct id_set *set, uint32_t id)
@@ -57,12 +66,13 @@ static bool proc_shows_own_namespace(void)
 	       strtol(link, NULL, 10) == getpid();
 }
 
-struct user_maps *user_maps_new(struct perf_data *data, bool has_mmap_records)
+struct user_maps *user_maps_new(struct perf_data *data, uint32_t records)
 {
 	struct user_maps *maps = xcalloc(1, sizeof(*maps));
 
 	maps->data = data;
-	maps->has_mmap_records = has_mmap_records;
+	maps->has_mmap_records = records & KINPERF_RECORDS_MMAP;
+	maps->has_member_records = records & KINPERF_RECORDS_MEMBER;
 	maps->proc_is_ours = proc_shows_own_namespace();
 	return maps;
 }
@@ -86,31 +96,14 @@ static FILE *open_in_proc(struct user_maps *maps, uint32_t tid, const char *name
 
 static void write_map(struct perf_data *data, struct perf_map map, char *line, uint64_t time)
 {
-	uint16_t misc = PERF_RECORD_MISC_USER;
-	char access[5];
-	int path_offset;
-	uint64_t end;
-	char *path;
+	const char *path = proc_maps_parse(line, &map);
 
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &map.start,
-		   &end, access, &map.offset, &map.major, &map.minor, &map.inode,
-		   &path_offset) != 7)
+	if (!path || !strcmp(path, "[vsyscall]"))
 		return;
 	/* perf finds the tables that it unwinds a stack by in a file's other mappings. */
-	if (!strchr(access, 'x') && !(map.inode && data->sample_parts & KINPERF_SAMPLE_USER_STACK))
-		return;
-	path = line + path_offset;
-	path[strcspn(path, "\n")] = '\0';
-	if (!strcmp(path, "[vsyscall]"))
-		return;
-	map.length = end - map.start;
-	map.protection = (strchr(access, 'r') ? PROT_READ : 0) |
-			 (strchr(access, 'w') ? PROT_WRITE : 0) |
-			 (strchr(access, 'x') ? PROT_EXEC : 0);
-	map.flags = strchr(access, 's') ? MAP_SHARED : MAP_PRIVATE;
-	if (!(map.protection & PROT_EXEC))
-		misc |= PERF_RECORD_MISC_MMAP_DATA;
-	perf_data_put_map(data, misc, &map, *path ? path : "//anon", time);
+	if (map.protection & PROT_EXEC ||
+	    (map.inode && data->sample_parts & KINPERF_SAMPLE_USER_STACK))
+		perf_data_put_user_map(data, &map, *path ? path : "//anon", time);
 }
 
 /* Read through thread @tid, since a leader that has exited shows none. False if none was there. */
@@ -136,21 +129,31 @@ static bool write_maps(struct user_maps *maps, uint32_t pid, uint32_t tid, uint6
 	return found;
 }
 
-static void write_name(struct user_maps *maps, uint32_t pid, uint32_t tid, uint64_t time)
+static bool read_name(struct user_maps *maps, uint32_t tid, char name[KINPERF_NAME_SIZE])
 {
 	FILE *file = open_in_proc(maps, tid, "comm");
-	char name[KINPERF_NAME_SIZE];
 	size_t length;
 
 	if (!file)
-		return;
-	length = fread(name, 1, sizeof(name), file);
+		return false;
+	length = fread(name, 1, KINPERF_NAME_SIZE, file);
 	fclose(file);
-	if (length) {
+	if (length)
 		name[length - 1] = '\0'; /* the newline */
-		perf_data_put_name(maps->data, pid, tid, name, time);
-		assign(&maps->named, tid, true);
-	}
+	return length;
+}
+
+static void write_name(struct user_maps *maps, uint32_t pid, uint32_t tid, const char *name,
+		       uint64_t time)
+{
+	perf_data_put_name(maps->data, pid, tid, name, time);
+	assign(&maps->named, tid, true);
+}
+
+static void cover_process(struct user_maps *maps, uint32_t pid, uint32_t tid, uint64_t time)
+{
+	if (!has(&maps->mapped, pid))
+		assign(&maps->mapped, pid, write_maps(maps, pid, tid, time));
 }
 
 static int add_member(const struct kinperf_member *member, void *context)
@@ -160,13 +163,10 @@ static int add_member(const struct kinperf_member *member, void *context)
 
 	if (!member->pid)
 		return 0;
-	if (!has(&maps->named, member->tid)) {
-		perf_data_put_name(maps->data, member->pid, member->tid, member->name, time);
-		assign(&maps->named, member->tid, true);
-	}
-	if (!has(&maps->mapped, member->pid))
-		assign(&maps->mapped, member->pid,
-		       write_maps(maps, member->pid, member->tid, time));
+	perf_data_set_parent(maps->data, member->pid, member->ppid);
+	if (!has(&maps->named, member->tid))
+		write_name(maps, member->pid, member->tid, member->name, time);
+	cover_process(maps, member->pid, member->tid, time);
 	return 0;
 }
 
@@ -176,38 +176,81 @@ void user_maps_add_members(struct user_maps *maps, struct kinperf_family *family
 	family_visit_members(family, add_member, maps);
 }
 
+/*
+ * A task that has another name by now has probably run another program, whose mappings must not
+ * name the earlier samples. Its COMM record is still to come.
+ */
+static void cover_if_named(struct user_maps *maps, uint32_t pid, uint32_t tid, const char *name,
+			   uint64_t time)
+{
+	char now[KINPERF_NAME_SIZE];
+
+	if (pid && !has(&maps->mapped, pid) && (!read_name(maps, tid, now) || !strcmp(now, name)))
+		cover_process(maps, pid, tid, time);
+}
+
 /* perf gives a child what it knows of the parent, which is nothing if that exited too soon. */
 static void follow_birth(struct user_maps *maps, const struct task_record *birth)
 {
-	bool mapped = has(&maps->mapped, birth->parent_pid);
+	char name[KINPERF_NAME_SIZE];
 
-	if (!mapped && maps->has_mmap_records)
-		mapped = write_maps(maps, birth->pid, birth->tid, birth->time);
-	assign(&maps->mapped, birth->pid, mapped);
+	perf_data_set_parent(maps->data, birth->pid, birth->parent_pid);
+	assign(&maps->mapped, birth->pid, has(&maps->mapped, birth->parent_pid));
 	assign(&maps->named, birth->tid, has(&maps->named, birth->parent_tid));
-	if (!has(&maps->named, birth->tid))
-		write_name(maps, birth->pid, birth->tid, birth->time);
+	/* The member record that follows has the name that it was born with. */
+	if (maps->has_member_records)
+		return;
+	if (maps->has_mmap_records)
+		cover_process(maps, birth->pid, birth->tid, birth->time);
+	if (!has(&maps->named, birth->tid) && read_name(maps, birth->tid, name))
+		write_name(maps, birth->pid, birth->tid, name, birth->time);
+}
+
+/* One that comes into a cgroup from outside has mappings already, of which there is no record. */
+static void follow_member(struct user_maps *maps, const struct kinperf_member_record *birth)
+{
+	const struct kinperf_member *member = &birth->member;
+	const uint64_t time = kinperf_record_time(&birth->header);
+
+	perf_data_set_parent(maps->data, member->pid, member->ppid);
+	if (!has(&maps->named, member->tid))
+		write_name(maps, member->pid, member->tid, member->name, time);
+	cover_if_named(maps, member->pid, member->tid, member->name, time);
+}
+
+static void follow_name(struct user_maps *maps, const struct comm_record *record)
+{
+	assign(&maps->named, record->tid, true);
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+		assign(&maps->mapped, record->pid, maps->has_mmap_records);
+	else if (maps->has_member_records)
+		cover_if_named(maps, record->pid, record->tid, record->name,
+			       kinperf_record_time(&record->header));
+}
+
+static void follow_exit(struct user_maps *maps, const struct task_record *task)
+{
+	assign(&maps->named, task->tid, false);
+	if (task->pid != task->tid)
+		return;
+	maps->missed += maps->has_mmap_records && task->pid && !has(&maps->mapped, task->pid);
+	assign(&maps->mapped, task->pid, false);
 }
 
 void user_maps_follow(struct user_maps *maps, const struct perf_event_header *record)
 {
-	const struct task_record *task = (const void *)record;
-	const struct kinperf_record_trailer *trailer;
-
 	switch (record->type) {
 	case PERF_RECORD_FORK:
-		follow_birth(maps, task);
+		follow_birth(maps, (const void *)record);
+		break;
+	case KINPERF_RECORD_MEMBER_BIRTH:
+		follow_member(maps, (const void *)record);
 		break;
 	case PERF_RECORD_COMM:
-		trailer = kinperf_record_trailer(record);
-		assign(&maps->named, trailer->tid, true);
-		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-			assign(&maps->mapped, trailer->pid, maps->has_mmap_records);
+		follow_name(maps, (const void *)record);
 		break;
 	case PERF_RECORD_EXIT:
-		assign(&maps->named, task->tid, false);
-		if (task->pid == task->tid)
-			assign(&maps->mapped, task->pid, false);
+		follow_exit(maps, (const void *)record);
 		break;
 	}
 }
@@ -229,6 +272,11 @@ void user_maps_expire(struct user_maps *maps)
 
 void user_maps_report(const struct user_maps *maps)
 {
+	if (maps->missed)
+		print_warning("%" PRIu64
+			      " process%s ended before kinperf could read /proc/PID/maps, "
+			      "so any samples there have no symbols",
+			      maps->missed, maps->missed == 1 ? "" : "es");
 	if (!maps->unreadable)
 		return;
 	print_warning("some samples will have no symbols, as /proc/PID/maps could not be read; %s",

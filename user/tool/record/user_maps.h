@@ -7,13 +7,13 @@
 
 struct user_maps;
 
-/* Without @has_mmap_records, /proc is the only source, and is read for each sampled process. */
-struct user_maps *user_maps_new(struct perf_data *data, bool has_mmap_records);
+/* @records are the family's. Without MMAP records, /proc is read for each sampled process. */
+struct user_maps *user_maps_new(struct perf_data *data, uint32_t records);
 void user_maps_free(struct user_maps *maps);
 
 /* Record the names and mappings of the members that the file does not know yet. May die. */
 void user_maps_add_members(struct user_maps *maps, struct kinperf_family *family, uint64_t time);
-/* Call it after writing each record that is not a sample. */
+/* Call it for each record that is not a sample, after writing it. */
 void user_maps_follow(struct user_maps *maps, const struct perf_event_header *record);
 
 /* Without MMAP records: call the first before writing a sample, and the second now and then. */

@@ -161,12 +161,13 @@ static void describe_to_getopt(const struct parser *parser, char *letters, struc
 		const struct option_spec *spec = &parser->known[i].spec;
 		int argument = spec->value_name ? required_argument : no_argument;
 
-		if (parser->known[i].advice)
+		if (parser->known[i].advice || (spec->value_name && spec->value_name[0] == '['))
 			argument = optional_argument;
 		if (has_letter(spec)) {
 			*letters++ = (char)spec->key;
 			if (spec->value_name)
-				*letters++ = ':';
+				letters =
+					stpcpy(letters, argument == optional_argument ? "::" : ":");
 		}
 		if (spec->name)
 			*names++ = (struct option){ spec->name, argument, NULL,
@@ -182,7 +183,7 @@ char **parse_options(int argc, char **argv, const struct command_syntax *syntax,
 
 	collect_known(&parser, groups, nr_groups);
 
-	char *letters = xcalloc(parser.nr_known + 2, 2);
+	char *letters = xcalloc(parser.nr_known + 1, 3);
 	struct option *names = xcalloc(parser.nr_known + 1, sizeof(*names));
 
 	describe_to_getopt(&parser, letters, names);

@@ -12,7 +12,7 @@
 struct option_spec {
 	int key; /* its letter, or OPTION_LONG_ONLY and up */
 	const char *name; /* without dashes; NULL for a letter alone */
-	const char *value_name; /* NULL if it takes no value */
+	const char *value_name; /* NULL if it takes no value; in brackets if it may have none */
 	const char *help; /* NULL hides it from --help */
 };
 
