@@ -170,6 +170,14 @@ class Limits(StatTest):
         self.assertNotIn("SIGKILL", self.stat(*limit, "--kill-after", "1h", "sh", "-c",
                                               f"{spender} & wait", status=124))
 
+    def test_an_interrupt_does_not_wait_for_kill_after(self):
+        tool = self.start_ready("kinperf", "stat", "--limit", "faults=2k", "--limit-signal", "TERM",
+                                "--kill-after", "1h", "sh", "-c",
+                                "trap 'echo ready; exit' TERM; "
+                                f"(trap '' TERM; exec {SPEND} touch 2000 burn 1000000) & wait")
+        tool.send_signal(signal.SIGTERM)
+        self.assertIn("and then SIGKILL", self.finish(tool, 124).stderr)
+
     def test_killing_is_never_short_of_fds(self):
         text = self.command("prlimit", "--nofile=7", "kinperf", "stat", "--limit", "faults=2k",
                             SPEND, "breed", 100, status=124).stderr
