@@ -64,10 +64,9 @@ static void print_heading(FILE *file, const char *name, const char *help)
 		strstr(name, "_total") ? "counter" : "gauge");
 }
 
-static void print_label(FILE *file, const char *label, const char *text)
+/* @value is valid UTF-8. */
+static void print_label(FILE *file, const char *label, const char *value)
 {
-	char *value = text_as_utf8(text);
-
 	fprintf(file, "%s=\"", label);
 	for (const char *next = value; *next; next++) {
 		if (strchr("\\\"\n", *next))
@@ -75,6 +74,13 @@ static void print_label(FILE *file, const char *label, const char *text)
 		fputc(*next == '\n' ? 'n' : *next, file);
 	}
 	fputc('"', file);
+}
+
+static void print_event_label(FILE *file, const char *label, const char *event)
+{
+	char *value = text_as_utf8(event);
+
+	print_label(file, label, value);
 	free(value);
 }
 
@@ -85,7 +91,7 @@ static void print_sample(FILE *file, const struct metric *metric, const char *ta
 	fprintf(file, "kinperf_%s{", metric->name);
 	print_label(file, "target", target);
 	if (event)
-		print_label(file, ",event", event);
+		print_event_label(file, ",event", event);
 	if (strstr(metric->name, "_seconds"))
 		fprintf(file, "} %" PRIu64 ".%09" PRIu64 "\n", value / NSEC_PER_SEC,
 			value % NSEC_PER_SEC);
@@ -114,7 +120,7 @@ static void print_support(FILE *file, const struct kinperf_events *events, bool 
 {
 	for (size_t i = 0; i < kinperf_events_count(events); i++) {
 		fputs("kinperf_event_supported{", file);
-		print_label(file, "event", kinperf_events_name(events, i));
+		print_event_label(file, "event", kinperf_events_name(events, i));
 		fprintf(file, "} %d\n", supported);
 	}
 }
