@@ -153,6 +153,14 @@ static void take_option(const struct parser *parser, int code)
 	free(flag);
 }
 
+/* All of it is in brackets, unlike "[ADDR:]PORT". */
+static bool has_optional_value(const struct option_spec *spec)
+{
+	const char *name = spec->value_name;
+
+	return name && *name == '[' && name[strlen(name) - 1] == ']';
+}
+
 static void describe_to_getopt(const struct parser *parser, char *letters, struct option *names)
 {
 	/* Stop at the COMMAND, and tell a missing value from an unknown option. */
@@ -161,7 +169,7 @@ static void describe_to_getopt(const struct parser *parser, char *letters, struc
 		const struct option_spec *spec = &parser->known[i].spec;
 		int argument = spec->value_name ? required_argument : no_argument;
 
-		if (parser->known[i].advice || (spec->value_name && spec->value_name[0] == '['))
+		if (parser->known[i].advice || has_optional_value(spec))
 			argument = optional_argument;
 		if (has_letter(spec)) {
 			*letters++ = (char)spec->key;
