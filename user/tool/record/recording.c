@@ -114,8 +114,7 @@ static bool wait_for_output(const struct recording *recording)
 	struct patience patience = {};
 
 	while (backlog_cost(recording->data.backlog))
-		if (!wait_a_step(&patience, sink_size(recording->sink),
-				 interrupt_last()))
+		if (!wait_a_step(&patience, sink_size(recording->sink), interrupt_last()))
 			return false;
 	return true;
 }
