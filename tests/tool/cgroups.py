@@ -30,8 +30,17 @@ def let_perf_find_cgroups() -> None:
         (CGROUPS / "cgroup.subtree_control").write_text(change)
 
 
+def is_asleep(pid: int) -> bool:
+    return all("S (sleeping)" in (thread / "status").read_text()
+               for thread in Path(f"/proc/{pid}/task").iterdir())
+
+
 def activity(pid: int) -> tuple[int, int]:
-    """How often a process's first thread has gone to sleep, and how often it has called read()."""
-    text = "".join(Path(f"/proc/{pid}/task/{pid}", name).read_text() for name in ("status", "io"))
-    figures = dict(line.split(":", 1) for line in text.splitlines())
-    return int(figures["voluntary_ctxt_switches"]), int(figures["syscr"])
+    """How often a process's threads have gone to sleep, and how often they have called read()."""
+    sleeps = reads = 0
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        text = (thread / "status").read_text() + (thread / "io").read_text()
+        figures = dict(line.split(":", 1) for line in text.splitlines())
+        sleeps += int(figures["voluntary_ctxt_switches"])
+        reads += int(figures["syscr"])
+    return sleeps, reads

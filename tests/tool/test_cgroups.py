@@ -5,7 +5,7 @@ import signal
 import time
 
 from actors import ACTOR, CALLS, ActorTest
-from cgroups import JOBS, activity, create_anew, let_perf_find_cgroups, move, usage_ms
+from cgroups import JOBS, activity, create_anew, is_asleep, let_perf_find_cgroups, move, usage_ms
 from counting import SPEND, StatTest, counts_of, needs_perf, rows_of
 from harness import CGROUPS, workload
 
@@ -22,8 +22,11 @@ class CgroupTest(StatTest, ActorTest):
         """Returns once it waits. The cgroup must be empty, for the note that says so."""
         tool = self.start("kinperf", "stat", "-x,", "-e", CALLS, "-G", self.cgroup, *arguments)
         self.assertIn("is empty", tool.stderr.readline())
-        self.wait_until_drained(tool)
+        self.wait_until_asleep(tool)
         return tool
+
+    def wait_until_asleep(self, tool):
+        self.wait_until(lambda: is_asleep(tool.pid), "the tool to sleep")
 
     def run_jobs(self, count, calls, microseconds=0):
         self.command(JOBS, self.cgroup, count, calls, microseconds)
@@ -79,7 +82,7 @@ class Membership(CgroupTest):
         move(actor, self.cgroup)
         self.tell(actor, "spawn 20 { }")
         tool = self.start_counting()
-        self.wait_until_drained(tool)
+        self.wait_until_asleep(tool)
         before = activity(tool.pid)
         time.sleep(1)
         self.assertEqual(activity(tool.pid), before)
@@ -113,7 +116,7 @@ class Ending(CgroupTest):
             before = activity(tool.pid)
             self.run_jobs(1, 6)
             self.wait_until(lambda: activity(tool.pid) != before, "the tool to look")
-            self.wait_until_drained(tool)
+            self.wait_until_asleep(tool)
         tool.send_signal(signal.SIGINT)
         self.assertEqual(counts_of(self.finish(tool).stderr)[CALLS], 12)
 
@@ -122,7 +125,7 @@ class Ending(CgroupTest):
         move(actor, self.cgroup)
         tool = self.start_ready("kinperf", "stat", "-x,", "-e", CALLS, "--wait-all",
                                 "-G", self.cgroup, SPEND, "say", "ready")
-        self.wait_until_drained(tool)
+        self.wait_until_asleep(tool)
         self.tell(actor, "nap 200 call 9")
         self.finish(actor)
         self.assertEqual(counts_of(self.finish(tool).stderr)[CALLS], 9)
@@ -133,7 +136,7 @@ class Ending(CgroupTest):
         tool = self.start_inside(self.cgroup, "kinperf", "stat", "-x,", "-e", CALLS,
                                  "-G", self.cgroup)
         self.assertIn("kinperf is itself in", tool.stderr.readline())
-        self.wait_until_drained(tool)
+        self.wait_until_asleep(tool)
         self.tell(actor, "nap 600 call 9")
         move(actor, CGROUPS)
         self.assertEqual(counts_of(self.finish(tool).stderr)[CALLS], 9)
@@ -150,7 +153,7 @@ class Restarts(CgroupTest):
     def resume(self):
         """Returns once the tool has dealt with what happened while it was stalled."""
         self.tool.send_signal(signal.SIGCONT)
-        self.wait_until_drained(self.tool)
+        self.wait_until_asleep(self.tool)
 
     def test_a_cgroup_that_is_created_anew_is_counted(self):
         self.stall(self.tool)

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from actors import ACTOR, CALLS
-from cgroups import JOBS, activity, create_anew, move, usage_ms
+from cgroups import JOBS, activity, create_anew, is_asleep, move, usage_ms
 from exporters import ExportTest
 from harness import CGROUPS, ORDINARY_ID, SCALE
 
@@ -39,8 +39,7 @@ class Cgroups(TargetTest):
         cgroup = self.new_cgroup()
         move(self.start_actor(), cgroup)
         self.start_export(f"a=cgroup:{cgroup}", "b=cgroup:no/such", "c=cgroup:absent.service")
-        status = Path(f"/proc/{self.export.pid}/status")
-        self.wait_until(lambda: "S (sleeping)" in status.read_text(), "the exporter to sleep")
+        self.wait_until(lambda: is_asleep(self.export.pid), "the exporter to sleep")
         before = activity(self.export.pid)
         time.sleep(1)
         self.assertEqual(activity(self.export.pid), before)
