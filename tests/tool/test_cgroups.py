@@ -56,6 +56,18 @@ class Membership(CgroupTest):
         self.assertEqual(counts_of(text)[CALLS], 20 * 50)
         self.assertNotIn("warning", text)
 
+    def test_wait_all_waits_for_what_the_command_has_just_put_there(self):
+        actor, procs = self.start_actor(), self.cgroup / "cgroup.procs"
+        # The kernel holds back its news of a cgroup that has just been filled and emptied.
+        tool = self.start_ready(
+            "kinperf", "stat", "-x,", "-e", CALLS, "-G", self.cgroup, "--wait-all", "sh", "-c",
+            f"echo $$ >{procs}; echo $$ >{CGROUPS}/cgroup.procs; echo {actor.pid} >{procs}; "
+            "echo ready")
+        self.wait_until_drained(tool)
+        self.tell(actor, "call 7")
+        self.finish(actor)
+        self.assertEqual(counts_of(self.finish(tool).stderr)[CALLS], 7)
+
     def test_moving_out_stops_the_count_and_moving_back_resumes_it(self):
         inner = self.new_cgroup("inner", self.cgroup)
         actor = self.start_actor()

@@ -69,6 +69,18 @@ class Cgroups(TargetTest):
         self.wait_for("adoption_errors_total", "db", 1)
         self.wait_for_line("created and removed before")
 
+    def test_another_users_unit_does_not_stand_in_for_the_systems(self):
+        manager = self.new_cgroup("user@1000.service", self.new_cgroup("user.slice"))
+        impostor = self.new_cgroup("db.service", manager)
+        self.start_export("db=cgroup:db.service")
+        self.wait_for_line("give a path")
+        self.command(JOBS, impostor, 2, 10, 0)
+        actor = self.start_actor()
+        move(actor, self.new_cgroup("db.service", self.new_cgroup("system.slice")))
+        self.wait_for("members", "db", 1)
+        self.tell(actor, "call 7")
+        self.assertEqual(self.calls("db"), 7)
+
     def test_a_unit_that_came_and_went_before_its_first_look_shows(self):
         self.start_export("job=cgroup:job.service")
         self.stall(self.export)

@@ -178,6 +178,11 @@ class Limits(StatTest):
         tool.send_signal(signal.SIGTERM)
         self.assertIn("and then SIGKILL", self.finish(tool, 124).stderr)
 
+    def test_a_signal_reaches_the_command_of_post(self):
+        tool = self.start_ready("kinperf", "stat", "--post", "echo ready; exec sleep 1000", "true")
+        tool.send_signal(signal.SIGTERM)
+        self.finish(tool, 128 + signal.SIGTERM)
+
     def test_killing_is_never_short_of_fds(self):
         text = self.command("prlimit", "--nofile=7", "kinperf", "stat", "--limit", "faults=2k",
                             SPEND, "breed", 100, status=124).stderr

@@ -50,6 +50,14 @@ class OrdinaryUser(StatTest):
         self.assertIn("1 member left the family", text)
         self.assert_between(counts_of(text)["faults:u"], 1, 1000)
 
+    def test_a_limit_ends_a_command_that_has_left_by_gaining_privilege(self):
+        setuid = shutil.copy(SPEND, self.dir / "setuid")
+        os.chmod(setuid, 0o4755)
+        for options in [], ["--limit-signal", "WINCH", "--kill-after", "0.1"]:
+            text = self.stat("-e", "faults", "--limit", "duration_time=1s", *options, setuid,
+                             "burn", 1000000, status=124, **self.user)
+            self.assertRegex(text, "(?s)SIGKILL.*had left the family")
+
     def test_rings_shrink_to_the_locked_memory_limit(self):
         def limit(kilobytes):
             return lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (kilobytes * 1024,) * 2)

@@ -24,27 +24,51 @@ void cgroup_source_start(struct cgroup_source *source, const char *name)
 	}
 }
 
-static bool heard_of_removal(const struct cgroup_source *source)
+/* What the slices have told of since they were last read. */
+struct tidings {
+	bool may_have_come;
+	bool has_gone;
+};
+
+static void read_slices(const struct cgroup_source *source, struct tidings *tidings)
 {
 	alignas(struct inotify_event) char buffer[4096];
 	const struct inotify_event *event;
-	bool heard = false;
 	ssize_t length;
 
 	while ((length = read(source->slices, buffer, sizeof(buffer))) > 0) {
 		for (ssize_t at = 0; at < length; at += (ssize_t)(sizeof(*event) + event->len)) {
 			event = (const void *)(buffer + at);
-			heard |= event->mask & IN_Q_OVERFLOW ||
-				 (event->mask & IN_DELETE &&
-				  unit_has_entry(source->name, event->name));
+
+			const bool is_unit = event->len &&
+					     unit_has_entry(source->name, event->name);
+			const bool overflowed = event->mask & IN_Q_OVERFLOW;
+
+			tidings->may_have_come |= overflowed || is_unit ||
+						  (event->len && unit_is_holder(event->name));
+			tidings->has_gone |= overflowed || (is_unit && event->mask & IN_DELETE);
 		}
 	}
-	return heard;
 }
 
-/* The watches are all made anew, since slices come and go, and before the search for no gap. */
+static void forget_absence(struct cgroup_source *source)
+{
+	free(source->absence);
+	source->absence = NULL;
+}
+
+/*
+ * Returns the inotify fd to wait on from now. A search makes the watches all anew, since slices come
+ * and go, and first, for no gap.
+ */
 static int seek_unit(struct cgroup_source *source, struct finding *finding)
 {
+	struct tidings tidings = { .may_have_come = source->slices < 0 };
+
+	read_slices(source, &tidings);
+	if (!tidings.may_have_come)
+		return source->slices;
+
 	const int slices = unit_watch_slices();
 
 	if (slices < 0)
@@ -52,8 +76,10 @@ static int seek_unit(struct cgroup_source *source, struct finding *finding)
 				  "cannot watch for the unit: %s; raise the limits in the sysctl "
 				  "fs.inotify, or name the cgroup by its path",
 				  strerror(errno));
-	source->directory = unit_directory(source->name);
-	if (source->slices >= 0 && heard_of_removal(source))
+	source->directory = unit_trusted_directory(source->name);
+	forget_absence(source);
+	read_slices(source, &tidings);
+	if (tidings.has_gone)
 		finding_add_error(finding, "its cgroup " FOLLOWER_UNSEEN);
 	return slices;
 }
@@ -89,7 +115,8 @@ bool cgroup_source_attach(struct cgroup_source *source, struct kinperf_family *f
 	/* Closing an inotify fd takes a while, so attaching comes first. */
 	if (source->directory)
 		follow(source, family, finding);
-	stop_watching(source->slices);
+	if (source->slices != slices)
+		stop_watching(source->slices);
 	source->slices = source->directory ? -1 : slices;
 	stop_watching(source->directory ? slices : -1);
 	source->has_waited = true;
@@ -102,10 +129,8 @@ bool cgroup_source_attach(struct cgroup_source *source, struct kinperf_family *f
 		finding_explain(finding, "cgroup '%s' has been removed",
 				cgroup_path(source->directory));
 	} else {
-		char *absence = unit_explain_absence(source->name);
-
-		finding_explain(finding, "%s", absence);
-		free(absence);
+		source->absence = source->absence ?: unit_explain_absence(source->name);
+		finding_explain(finding, "%s", source->absence);
 	}
 	return attached && cgroup_is_populated(source->directory);
 }
@@ -115,4 +140,5 @@ void cgroup_source_free(struct cgroup_source *source)
 	stop_watching(source->slices);
 	follower_free(source->follower);
 	free(source->directory);
+	forget_absence(source);
 }

@@ -11,6 +11,7 @@ struct cgroup_source {
 	char *directory; /* NULL until its unit has been seen, and then kept through restarts */
 	struct follower *follower; /* likewise */
 	int slices; /* while the unit is waited for, from unit_watch_slices(); otherwise -1 */
+	char *absence; /* why the unit or cgroup has not been found */
 	bool has_waited;
 };
 

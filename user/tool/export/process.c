@@ -65,6 +65,11 @@ bool process_read(struct process *process)
 	return true;
 }
 
+bool process_is_unreadable(int error)
+{
+	return error == EMFILE || error == ENFILE || error == ENOMEM;
+}
+
 bool process_is_of(const struct process *process, uid_t user)
 {
 	struct stat directory;
@@ -99,7 +104,18 @@ enum attach_outcome process_attach(const struct process *process, enum kinperf_s
 		return explain_open_failure(process->pid, finding);
 
 	/* The pidfd pins the identity, so the check cannot be overtaken by a reuse of the pid. */
-	const bool is_same = process_read(&current) && current.start_ticks == process->start_ticks;
+	errno = 0;
+
+	const bool is_read = process_read(&current);
+
+	if (!is_read && process_is_unreadable(errno)) {
+		finding_add_error(finding, "cannot look at process %d: %s; check 'ulimit -n'",
+				  process->pid, strerror(errno));
+		close(pidfd);
+		return ATTACH_FAILED;
+	}
+
+	const bool is_same = is_read && current.start_ticks == process->start_ticks;
 	const int result = is_same ? kinperf_attach_pidfd(family, pidfd, scope, &attached, &error) :
 				     -ESRCH;
 

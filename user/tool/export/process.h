@@ -27,6 +27,8 @@ bool read_start(const char *path, char *text, size_t size, struct stat *file);
 
 /* Fill in the rest from @process->pid. False if there is no such process. */
 bool process_read(struct process *process);
+/* Whether that errno of process_read() is a shortage here, and says nothing of the process. */
+bool process_is_unreadable(int error);
 /* Whether its effective user is @user. */
 bool process_is_of(const struct process *process, uid_t user);
 enum attach_outcome process_attach(const struct process *process, enum kinperf_scope scope,

@@ -72,7 +72,7 @@ static void judge(struct look *look, struct roster_entry *entry)
 
 	errno = 0;
 	if (!process_read(&entry->process)) {
-		if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+		if (process_is_unreadable(errno))
 			finding_add_error(look->finding, "cannot read /proc: %s; check 'ulimit -n'",
 					  strerror(errno));
 		else

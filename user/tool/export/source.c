@@ -63,7 +63,12 @@ static void follow_pidfile(struct root *root, const char *path, struct finding *
 			 !memcmp(&file.st_mtim, &root->written, sizeof(root->written))))
 		return;
 	*root = (struct root){ .process.pid = pid, .written = file.st_mtim };
-	process_read(&root->process);
+	errno = 0;
+	if (process_read(&root->process) || !process_is_unreadable(errno))
+		return;
+	finding_add_error(finding, "cannot look at process %d: %s; check 'ulimit -n'", pid,
+			  strerror(errno));
+	*root = (struct root){};
 }
 
 static void attach_root(struct root *root, struct kinperf_family *family, struct finding *finding)

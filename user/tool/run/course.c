@@ -61,6 +61,7 @@ void course_launch(struct course *course)
 	run->began = pid >= 0;
 	if (run->began) {
 		course->command_pid = pid;
+		run->target_pid = target_is_running(target) ? 0 : pid;
 		course->guard_at = deadline_after(run->start_ns, run->guard_ns);
 	} else {
 		run->exit_code = -pid;
@@ -107,6 +108,8 @@ void course_reap(struct course *course)
 	    wait4(course->command_pid, &run->wait_status, WNOHANG, &run->usage) <= 0)
 		return;
 	course->command_pid = 0;
+	course->has_reaped = true;
+	run->target_pid = 0;
 	course->give_up_at = NEVER;
 	run->has_usage = !target_is_running(run->target);
 	run->exit_code = run->stopped ? 0 : child_exit_code(run->wait_status);
@@ -205,8 +208,10 @@ unsigned int course_step(struct course *course, const struct pollfd sources[COUR
 
 	if (!course->run)
 		return 0;
-	if (sources[SOURCE_CGROUP].revents && attach_update(course->run))
+	/* The kernel is late to tell of tasks that the COMMAND has just put in a cgroup. */
+	if ((sources[SOURCE_CGROUP].revents || course->has_reaped) && attach_update(course->run))
 		news |= NEWS_ATTACHED;
+	course->has_reaped = false;
 	if (sources[SOURCE_CONTROL].revents)
 		handle_control(course);
 	if (sources[SOURCE_FAMILY].revents & POLLERR) {

@@ -22,6 +22,7 @@ struct course {
 	struct run *run;
 	pid_t command_pid; /* 0 if there is none, or no longer */
 	bool launched;
+	bool has_reaped; /* since the last step */
 	bool family_ended;
 	bool leaving;
 	bool held; /* by the guard */

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "util/array.h"
@@ -13,10 +14,12 @@
 #include "util/message.h"
 #include "util/stall.h"
 #include "util/thread.h"
+#include "child.h"
 #include "interrupt.h"
 
 static struct course course;
-/* Covers the course. The supervisor lets go of it only to sleep. */
+static pid_t aside_pid;
+/* Covers those two. The supervisor lets go of it only to sleep. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t thread;
 static int signal_fd = -1, news_fd = -1;
@@ -40,7 +43,7 @@ static void handle_signals(void)
 		else if (info.ssi_signo == SIGWINCH)
 			tell(NEWS_RESIZED);
 		else
-			interrupt_take(&info, course.command_pid);
+			interrupt_take(&info, course.command_pid ?: aside_pid);
 	}
 }
 
@@ -114,6 +117,26 @@ void supervisor_obey(enum run_verdict verdict)
 	if (course.run)
 		course_obey(&course, verdict);
 	unlock_and_wake();
+}
+
+bool supervisor_run_aside(char *const argv[], int *wait_status)
+{
+	siginfo_t ended;
+
+	pthread_mutex_lock(&lock);
+
+	const pid_t pid = child_spawn(NULL, argv);
+
+	aside_pid = pid < 0 ? 0 : pid;
+	pthread_mutex_unlock(&lock);
+	if (pid < 0)
+		return false;
+	/* Its pid must stay its own for as long as it may be signalled. */
+	waitid(P_PID, pid, &ended, WEXITED | WNOWAIT);
+	pthread_mutex_lock(&lock);
+	aside_pid = 0;
+	pthread_mutex_unlock(&lock);
+	return waitpid(pid, wait_status, 0) == pid;
 }
 
 int supervisor_interrupt(void)

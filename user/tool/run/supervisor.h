@@ -17,6 +17,12 @@ void supervisor_take(struct run *run);
 void supervisor_launch(void);
 void supervisor_obey(enum run_verdict verdict);
 
+/*
+ * Between runs: run @argv outside any family, pass interrupts on to it, and wait for it. Returns
+ * false if it could not be run.
+ */
+bool supervisor_run_aside(char *const argv[], int *wait_status);
+
 /* As interrupt_last(), but also if the supervisor has not yet had its turn. */
 int supervisor_interrupt(void);
 

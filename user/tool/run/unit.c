@@ -84,10 +84,14 @@ static bool has_instance(const char *template, const char *entry)
 	       !strcmp(strrchr(template, '.'), strrchr(entry, '.'));
 }
 
+bool unit_is_holder(const char *entry)
+{
+	return matches("*.slice", entry) || matches(USER_MANAGER, entry);
+}
+
 static bool holds_units(const FTSENT *entry)
 {
-	return entry->fts_level == FTS_ROOTLEVEL || matches("*.slice", entry->fts_name) ||
-	       matches(USER_MANAGER, entry->fts_name);
+	return entry->fts_level == FTS_ROOTLEVEL || unit_is_holder(entry->fts_name);
 }
 
 static void append(struct units *units, const char *path)
@@ -137,26 +141,49 @@ static struct units list_units(unit_test_fn *test, const char *name)
 	return units;
 }
 
-char *unit_directory(const char *name)
+/* The first manager counts, since its user can give any name to what lies below it. */
+static bool is_own(const char *path)
+{
+	char own[sizeof("/user@4294967295.service/")];
+
+	snprintf(own, sizeof(own), "/user@%u.service/", getuid());
+	return strstr(path, own) == strstr(path, "/user@");
+}
+
+static char *find_unit(const char *name, bool of_any_user)
 {
 	if (!strcmp(name, "-.slice"))
 		return cgroup_directory("/");
 
 	struct units units = list_units(unit_has_entry, name);
-	const char *path = units.count ? units.paths[0] : NULL;
-	size_t nr_system = 0;
+	const char *of_system = NULL, *of_user = NULL;
+	size_t nr_system = 0, nr_users = 0;
 
 	for (size_t i = 0; i < units.count; i++) {
 		if (!matches("*/" USER_MANAGER "/*", units.paths[i])) {
-			path = units.paths[i];
+			of_system = units.paths[i];
 			nr_system++;
+		} else if (of_any_user || is_own(units.paths[i])) {
+			of_user = units.paths[i];
+			nr_users++;
 		}
 	}
 
-	char *directory = (nr_system ?: units.count) == 1 ? cgroup_directory(path) : NULL;
+	char *directory = (nr_system ?: nr_users) == 1 ? cgroup_directory(of_system ?: of_user) :
+							 NULL;
 
 	free_units(&units);
 	return directory;
+}
+
+char *unit_directory(const char *name)
+{
+	return find_unit(name, true);
+}
+
+char *unit_trusted_directory(const char *name)
+{
+	return find_unit(name, false);
 }
 
 /* NULL if no unit passes @test. */

@@ -18,9 +18,13 @@ bool unit_has_entry(const char *name, const char *entry);
  * the system's unit goes before users'. A template stands for the slice of all its instances.
  */
 char *unit_directory(const char *name);
+/* Likewise, but never another user's, who could choose any name while the system's unit is down. */
+char *unit_trusted_directory(const char *name);
 /* Why @name, a path or a unit, leads to no cgroup, and what may have been meant. */
 char *unit_explain_absence(const char *name);
 
+/* Whether a directory called @entry could have units in it. */
+bool unit_is_holder(const char *entry);
 /* A new inotify fd that tells of each directory that is created where a unit could be, or -1. */
 int unit_watch_slices(void);
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "family/family.h"
 #include "run/child.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -48,26 +49,24 @@ void budget_free(struct budget *budget)
 		close(budget->spare_fd);
 }
 
-static int is_self(const struct kinperf_member *member, void *self)
+static int is_of(const struct kinperf_member *member, void *process)
 {
-	return (pid_t)member->pid == *(const pid_t *)self;
+	return (pid_t)member->pid == *(const pid_t *)process;
 }
 
-static int is_other(const struct kinperf_member *member, void *self)
+static int is_other(const struct kinperf_member *member, void *process)
 {
-	return !is_self(member, self);
+	return !is_of(member, process);
 }
 
-static bool has_member(const struct budget *budget, kinperf_member_fn *matches)
+static bool has_member(const struct budget *budget, kinperf_member_fn *matches, pid_t process)
 {
-	pid_t self = getpid();
-
-	return kinperf_list_members(budget->run->family, matches, &self) > 0;
+	return kinperf_list_members(budget->run->family, matches, &process) > 0;
 }
 
 void budget_refuse_self(const struct budget *budget)
 {
-	if (budget->config->nr_budgets && has_member(budget, is_self))
+	if (budget->config->nr_budgets && has_member(budget, is_of, getpid()))
 		die("kinperf is itself in that tree, so --limit would end it; start it from elsewhere");
 }
 
@@ -91,8 +90,19 @@ static const struct selected_event *find_passed(const struct budget *budget)
 	return NULL;
 }
 
+/* The COMMAND's pid, if it may have left the family by gaining privilege; otherwise 0. */
+static pid_t escaped_command(const struct budget *budget)
+{
+	const pid_t pid = budget->run->target_pid;
+
+	if (!pid || !family_status(budget->run->family).left_tasks)
+		return 0;
+	return has_member(budget, is_of, pid) ? 0 : pid;
+}
+
 static int signal_members(struct budget *budget, int signal)
 {
+	const pid_t escaped = escaped_command(budget);
 	struct kinperf_error error;
 
 	budget_free(budget);
@@ -102,25 +112,42 @@ static int signal_members(struct budget *budget, int signal)
 	budget->spare_fd = open_spare_fd();
 	if (result < 0)
 		print_error("%s", error.message);
-	return result;
+	if (!escaped)
+		return result;
+	if (!kill(escaped, signal))
+		return result < 0 ? result : result + 1;
+	print_error("cannot signal '%s', which has gained privilege: %m; run kinperf as root",
+		    budget->run->target->command[0]);
+	return -1;
+}
+
+/* Tasks that enter a cgroup have had no signal, and cannot be told from those that have. */
+static uint64_t count_entrants(const struct budget *budget)
+{
+	const struct kinperf_status status = family_status(budget->run->family);
+
+	return budget->run->target->cgroup ? status.born + status.moved_in : 0;
 }
 
 /* A cgroup's family never ends, and may have the tool as a member. */
-static void await_deaths(const struct budget *budget)
+static void await_deaths(const struct budget *budget, uint64_t entrants)
 {
 	const uint64_t deadline = now_ns() + DEATH_WAIT_NS;
 
-	while (!kinperf_wait(budget->run->family, DEATH_CHECK_MS) && has_member(budget, is_other) &&
+	while (!kinperf_wait(budget->run->family, DEATH_CHECK_MS) &&
+	       has_member(budget, is_other, getpid()) && count_entrants(budget) == entrants &&
 	       now_ns() < deadline)
 		continue;
 }
 
 static enum run_verdict kill_members(struct budget *budget)
 {
+	const uint64_t entrants = count_entrants(budget);
+
 	budget->nr_signalled = signal_members(budget, SIGKILL);
 	if (budget->nr_signalled < 0)
 		return RUN_LEAVE;
-	await_deaths(budget);
+	await_deaths(budget, entrants);
 	return RUN_STOP;
 }
 
@@ -129,7 +156,7 @@ static enum run_verdict follow_up(struct budget *budget, bool last)
 	if (budget->kill_at == NEVER)
 		return RUN_CONTINUE;
 	/* Tasks may yet enter an empty cgroup, but they did not pass the budget. */
-	if (!has_member(budget, is_other)) {
+	if (!has_member(budget, is_other, getpid()) && !escaped_command(budget)) {
 		budget->kill_at = NEVER;
 		return RUN_CONTINUE;
 	}
@@ -182,6 +209,10 @@ bool budget_report(const struct budget *budget)
 		print_error("the budget of --limit %s was passed; %s", budget->passed->budget_text,
 			    budget->nr_signalled ? "not every member could be signalled" :
 						   "the tree had already ended");
+	if (family_status(budget->run->family).left_tasks)
+		print_warning(
+			"tasks that had left the family, other than the command itself, got no "
+			"signal and may still run; to end them too, run kinperf as root");
 	free(signal);
 	return true;
 }

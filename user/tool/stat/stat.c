@@ -133,10 +133,7 @@ static int run_shell(const char *flag, const char *command)
 
 	if (!command)
 		return 0;
-
-	const pid_t pid = child_spawn(NULL, argv);
-
-	if (pid < 0 || waitpid(pid, &status, 0) < 0) {
+	if (!supervisor_run_aside(argv, &status)) {
 		print_error("%s could not be run; check that /bin/sh works", flag);
 		return EXIT_OWN_FAILURE;
 	}
