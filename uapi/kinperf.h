@@ -411,7 +411,7 @@ struct kinperf_member {
  * @stride: output: bytes from one entry to the next
  *
  * A task that is a member from the first page to the last is listed exactly once. Own counts are
- * no older than the call for the first page.
+ * no older than the call for the first page. A cursor may be passed again, to see who is there now.
  */
 struct kinperf_members {
 	__u32 size;

@@ -4,7 +4,7 @@
 
 SUITE(client);
 
-CASE(client, structs_have_their_frozen_sizes)
+CASE(client, structs_have_the_same_sizes_for_every_client)
 {
 	EXPECT_EQ(192, sizeof(struct kinperf_info));
 	EXPECT_EQ(48, sizeof(struct kinperf_event));
@@ -15,7 +15,7 @@ CASE(client, structs_have_their_frozen_sizes)
 	EXPECT_EQ(40, sizeof(struct kinperf_members));
 	EXPECT_EQ(16, sizeof(struct kinperf_totals));
 	EXPECT_EQ(160, sizeof(struct kinperf_mapping));
-	EXPECT_EQ(88, sizeof(struct kinperf_status));
+	EXPECT_EQ(112, sizeof(struct kinperf_status));
 	EXPECT_EQ(16, sizeof(struct kinperf_event_status));
 	EXPECT_EQ(16, sizeof(struct kinperf_slot));
 	EXPECT_EQ(16, sizeof(struct kinperf_gap));

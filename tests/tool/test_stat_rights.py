@@ -63,8 +63,9 @@ class OrdinaryUser(StatTest):
             return lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (kilobytes * 1024,) * 2)
 
         arguments = ["stat", "--per-comm", self.spend]
+        # Default rings take half of the limit at most, and leave the rest to other commands.
         text = self.kinperf(*arguments, preexec_fn=limit(40 * os.cpu_count()), **self.user).stderr
-        self.assertRegex(text, r"shrank the rings from \d+ to 32 KiB(.|\n)*\n spend  ")
+        self.assertRegex(text, r"shrank the rings from \d+ to 16 KiB(.|\n)*\n spend  ")
         self.assert_refused(arguments, "ulimit -l", preexec_fn=limit(0), **self.user)
 
     def test_without_the_device_the_next_step_is_named(self):

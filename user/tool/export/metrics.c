@@ -67,11 +67,18 @@ static void print_heading(FILE *file, const char *name, const char *help)
 /* @value is valid UTF-8. */
 static void print_label(FILE *file, const char *label, const char *value)
 {
-	fprintf(file, "%s=\"", label);
-	for (const char *next = value; *next; next++) {
-		if (strchr("\\\"\n", *next))
-			fputc('\\', file);
-		fputc(*next == '\n' ? 'n' : *next, file);
+	fputs(label, file);
+	fputs("=\"", file);
+	while (*value) {
+		const size_t plain = strcspn(value, "\\\"\n");
+
+		fwrite(value, 1, plain, file);
+		value += plain;
+		if (!*value)
+			break;
+		fputc('\\', file);
+		fputc(*value == '\n' ? 'n' : *value, file);
+		value++;
 	}
 	fputc('"', file);
 }

@@ -3,9 +3,10 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
-#include "thread.h"
+#include "util/thread.h"
 
 /* No file has that path, so a reader cannot take another file's names for this one's. */
 #define UNIDENTIFIED " (unidentified)"
@@ -108,7 +109,7 @@ struct backlog *backlog_start(struct sink *sink, struct lookups *lookups)
 	backlog->lookups = lookups;
 	pthread_mutex_init(&backlog->lock, NULL);
 	pthread_cond_init(&backlog->changed, NULL);
-	backlog->thread = start_thread(write_blocks, backlog);
+	backlog->thread = thread_start(write_blocks, backlog);
 	return backlog;
 }
 

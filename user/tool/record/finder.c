@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A supervisor keeps one worker alive, and replaces it when a question is abandoned. The worker
+ * A keeper holds one worker alive, and replaces it when a question is abandoned. The worker
  * answers the questions, and forks a child for each copy, so that no answer waits for one.
  */
 #include "finder.h"
@@ -29,12 +29,12 @@ struct question {
 };
 
 struct answer {
-	uint64_t serial; /* 0 from the supervisor: the worker has crashed or was killed */
+	uint64_t serial; /* 0 from the keeper: the worker has crashed or was killed */
 	struct finding finding;
 };
 
 struct finder {
-	pid_t supervisor; /* also the process group */
+	pid_t keeper; /* also the process group */
 	int socket;
 	uint64_t serial;
 	struct copies *copies; /* NULL without a cache */
@@ -124,7 +124,7 @@ static bool watch(const struct finder *finder, pid_t worker)
 	return true;
 }
 
-static _Noreturn void supervise(struct finder *finder)
+static _Noreturn void keep(struct finder *finder)
 {
 	const struct answer lost_worker = { .finding.error = EIO };
 	sigset_t all;
@@ -158,13 +158,13 @@ struct finder *finder_start(struct copies *copies)
 		die("cannot prepare to read build ids: %m; raise 'ulimit -n', or add -B");
 	finder->copies = copies;
 	finder->socket = sockets[1];
-	finder->supervisor = fork();
-	if (finder->supervisor < 0)
+	finder->keeper = fork();
+	if (finder->keeper < 0)
 		die("cannot create a process to read build ids: %m; raise 'ulimit -u', or add -B");
 	/* In both processes, so that it holds before either goes on. */
-	setpgid(finder->supervisor, 0);
-	if (!finder->supervisor)
-		supervise(finder);
+	setpgid(finder->keeper, 0);
+	if (!finder->keeper)
+		keep(finder);
 	close(sockets[1]);
 	finder->socket = sockets[0];
 	return finder;
@@ -172,8 +172,8 @@ struct finder *finder_start(struct copies *copies)
 
 void finder_end(struct finder *finder)
 {
-	kill(-finder->supervisor, SIGKILL);
-	waitpid(finder->supervisor, NULL, 0);
+	kill(-finder->keeper, SIGKILL);
+	waitpid(finder->keeper, NULL, 0);
 	close(finder->socket);
 	free(finder);
 }
@@ -211,8 +211,8 @@ void finder_abandon(struct finder *finder)
 {
 	struct finding finding;
 
-	/* Until the supervisor has spoken, the old worker might take the next question. */
+	/* Until the keeper has spoken, the old worker might take the next question. */
 	finder->serial++;
-	kill(finder->supervisor, SIGNAL_REPLACE);
+	kill(finder->keeper, SIGNAL_REPLACE);
 	finder_wait(finder, REPLACE_TIMEOUT_MS, &finding);
 }

@@ -4,11 +4,12 @@
 #include <errno.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "thread.h"
+#include "util/thread.h"
 
 /* Waits are counted in steps, so that a pause of the whole machine uses up only one. */
 #define STEP_MS 50
@@ -209,7 +210,7 @@ struct lookups *lookups_start(struct finder *finder)
 	lookups->finder = finder;
 	pthread_mutex_init(&lookups->lock, NULL);
 	pthread_cond_init(&lookups->changed, NULL);
-	lookups->thread = start_thread(serve, lookups);
+	lookups->thread = thread_start(serve, lookups);
 	return lookups;
 }
 

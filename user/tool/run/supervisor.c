@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "supervisor.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,13 +73,7 @@ void supervisor_start(void)
 	if (news_fd < 0)
 		die("cannot open an eventfd: %m; check 'ulimit -n'");
 	signal_fd = interrupt_open_signals();
-
-	const int error = thread_start(&thread, supervise);
-
-	if (error)
-		die("cannot start a thread: %s; %s", strerror(error),
-		    error == EINVAL ? "give unshare or nsenter the option to fork" :
-				      "check 'ulimit -u' and the cgroup's pids.max");
+	thread = thread_start(supervise, NULL);
 }
 
 /* A SIGCHLD too many does no harm. */

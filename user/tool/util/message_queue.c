@@ -101,8 +101,10 @@ void message_queue_put(const char *line)
 		/* Another writer may fill stderr after the look, so only the main thread risks it. */
 		if (gettid() == getpid() && fd_takes_output(STDERR_FILENO))
 			write_lines(stall_write);
-		else if (thread_start(&thread, write_in_background))
+		else if (thread_try_start(&thread, write_in_background, NULL))
 			has_writer = false; /* until the next line or flush */
+		else
+			pthread_detach(thread);
 	}
 	pthread_mutex_unlock(&lock);
 }

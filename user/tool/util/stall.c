@@ -108,7 +108,8 @@ void stall_limit(int signal)
 	pthread_t thread;
 
 	/* If no thread can be had, the next call tries again. */
-	if (!atomic_exchange(&ending_signal, signal) && thread_start(&thread, end_at_long_stall))
+	if (!atomic_exchange(&ending_signal, signal) &&
+	    thread_try_start(&thread, end_at_long_stall, NULL))
 		ending_signal = 0;
 }
 

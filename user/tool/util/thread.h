@@ -13,7 +13,9 @@
 	}
 #endif
 
-/* Run @body in a detached thread that has every signal blocked. Returns 0 or an errno. */
-int thread_start(pthread_t *thread, void *(*body)(void *unused));
+/* Run @body in a thread that has every signal blocked. Returns 0 or an errno. */
+int thread_try_start(pthread_t *thread, void *(*body)(void *argument), void *argument);
+/* Likewise, or die. */
+pthread_t thread_start(void *(*body)(void *argument), void *argument);
 
 #endif
