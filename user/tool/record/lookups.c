@@ -9,6 +9,7 @@
 
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/message.h"
 #include "util/thread.h"
 
 /* Waits are counted in steps, so that a pause of the whole machine uses up only one. */
