@@ -7,6 +7,8 @@
 #include "probes/fold.h"
 #include "probes/record.h"
 #include "probes/refresh.h"
+#include "probes/switch.h"
+#include "state/cgroup.h"
 #include "state/table.h"
 
 /* Needs interrupts on, and does not sleep. Callers that race each other all return to ENDED. */
@@ -51,24 +53,18 @@ static noinline void record_exit(const struct kp_member *member)
 		kp_record_exit(family, member, 0);
 }
 
-/*
- * Counting ends here, before wait() can return. Even an outsider takes the lock, because ATTACH
- * may be adopting it.
- */
-void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
+/* Even an outsider takes the lock, because ATTACH may be adopting it. */
+static __always_inline void leave_families(struct task_struct *task)
 {
 	struct kp_bucket *bucket = kp_bucket_of(task);
 	raw_spinlock_t *lock = kp_bucket_lock(bucket);
 	const struct kp_membership *membership;
 	struct kp_member *member;
 
-	lockdep_assert_irqs_enabled();
-	local_irq_disable();
-	kp_pause();
 	raw_spin_lock(lock);
 	member = kp_bucket_find(bucket, task);
 	if (!member) {
-		raw_spin_unlock_irq(lock);
+		raw_spin_unlock(lock);
 		return;
 	}
 	membership = kp_membership_of(member);
@@ -79,5 +75,16 @@ void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
 	kp_member_free(member);
 	if (unlikely(count_out(membership)))
 		kp_end_empty_families(membership);
+}
+
+/* A member's counting ends here, before wait() can return. */
+void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
+{
+	lockdep_assert_irqs_enabled();
+	local_irq_disable();
+	kp_pause();
+	leave_families(task);
+	if (kp_has_cgroup_targets())
+		kp_count_end_of_exit(task);
 	local_irq_enable();
 }

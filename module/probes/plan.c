@@ -5,7 +5,9 @@
  */
 #include "probes/effort.h"
 #include "probes/plan.h"
+#include "state/cgroup.h"
 #include "state/membership.h"
+#include "state/rights.h"
 #include "state/slot.h"
 
 atomic_long_t kp_plan_generation __read_mostly;
@@ -22,6 +24,15 @@ static unsigned int fixed_effort_of(const struct kp_family *family)
 	       family->nr_sources * KP_EFFORT_SOURCE + family->nr_sampled * KP_EFFORT_SAMPLED_EVENT;
 }
 
+/* Returns its fixed effort. */
+static unsigned int add_family(struct kp_plan *plan, const struct kp_family *family)
+{
+	plan->slots[plan->nr_slots++] = this_cpu_ptr(family->slots);
+	plan->needs |= family->needs;
+	plan->publish_interval = min(plan->publish_interval, family->publish_interval);
+	return fixed_effort_of(family);
+}
+
 /* Returns their fixed effort. */
 static unsigned int add_families(struct kp_plan *plan, bool privileged)
 {
@@ -29,18 +40,14 @@ static unsigned int add_families(struct kp_plan *plan, bool privileged)
 	unsigned int effort = 0;
 
 	kp_for_each_family(family, plan->membership) {
-		if (family->privileged != privileged ||
-		    !kp_family_is(family, KINPERF_STATUS_ENABLED))
-			continue;
-		plan->slots[plan->nr_slots++] = this_cpu_ptr(family->slots);
-		plan->needs |= family->needs;
-		plan->publish_interval = min(plan->publish_interval, family->publish_interval);
-		effort += fixed_effort_of(family);
+		if (family->privileged == privileged &&
+		    kp_family_is(family, KINPERF_STATUS_ENABLED))
+			effort += add_family(plan, family);
 	}
 	return effort;
 }
 
-noinline void kp_make_plan(struct kp_cpu *cpu, const struct kp_membership *membership)
+static struct kp_plan *begin_plan(struct kp_cpu *cpu, const struct kp_membership *membership)
 {
 	struct kp_plan *plan = &cpu->plan;
 
@@ -54,10 +61,61 @@ noinline void kp_make_plan(struct kp_cpu *cpu, const struct kp_membership *membe
 	plan->nr_slots = 0;
 	plan->needs = 0;
 	plan->publish_interval = KINPERF_MAX_PUBLISH_INTERVAL;
-	plan->privileged_effort = add_families(plan, true);
-	plan->nr_privileged = plan->nr_slots;
-	plan->unprivileged_effort = add_families(plan, false);
+	return plan;
+}
+
+static void end_plan(struct kp_plan *plan)
+{
 	/* Leave the timer some time to be late. */
 	plan->publish_interval -= plan->publish_interval / 16;
 	barrier();
+}
+
+noinline void kp_make_plan(struct kp_cpu *cpu, const struct kp_membership *membership)
+{
+	struct kp_plan *plan = begin_plan(cpu, membership);
+
+	plan->privileged_effort = add_families(plan, true);
+	plan->nr_privileged = plan->nr_slots;
+	plan->unprivileged_effort = add_families(plan, false);
+	end_plan(plan);
+}
+
+/* The task's last record is written, so own counts could not have this part, nor samples follow. */
+static bool takes_exit(const struct kp_family *family, const struct task_struct *task)
+{
+	return !kp_keeps_own_counts(family) && !family->nr_sampled &&
+	       kp_family_is(family, KINPERF_STATUS_ENABLED) &&
+	       (family->privileged || kp_has_creators_ids(family, task));
+}
+
+/* Whether some family of @task's cgroup counts the end of an exit. */
+bool kp_has_takers_of_exit(const struct task_struct *task)
+{
+	const struct kp_family *family;
+
+	if (task->flags & PF_KTHREAD)
+		return false;
+	kp_for_each_cgroup_family(family, kp_cgroup_of(task)) {
+		if (takes_exit(family, task))
+			return true;
+	}
+	return false;
+}
+
+/* For those families. Any that are more than a task can have were told so when it came. */
+void kp_make_exit_plan(struct kp_cpu *cpu, const struct kp_membership *stand_in,
+		       const struct task_struct *task)
+{
+	const unsigned int most = kp_limit(KINPERF_LIMIT_TASK_FAMILIES);
+	struct kp_plan *plan = begin_plan(cpu, stand_in);
+	unsigned int nr_privileged = 0, nr_unprivileged = 0;
+	const struct kp_family *family;
+
+	kp_for_each_cgroup_family(family, kp_cgroup_of(task)) {
+		if (takes_exit(family, task) &&
+		    (family->privileged ? nr_privileged++ : nr_unprivileged++) < most)
+			add_family(plan, family);
+	}
+	end_plan(plan);
 }

@@ -57,14 +57,12 @@ static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
  * Programming a timer is dear, so it stays armed over switches. Members cannot use more time than
  * passes, so it may then fire early but never late.
  */
-static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member *member,
-					   bool has_just_folded)
+static __always_inline void follow_plan(struct kp_cpu *cpu, struct kp_member *member,
+					const struct kp_membership *membership,
+					bool has_just_folded)
 {
-	const struct kp_membership *membership = kp_membership_of(member);
 	u64 due;
 
-	if (unlikely(!kp_has_plan_for(cpu, membership)))
-		kp_make_plan(cpu, membership);
 	WRITE_ONCE(cpu->member, member);
 	/* Pairs with runs_member(), as in kp_fold_and_stop(). */
 	smp_store_release(&cpu->membership, membership);
@@ -74,6 +72,37 @@ static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member 
 	due = kp_timer_next_due(cpu);
 	if (unlikely(due < cpu->timer_due))
 		kp_timer_arm(cpu, due);
+}
+
+static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member *member,
+					   bool has_just_folded)
+{
+	const struct kp_membership *membership = kp_membership_of(member);
+
+	if (unlikely(!kp_has_plan_for(cpu, membership)))
+		kp_make_plan(cpu, membership);
+	follow_plan(cpu, member, membership, has_just_folded);
+}
+
+/* What a CPU has as its member while it counts the end of an exit. It has no task and no family. */
+static struct kp_membership no_families;
+static struct kp_member stand_in = { .membership = RCU_INITIALIZER(&no_families) };
+
+/*
+ * A task stays in its cgroup until its last switch, and on some kernels frees its memory only after
+ * the exit probe. So for the cgroup's families, count on until the next switch or refresh. With
+ * interrupts off, for an exiting task that is no member.
+ */
+noinline void kp_count_end_of_exit(const struct task_struct *task)
+{
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	if (!kp_has_takers_of_exit(task))
+		return;
+	kp_fold_and_stop();
+	cpu->counted_until = local_clock();
+	kp_make_exit_plan(cpu, &no_families, task);
+	follow_plan(cpu, &stand_in, &no_families, false);
 }
 
 /* As perf does, count a migration when the task next runs, and several in a row as one. */
@@ -160,7 +189,7 @@ static __always_inline void follow_switch(struct task_struct *prev, struct task_
  * @next may have changed cgroup. Settling it takes memory, so an interrupt does that as soon as the
  * switch is over. The lock keeps the worker for moves off a task that is about to run.
  */
-static noinline void switch_among_moves(struct task_struct *prev, struct task_struct *next)
+static void look_for_move(struct task_struct *next)
 {
 	struct kp_placement placement = { .judged = kp_unless_in_exec(next) };
 	const struct kp_bucket *bucket = kp_bucket_of(next);
@@ -176,14 +205,23 @@ static noinline void switch_among_moves(struct task_struct *prev, struct task_st
 		if (kp_is_misplaced(&placement, membership))
 			irq_work_queue(&cpu->after_switch);
 	}
+}
+
+static noinline void switch_among_cgroups(struct task_struct *prev, struct task_struct *next)
+{
+	if (kp_has_unsettled_moves())
+		look_for_move(next);
 	follow_switch(prev, next);
+	if (kp_is_exiting(next) && !__this_cpu_read(kp_cpus.member))
+		kp_count_end_of_exit(next);
 }
 
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		  unsigned int prev_state)
 {
-	if (kp_has_unsettled_moves())
-		switch_among_moves(prev, next);
+	if (static_branch_unlikely(&kp_follows_moves) &&
+	    (kp_has_unsettled_moves() || kp_is_exiting(next)))
+		switch_among_cgroups(prev, next);
 	else
 		follow_switch(prev, next);
 }

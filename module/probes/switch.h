@@ -7,6 +7,7 @@
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		  unsigned int prev_state);
 void kp_refresh(void);
+void kp_count_end_of_exit(const struct task_struct *task);
 
 /*
  * Some kernels stop perf's counting before a task lets go of its memory, and call the exit probe

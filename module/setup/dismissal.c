@@ -80,7 +80,7 @@ static void free_remains(struct remains *remains)
 	mutex_unlock(&kp_membership_lock);
 }
 
-/* On return no probe brings a family on @batch a task that it has not inherited. */
+/* On return no probe or CPU reaches a family on @batch by way of its cgroup. */
 static void drop_cgroup_targets(struct list_head *batch)
 {
 	struct kp_family *family;
@@ -89,7 +89,7 @@ static void drop_cgroup_targets(struct list_head *batch)
 	list_for_each_entry(family, batch, teardown.batch_link)
 		has_dropped |= kp_cgroup_target_drop(family);
 	if (has_dropped)
-		synchronize_rcu_expedited();
+		wait_for_readers();
 }
 
 /* On return no member, probe, timer or CPU refers to a family on @batch. */

@@ -61,8 +61,7 @@ static __always_inline bool kp_has_cgroup_targets(void)
 static __always_inline bool kp_has_unsettled_moves(void)
 {
 	/* Pairs with settle_moves(). */
-	return static_branch_unlikely(&kp_follows_moves) &&
-	       smp_load_acquire(&kp_moves.last_settled) != READ_ONCE(kp_moves.last_queued);
+	return smp_load_acquire(&kp_moves.last_settled) != READ_ONCE(kp_moves.last_queued);
 }
 
 #endif /* KP_CGROUP_H */

@@ -25,7 +25,10 @@ struct kp_plan {
 
 /* What one CPU is counting. Only that CPU writes it, with interrupts off. */
 struct kp_cpu {
-	/* The running task. NULL for an outsider, and while the CPU is paused. */
+	/*
+	 * The running task. NULL for an outsider, and while the CPU is paused. A stand-in with no task
+	 * while it counts the end of an exit.
+	 */
 	struct kp_member *member;
 	/*
 	 * Whose tallies these are, as of the last switch. NULL for an outsider. A paused CPU keeps

@@ -80,6 +80,29 @@ CASE(cgroup, short_jobs_that_are_moved_or_born_there_count_as_in_native_perf)
 	EXPECT_EQ(0, load(family.status->flags) & KINPERF_STATUS_DENIED);
 }
 
+/* A task sends SIGCHLD after the exit probe. Signals from interrupts on top of it count too. */
+CASE(cgroup, end_of_an_exit_counts_unless_the_family_keeps_own_counts)
+{
+	const struct kinperf_event signals =
+		EVENT(PERF_TYPE_TRACEPOINT, tracepoint_id("signal/signal_generate"));
+	const int target = cgroup_open("target"), beside = cgroup_open("beside"), jobs = 8;
+	const struct family plain = FAMILY(EVENTS(signals));
+	const struct family by_task = FAMILY(EVENTS(signals), .flags = KINPERF_CREATE_OWN_COUNTS);
+	const struct cgroup_oracle oracle = cgroup_oracle_open(signals, target);
+
+	family_attach_cgroup(&plain, target);
+	family_attach_cgroup(&by_task, target);
+	for (int i = 0; i < jobs; i++) {
+		run_job_in(target, 2);
+		run_job_in(beside, 2);
+	}
+	EXPECT_BETWEEN("native signals", cgroup_oracle_read(&oracle), jobs, 2 * jobs);
+	EXPECT_TRUE(eventually(family_count(&plain, 0) >= (__u64)jobs));
+	EXPECT_BETWEEN("signals", family_count(&plain, 0), jobs, cgroup_oracle_read(&oracle));
+	EXPECT_BETWEEN("with own counts", family_count(&by_task, 0), 0,
+		       cgroup_oracle_read(&oracle) - jobs);
+}
+
 CASE(cgroup, moving_out_stops_the_count_and_the_family_outlives_an_empty_cgroup)
 {
 	const int target = cgroup_open("target"), beside = cgroup_open("beside");

@@ -23,8 +23,6 @@ from recordings import ROOMY_RINGS, RecordingTest
 
 # What a process does after the exit probe, such as closing its files, is only in its rusage.
 EXIT_TAIL_MS = 0.25
-# The same for a job with no program of its own. Both of a cgroup's other accounts have that part.
-JOB_EXIT_TAIL_MS = 0.02
 NGINX = SERVERS / "nginx"
 NGINX_CONFIG = """
 daemon off; worker_processes 2; pid {0}/pid; error_log {0}/log;
@@ -94,7 +92,7 @@ class Cgroup(TimesTest, ExportTest):
         self.assertEqual(samples["events_total", "jobs", "faults"], theirs["faults"])
         oracles = sorted([theirs["task-clock"], usage_ms(cgroup)])
         for time in ours["task-clock"], samples["clock_seconds_total", "jobs", "task-clock"] * 1000:
-            self.assert_between(time, oracles[0] - count * JOB_EXIT_TAIL_MS, oracles[1])
+            self.assert_between(time, oracles[0] * 0.995, oracles[1] * 1.005)
 
 
 @needs_servers
