@@ -90,7 +90,7 @@ static struct kp_member stand_in = { .membership = RCU_INITIALIZER(&no_families)
 
 /*
  * A task stays in its cgroup until its last switch, and on some kernels frees its memory only after
- * the exit probe. So for the cgroup's families, count on until the next switch or refresh. With
+ * the exit probe. So for the cgroup's families, count on until the next switch. With
  * interrupts off, for an exiting task that is no member.
  */
 noinline void kp_count_end_of_exit(const struct task_struct *task)
@@ -238,4 +238,6 @@ void kp_refresh(void)
 		switch_across(cpu, member, current);
 	else
 		switch_in(cpu, member, current);
+	if (!member && kp_has_cgroup_targets() && kp_is_exiting(current))
+		kp_count_end_of_exit(current);
 }
