@@ -321,8 +321,8 @@ enum kinperf_scope {
  * Tasks that the family may not take show in the status, and are judged again at each exec.
  *
  * A task stays in its cgroup for a moment after its exit as a member. A family that neither keeps own
- * counts nor samples counts that too, as cpu.stat does. That part may reach the totals only after
- * wait() has returned.
+ * counts nor samples counts that too, as cpu.stat does; an unprivileged one only until the task is
+ * switched out or any family changes. That part may go on after wait() has returned.
  *
  * Such a family never ends. It takes no task by pid, and another cgroup only once its own has been
  * removed. It keeps the cgroup even if the call fails while it adopts the tasks that are there.

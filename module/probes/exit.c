@@ -53,8 +53,8 @@ static noinline void record_exit(const struct kp_member *member)
 		kp_record_exit(family, member, 0);
 }
 
-/* Even an outsider takes the lock, because ATTACH may be adopting it. */
-static __always_inline void leave_families(struct task_struct *task)
+/* Returns the membership that @task had, or NULL. ATTACH may be adopting even an outsider. */
+static __always_inline const struct kp_membership *leave_table(struct task_struct *task)
 {
 	struct kp_bucket *bucket = kp_bucket_of(task);
 	raw_spinlock_t *lock = kp_bucket_lock(bucket);
@@ -65,7 +65,7 @@ static __always_inline void leave_families(struct task_struct *task)
 	member = kp_bucket_find(bucket, task);
 	if (!member) {
 		raw_spin_unlock(lock);
-		return;
+		return NULL;
 	}
 	membership = kp_membership_of(member);
 	if (unlikely(membership->records))
@@ -73,18 +73,21 @@ static __always_inline void leave_families(struct task_struct *task)
 	kp_bucket_remove(bucket, member);
 	raw_spin_unlock(lock);
 	kp_member_free(member);
-	if (unlikely(count_out(membership)))
-		kp_end_empty_families(membership);
+	return membership;
 }
 
 /* A member's counting ends here, before wait() can return. */
 void kp_on_exit(void *data, KP_EXIT_PARAMETERS(task))
 {
+	const struct kp_membership *membership;
+
 	lockdep_assert_irqs_enabled();
 	local_irq_disable();
 	kp_pause();
-	leave_families(task);
+	membership = leave_table(task);
 	if (kp_has_cgroup_targets())
-		kp_count_end_of_exit(task);
+		kp_count_end_of_exit(task, membership);
+	if (membership && unlikely(count_out(membership)))
+		kp_end_empty_families(membership);
 	local_irq_enable();
 }

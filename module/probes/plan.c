@@ -4,10 +4,10 @@
  * own with interrupts off, perhaps under the run-queue lock. Any context may outdate them all.
  */
 #include "probes/effort.h"
+#include "probes/gap.h"
 #include "probes/plan.h"
 #include "state/cgroup.h"
 #include "state/membership.h"
-#include "state/rights.h"
 #include "state/slot.h"
 
 atomic_long_t kp_plan_generation __read_mostly;
@@ -81,41 +81,55 @@ noinline void kp_make_plan(struct kp_cpu *cpu, const struct kp_membership *membe
 	end_plan(plan);
 }
 
-/* The task's last record is written, so own counts could not have this part, nor samples follow. */
-static bool takes_exit(const struct kp_family *family, const struct task_struct *task)
+/*
+ * The task's last record is written, so own counts could not have this part, nor samples follow. Nor
+ * can its rights be judged any more, so an unprivileged family must have had it until just now.
+ */
+static bool takes_exit(const struct kp_family *family, const struct kp_membership *had)
 {
 	return !kp_keeps_own_counts(family) && !family->nr_sampled &&
 	       kp_family_is(family, KINPERF_STATUS_ENABLED) &&
-	       (family->privileged || kp_has_creators_ids(family, task));
+	       (family->privileged || kp_membership_has(had, family));
 }
 
-/* Whether some family of @task's cgroup counts the end of an exit. */
-bool kp_has_takers_of_exit(const struct task_struct *task)
+/* Whether some family of @task's cgroup counts the end of its exit. @had may be NULL. */
+bool kp_has_takers_of_exit(const struct task_struct *task, const struct kp_membership *had)
 {
 	const struct kp_family *family;
 
 	if (task->flags & PF_KTHREAD)
 		return false;
 	kp_for_each_cgroup_family(family, kp_cgroup_of(task)) {
-		if (takes_exit(family, task))
+		if (takes_exit(family, had))
 			return true;
 	}
 	return false;
 }
 
-/* For those families. Any that are more than a task can have were told so when it came. */
-void kp_make_exit_plan(struct kp_cpu *cpu, const struct kp_membership *stand_in,
-		       const struct task_struct *task)
+/* A walk can meet a family twice, while ATTACH gives it another cgroup. */
+static bool is_in_plan(const struct kp_plan *plan, const struct kp_family *family)
 {
-	const unsigned int most = kp_limit(KINPERF_LIMIT_TASK_FAMILIES);
-	struct kp_plan *plan = begin_plan(cpu, stand_in);
-	unsigned int nr_privileged = 0, nr_unprivileged = 0;
-	const struct kp_family *family;
+	for (unsigned int i = 0; i < plan->nr_slots; i++) {
+		if (plan->slots[i]->family == family)
+			return true;
+	}
+	return false;
+}
+
+/* For those families. They can be more than a task may have. */
+void kp_make_exit_plan(struct kp_cpu *cpu, const struct task_struct *task,
+		       const struct kp_membership *had)
+{
+	struct kp_plan *plan = begin_plan(cpu, &kp_no_families);
+	struct kp_family *family;
 
 	kp_for_each_cgroup_family(family, kp_cgroup_of(task)) {
-		if (takes_exit(family, task) &&
-		    (family->privileged ? nr_privileged++ : nr_unprivileged++) < most)
+		if (!takes_exit(family, had) || is_in_plan(plan, family))
+			continue;
+		if (plan->nr_slots < ARRAY_SIZE(plan->slots))
 			add_family(plan, family);
+		else
+			kp_note_lost_task(family);
 	}
 	end_plan(plan);
 }

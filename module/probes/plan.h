@@ -9,9 +9,9 @@ extern atomic_long_t kp_plan_generation;
 
 void kp_plans_outdate(void);
 void kp_make_plan(struct kp_cpu *cpu, const struct kp_membership *membership);
-bool kp_has_takers_of_exit(const struct task_struct *task);
-void kp_make_exit_plan(struct kp_cpu *cpu, const struct kp_membership *stand_in,
-		       const struct task_struct *task);
+bool kp_has_takers_of_exit(const struct task_struct *task, const struct kp_membership *had);
+void kp_make_exit_plan(struct kp_cpu *cpu, const struct task_struct *task,
+		       const struct kp_membership *had);
 
 static __always_inline bool kp_has_plan_for(const struct kp_cpu *cpu,
 					    const struct kp_membership *membership)

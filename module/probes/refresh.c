@@ -8,6 +8,7 @@
 #include "probes/plan.h"
 #include "probes/refresh.h"
 #include "probes/switch.h"
+#include "state/family.h"
 #include "state/membership.h"
 
 static void refresh_here(void *unused)
@@ -54,7 +55,13 @@ void kp_refresh_cancel(void)
 static bool runs_member(int cpu, void *family)
 {
 	/* Pairs with kp_fold_and_stop() and start_counting(). */
-	return kp_membership_has(smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership), family);
+	const struct kp_membership *running =
+		smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership);
+
+	if (!running)
+		return false;
+	return running == &kp_no_families ? kp_has_cgroup(family) :
+					    kp_membership_has(running, family);
 }
 
 static bool runs_elsewhere(const struct kp_family *family)

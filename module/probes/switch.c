@@ -85,24 +85,23 @@ static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member 
 }
 
 /* What a CPU has as its member while it counts the end of an exit. It has no task and no family. */
-static struct kp_membership no_families;
-static struct kp_member stand_in = { .membership = RCU_INITIALIZER(&no_families) };
+static struct kp_member stand_in = { .membership = RCU_INITIALIZER(&kp_no_families) };
 
 /*
  * A task stays in its cgroup until its last switch, and on some kernels frees its memory only after
- * the exit probe. So for the cgroup's families, count on until the next switch. With
- * interrupts off, for an exiting task that is no member.
+ * the exit probe. So for the cgroup's families, count on until the next switch. With interrupts
+ * off, for an exiting task that is no member. @had is what it was until just now, or NULL.
  */
-noinline void kp_count_end_of_exit(const struct task_struct *task)
+noinline void kp_count_end_of_exit(const struct task_struct *task, const struct kp_membership *had)
 {
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
-	if (!kp_has_takers_of_exit(task))
+	if (!kp_has_takers_of_exit(task, had))
 		return;
 	kp_fold_and_stop();
 	cpu->counted_until = local_clock();
-	kp_make_exit_plan(cpu, &no_families, task);
-	follow_plan(cpu, &stand_in, &no_families, false);
+	kp_make_exit_plan(cpu, task, had);
+	follow_plan(cpu, &stand_in, &kp_no_families, false);
 }
 
 /* As perf does, count a migration when the task next runs, and several in a row as one. */
@@ -213,7 +212,7 @@ static noinline void switch_among_cgroups(struct task_struct *prev, struct task_
 		look_for_move(next);
 	follow_switch(prev, next);
 	if (kp_is_exiting(next) && !__this_cpu_read(kp_cpus.member))
-		kp_count_end_of_exit(next);
+		kp_count_end_of_exit(next, NULL);
 }
 
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
@@ -239,5 +238,5 @@ void kp_refresh(void)
 	else
 		switch_in(cpu, member, current);
 	if (!member && kp_has_cgroup_targets() && kp_is_exiting(current))
-		kp_count_end_of_exit(current);
+		kp_count_end_of_exit(current, NULL);
 }

@@ -4,10 +4,12 @@
 
 #include <linux/sched.h>
 
+struct kp_membership;
+
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		  unsigned int prev_state);
 void kp_refresh(void);
-void kp_count_end_of_exit(const struct task_struct *task);
+void kp_count_end_of_exit(const struct task_struct *task, const struct kp_membership *had);
 
 /*
  * Some kernels stop perf's counting before a task lets go of its memory, and call the exit probe

@@ -61,7 +61,9 @@ static __always_inline bool kp_has_cgroup_targets(void)
 static __always_inline bool kp_has_unsettled_moves(void)
 {
 	/* Pairs with settle_moves(). */
-	return smp_load_acquire(&kp_moves.last_settled) != READ_ONCE(kp_moves.last_queued);
+	const unsigned long last_settled = smp_load_acquire(&kp_moves.last_settled);
+
+	return last_settled != READ_ONCE(kp_moves.last_queued);
 }
 
 #endif /* KP_CGROUP_H */

@@ -12,6 +12,7 @@
 #include "state/membership.h"
 
 DEFINE_MUTEX(kp_membership_lock);
+struct kp_membership kp_no_families;
 
 /* Covers the index, which is these two, and the charges for overlaps. A leaf. */
 static DEFINE_RAW_SPINLOCK(index_lock);

@@ -50,6 +50,9 @@ struct kp_membership {
 	struct kp_family __rcu *entries[]; /* NULL where a family has closed */
 };
 
+/* What a CPU has while it counts the end of an exit. No member has it. */
+extern struct kp_membership kp_no_families;
+
 static inline struct kp_family *kp_next_family(const struct kp_membership *membership,
 					       unsigned long *nr_left)
 {
