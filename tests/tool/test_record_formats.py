@@ -72,7 +72,8 @@ class Formats(RecordingTest):
         result = self.record(*EVERY_FAULT, "--call-graph", "dwarf,65528", "-z3",
                              workload("sorter"), env={**os.environ, "PADDING": "x" * 70_000})
         stacks = self.stacks()
-        self.assertEqual(self.closing_line(result.stderr), (len(stacks), 0))
+        # A fault on the top of the stack leaves none to copy, so not every sample has one.
+        self.assertEqual(self.closing_line(result.stderr), (len(self.samples("tid")), 0))
         self.assertTrue(any(stack[0] == "compare" and "main" in stack for stack in stacks))
         ratio = re.search(r"compressed : Zstd, level = 3, ratio = (\d+)",
                           self.perf("report", "--header-only"))

@@ -11,6 +11,19 @@
 #include "util/message.h"
 #include "interrupt.h"
 
+/* Returns the status to exit with. The library's message would hide the name's control characters. */
+static int report_exec_failure(const char *program, int error)
+{
+	if (error == ENOENT) {
+		print_error("cannot run '%s': %s; check its spelling and PATH", program,
+			    strchr(program, '/') ? strerror(error) : "command not found");
+		return EXIT_NOT_FOUND;
+	}
+	print_error("cannot run '%s': %s; check that it is a program that you may execute", program,
+		    strerror(error));
+	return EXIT_CANNOT_RUN;
+}
+
 pid_t child_spawn(struct kinperf_family *family, char *const argv[])
 {
 	struct kinperf_error error;
@@ -23,10 +36,10 @@ pid_t child_spawn(struct kinperf_family *family, char *const argv[])
 
 	if (pid > 0)
 		return pid;
+	if (exec_failed)
+		return -report_exec_failure(argv[0], -pid);
 	print_error("%s", error.message);
-	if (!exec_failed)
-		return -EXIT_OWN_FAILURE;
-	return pid == -ENOENT ? -EXIT_NOT_FOUND : -EXIT_CANNOT_RUN;
+	return -EXIT_OWN_FAILURE;
 }
 
 int child_exit_code(int wait_status)
