@@ -52,7 +52,7 @@ void kp_refresh_cancel(void)
 }
 
 /* With preemption off. A member that has exited counts until it is switched out. */
-static bool runs_member(int cpu, void *family)
+static __always_inline bool runs_member(int cpu, void *family)
 {
 	/* Pairs with kp_fold_and_stop() and start_counting(). */
 	const struct kp_membership *running =

@@ -77,6 +77,8 @@ def test_the_figures_of_the_release_pass() -> None:
 def test_every_row_of_kinperf_has_a_ceiling() -> None:
     rows = {key for key in passing_rounds() if key[1].startswith("kinperf")}
     rows.remove(("open-close-once", "kinperf"))
+    # These are what their rows with build ids are held to.
+    rows -= {("record-thread-B", "kinperf"), ("record-sample-B", "kinperf")}
     # The next two tests have these.
     rows = {key for key in rows if key[0] not in UNRELEASED and not key[0].startswith("cgroups-")}
     done = judge({key: [100 * HUGE] for key in rows})

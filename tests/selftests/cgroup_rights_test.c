@@ -131,7 +131,7 @@ CASE(cgroup_rights, roots_task_joins_at_the_exec_after_it_has_become_the_user)
 /* The setuid program, which works until it is killed. */
 static void __attribute__((constructor)) run_as_setuid_program(int argc, char **argv)
 {
-	if (strcmp(argv[0], SETUID_PROGRAM))
+	if (strcmp(argv[0], SETUID_PROGRAM) != 0)
 		return;
 	for (;;) {
 		touch_pages(PAGES);

@@ -143,7 +143,8 @@ static int run_round(struct sweep *sweep)
 {
 	struct kinperf_members next = {
 		.size = sizeof(next),
-		.buffer_size = sizeof(*sweep->member),
+		/* Room for one entry and no more, however long this module's are. */
+		.buffer_size = KINPERF_FIRST_SIZE_MEMBER,
 		.buffer = (uintptr_t)sweep->member,
 	};
 	int result;

@@ -2,6 +2,7 @@
 #include "perf_data.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -27,6 +28,8 @@ void perf_data_start(struct perf_data *data, struct sink *sink, struct lookups *
 		.sample_parts = origin->options->sample_parts,
 		.parents = xcalloc(NR_PARENTS, sizeof(*data->parents)),
 	};
+	/* Otherwise each written block goes back to the kernel, and the next is faulted in anew. */
+	mallopt(M_TRIM_THRESHOLD, 8 * BLOCK_SIZE);
 	begin_block(data);
 }
 

@@ -17,7 +17,9 @@
  * read often after a mapping, and less often the longer none has come.
  */
 #define SHORTEST_TICK (10 * NSEC_PER_MSEC)
-#define LONGEST_TICK (50 * NSEC_PER_MSEC)
+#define LONGEST_TICK (250 * NSEC_PER_MSEC)
+/* Where mappings come from /proc, a process that is missed has no names at all. */
+#define LONGEST_PROC_TICK (50 * NSEC_PER_MSEC)
 /* So that a slow recording reaches its file before kinperf can be killed. */
 #define FLUSH_INTERVAL NSEC_PER_SEC
 
@@ -25,7 +27,7 @@ struct recorder {
 	struct recording recording;
 	struct user_maps *maps;
 	bool has_mmap_records;
-	bool adapts_ticks;
+	uint64_t longest_tick; /* 0 if the tick does not adapt */
 	bool saw_newcomer; /* a mapping or a cgroup's new member, since the last tick */
 	uint64_t unflushed_ns;
 	uint64_t last_time; /* of the records so far */
@@ -105,9 +107,10 @@ static enum run_verdict tick(struct run *run)
 	if (recorder->unflushed_ns >= FLUSH_INTERVAL ||
 	    perf_data_has_mappings(&recorder->recording.data))
 		flush(recorder);
-	if (recorder->adapts_ticks)
-		run->tick_ns = recorder->saw_newcomer ? SHORTEST_TICK :
-							MIN(run->tick_ns * 5 / 4, LONGEST_TICK);
+	if (recorder->longest_tick)
+		run->tick_ns = recorder->saw_newcomer ?
+				       SHORTEST_TICK :
+				       MIN(run->tick_ns * 3 / 2, recorder->longest_tick);
 	recorder->saw_newcomer = false;
 	return verdict(recorder);
 }
@@ -145,11 +148,14 @@ static void follow_mappings(struct recorder *recorder, struct run *run,
 	if (!recorder->has_mmap_records) {
 		print_warning("this kernel does not report new mappings, so they are read from "
 			      "/proc/PID/maps; short-lived processes will have no symbols");
-		run->tick_ns = LONGEST_TICK;
+		run->tick_ns = LONGEST_PROC_TICK;
 		return;
 	}
-	recorder->adapts_ticks = config->build_ids || config->target.cgroup;
-	run->tick_ns = recorder->adapts_ticks ? SHORTEST_TICK : FLUSH_INTERVAL;
+	if (config->target.cgroup)
+		recorder->longest_tick = LONGEST_PROC_TICK;
+	else if (config->build_ids)
+		recorder->longest_tick = LONGEST_TICK;
+	run->tick_ns = recorder->longest_tick ? SHORTEST_TICK : FLUSH_INTERVAL;
 }
 
 static void report_throttling(const struct kinperf_family *family)
