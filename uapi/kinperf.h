@@ -318,6 +318,7 @@ enum kinperf_scope {
  * From then on a task is a member while it is in that cgroup or below it: from its birth there or
  * its move there, until it exits or moves out. A task that sleeps through a move joins or leaves
  * before it next runs, at the next MEMBERS, or when a kernel worker has run, whichever comes first.
+ * One that is running on another CPU does so at an interrupt, for which the mover does not wait.
  * Tasks that the family may not take show in the status, and are judged again at each exec.
  *
  * A task stays in its cgroup for a moment after its exit as a member. A family that neither keeps own

@@ -11,6 +11,7 @@
 #include "probes/gap.h"
 #include "probes/placement.h"
 #include "probes/record.h"
+#include "probes/settle.h"
 #include "state/cgroup.h"
 #include "state/cpu.h"
 #include "state/family.h"
@@ -89,6 +90,17 @@ static __always_inline void count_birth(const struct kp_membership *membership,
 		record_birth(membership, member, task);
 }
 
+/* @adopted was made for a cgroup that the task has left again, still before its birth probe. */
+static void count_early_moves(const struct kp_member *adopted, const struct kp_membership *to)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, kp_membership_of(adopted)) {
+		if (kp_has_cgroup(family) && !kp_membership_has(to, family))
+			kp_count_move_out(family, adopted);
+	}
+}
+
 /*
  * @member has taken the place of one that ATTACH made. A membership with the families of both is
  * not at hand, so the creator's win. ATTACH takes a creator before its children, so another
@@ -106,7 +118,7 @@ static void count_change(const struct kp_membership *from, const struct kp_membe
 		kp_record_birth(family, member, task, __this_cpu_read(kp_cpus.member));
 	}
 	kp_for_each_family(family, from) {
-		if (kp_membership_has(to, family))
+		if (kp_has_cgroup(family) || kp_membership_has(to, family))
 			continue;
 		kp_note_lost_task(family);
 		kp_family_count_out(family);
@@ -141,6 +153,7 @@ static bool insert_with_lock(struct kp_member *member, struct task_struct *task,
 	is_current = look_up_inheritance(task) == origin->inherited;
 	if (!is_current || kp_membership_includes(from, membership))
 		goto discard;
+	count_early_moves(adopted, membership);
 	member->id = adopted->id;
 	kp_bucket_replace(bucket, adopted, member);
 	count_change(from, membership, member, task);

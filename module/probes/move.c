@@ -264,16 +264,20 @@ void kp_on_move(void *data, struct cgroup *cgroup, const char *path, struct task
 	local_irq_restore(flags);
 }
 
+static bool is_settled(unsigned long move)
+{
+	/* Pairs with settle_moves(). */
+	const unsigned long last_settled = smp_load_acquire(&kp_moves.last_settled);
+
+	return (long)(last_settled - move) >= 0;
+}
+
 /* Until every move that came before this call is settled. Process context only. */
 int kp_moves_wait(void)
 {
 	const unsigned long last = READ_ONCE(kp_moves.last_queued);
 
-	/* Pairs with settle_moves(). */
-	if (wait_event_killable(settle_waiters,
-				(long)(smp_load_acquire(&kp_moves.last_settled) - last) >= 0))
-		return -EINTR;
-	return 0;
+	return wait_event_killable(settle_waiters, is_settled(last)) ? -EINTR : 0;
 }
 
 void kp_moves_init(void)

@@ -71,6 +71,14 @@ static bool may_be_running(const struct settlement *settlement)
 	return kp_is_on_cpu(task);
 }
 
+/* Under the member's bucket's lock, while it still has its own counts. */
+void kp_count_move_out(struct kp_family *family, const struct kp_member *member)
+{
+	kp_record_exit(family, member, KINPERF_MEMBER_MOVED);
+	atomic64_inc(kp_status_field(family, moved_out));
+	kp_family_count_out(family);
+}
+
 static void move_out(struct settlement *settlement, struct kp_member *member)
 {
 	struct kp_family *family;
@@ -78,10 +86,8 @@ static void move_out(struct settlement *settlement, struct kp_member *member)
 	kp_for_each_family(family, settlement->from) {
 		if (!kp_has_cgroup(family) || kp_membership_has(settlement->to, family))
 			continue;
-		kp_record_exit(family, member, KINPERF_MEMBER_MOVED);
+		kp_count_move_out(family, member);
 		kp_member_drop_own_counts(member, family, &settlement->counts);
-		atomic64_inc(kp_status_field(family, moved_out));
-		kp_family_count_out(family);
 	}
 }
 

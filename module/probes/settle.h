@@ -4,6 +4,9 @@
 
 #include "probes/placement.h"
 
+struct kp_family;
+struct kp_member;
+
 /* How far one try at settling another task may go. */
 struct kp_settle_try {
 	bool may_judge; /* the caller holds the task's exec_update_lock and task_lock() */
@@ -11,6 +14,7 @@ struct kp_settle_try {
 	bool may_lose; /* a lack of memory is final */
 };
 
+void kp_count_move_out(struct kp_family *family, const struct kp_member *member);
 void kp_settle_current(const struct task_struct *judged, enum kp_arrival arrival);
 int kp_settle_other(struct task_struct *task, const struct kp_settle_try *try);
 

@@ -183,10 +183,13 @@ static void expect_exact_moves(struct __test_metadata *_metadata, int nr_threads
 	const pid_t pid = start_spinners(nr_threads);
 	const int moves = scaled(5, 100);
 
-	for (int i = 0; i < moves; i++) {
+	/* The mover does not wait for its interrupts, and a host can hold up a virtual CPU for long. */
+	for (__u64 i = 1; i <= (__u64)moves; i++) {
 		cgroup_move(target, pid);
+		ASSERT_TRUE(eventually(load(family.status->moved_in) == i * nr_threads));
 		run_round(nr_threads);
 		cgroup_move(beside, pid);
+		ASSERT_TRUE(eventually(load(family.status->moved_out) == i * nr_threads));
 		run_round(nr_threads);
 	}
 	EXPECT_COUNT("faults", family_count(&family, 0), moves * nr_threads * PAGES);
