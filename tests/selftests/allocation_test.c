@@ -235,10 +235,12 @@ TEST_F_TIMEOUT(allocation, move_fails_or_is_counted_or_is_reported_lost, TIMEOUT
 		touch_pages(PAGES);
 		cgroup_move(outside, 0);
 
-		if (try_read(&family, &totals) == -ENODATA)
+		if (try_read(&family, &totals) == -ENODATA) {
 			outcomes.refused++;
-		else
+		} else {
+			outcomes.refused += !has_moved;
 			outcomes.wrong += has_moved != (totals.event[0].value >= PAGES);
+		}
 		outcomes.wrong += load(family.status->members) != 0;
 		outcomes.wrong += family_count(&by_pid, 0) < before + PAGES;
 		family_close(&family);
