@@ -54,9 +54,9 @@ void kp_refresh_cancel(void)
 /* With preemption off. A member that has exited counts until it is switched out. */
 static __always_inline bool runs_member(int cpu, void *family)
 {
+	const struct kp_cpu *state = per_cpu_ptr(&kp_cpus, cpu);
 	/* Pairs with kp_fold_and_stop() and start_counting(). */
-	const struct kp_membership *running =
-		smp_load_acquire(&per_cpu_ptr(&kp_cpus, cpu)->membership);
+	const struct kp_membership *running = smp_load_acquire(&state->membership);
 
 	if (!running)
 		return false;

@@ -53,11 +53,14 @@ class Files(RecordingTest):
                           "-m", "512K", "sh", "-c", script)
 
         def peak_after(size):
-            while (self.dir / "perf.data").stat().st_size < size:
-                self.tell(tool, 400)
+            # In step with the file, since what waits for a slow writer takes memory too.
+            while (written := file.stat().st_size) < size:
+                self.tell(tool, 40)
+                self.wait_until(lambda: file.stat().st_size > written, "the writer")
             return peak_memory_kib(tool.pid)
 
-        self.wait_until((self.dir / "perf.data").exists, "the file")
+        file = self.dir / "perf.data"
+        self.wait_until(file.exists, "the file")
         early = peak_after(2 << 20)
         # The rings are mapped twice, and count as they are touched.
         rings = 2 * 512 * os.cpu_count()
