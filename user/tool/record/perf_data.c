@@ -55,15 +55,27 @@ static void weigh_backlog(struct perf_data *data)
 	data->drops_all = cost > data->backlog_limit;
 }
 
+/* One that is far from full is copied. Shrinking it in place would leave the heap full of holes. */
+static struct block *take_block(struct perf_data *data)
+{
+	struct block *block = data->block;
+	const size_t size = sizeof(*block) + block->size;
+
+	if (block->size > BLOCK_SIZE / 2) {
+		block->cost += sizeof(*block) + BLOCK_SIZE;
+		begin_block(data);
+		return block;
+	}
+	block = memcpy(must_have(malloc(size)), block, size);
+	block->cost += size;
+	*data->block = (struct block){};
+	return block;
+}
+
 static void hand_on(struct perf_data *data)
 {
-	const size_t size = sizeof(*data->block) + data->block->size;
-
-	if (data->block->size) {
-		data->block->cost += size;
-		backlog_add(data->backlog, must_have(realloc(data->block, size)));
-		begin_block(data);
-	}
+	if (data->block->size)
+		backlog_add(data->backlog, take_block(data));
 	weigh_backlog(data);
 }
 
