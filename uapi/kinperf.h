@@ -38,9 +38,9 @@
  * Rights. Whoever can open the device may create families. One created with CAP_PERFMON in the
  * initial user namespace is privileged. Any other takes only its creator's own dumpable tasks,
  * and only software, generic hardware and cache events with KINPERF_EVENT_EXCLUDE_KERNEL; the
- * clocks, switches and migrations need that flag only to be sampled. A member that gains privilege
- * by exec leaves such a family. Passing a family's fd passes its data, but not ATTACH: that takes
- * CAP_PERFMON or, if the family is not privileged, the creator's user id.
+ * clocks, switches and migrations need that flag only to be sampled, and so do resources. A member
+ * that gains privilege by exec leaves such a family. Passing a family's fd passes its data, but not
+ * ATTACH: that takes CAP_PERFMON or, if the family is not privileged, the creator's user id.
  */
 #ifndef _UAPI_KINPERF_H
 #define _UAPI_KINPERF_H
@@ -68,6 +68,8 @@
 #define KINPERF_FIRST_SIZE_EVENT_STATUS 16
 #define KINPERF_FIRST_SIZE_SLOT 16
 #define KINPERF_FIRST_SIZE_RING_STATE 32
+#define KINPERF_FIRST_SIZE_PEAK 16
+#define KINPERF_FIRST_SIZE_WAITS 16
 
 #define KINPERF_NAME_SIZE 16
 
@@ -98,6 +100,8 @@
  * becomes the family's, also if the room is too small, which gives EMSGSIZE.
  */
 #define KINPERF_IOC_DESCRIBE _IO(KINPERF_IOC_TYPE, 0x16) /* struct kinperf_create */
+#define KINPERF_IOC_TAKE_PEAK _IO(KINPERF_IOC_TYPE, 0x17) /* struct kinperf_peak */
+#define KINPERF_IOC_SAMPLE_WAITS _IO(KINPERF_IOC_TYPE, 0x18) /* struct kinperf_waits */
 
 /*
  * Limits. Each is the parameter named beside it, in /sys/module/kinperf/parameters. A closed family
@@ -150,6 +154,10 @@ enum kinperf_limit {
 #define KINPERF_FEATURE_EXEC_COUNTS (1U << 2)
 /* The module has KINPERF_ATTACH_CGROUP, and this kernel has cgroups. */
 #define KINPERF_FEATURE_CGROUPS (1U << 3)
+/* The module has KINPERF_TYPE_RESOURCE, with TAKE_PEAK and SAMPLE_WAITS. */
+#define KINPERF_FEATURE_RESOURCES (1U << 4)
+/* The module has KINPERF_RECORDS_ARGUMENTS. */
+#define KINPERF_FEATURE_ARGUMENTS (1U << 5)
 
 /* The caller has CAP_PERFMON, so its families are privileged. */
 #define KINPERF_RIGHT_PRIVILEGED (1U << 0)
@@ -180,26 +188,70 @@ struct kinperf_info {
 	char version[32];
 };
 
-/* Filters. The clocks, switches and migrations ignore them when counting, but samples obey. */
+/* The type of kinperf's own events, whose config is an enum kinperf_resource. No PMU has it. */
+#define KINPERF_TYPE_RESOURCE 0xfffffffeU
+
+/*
+ * The two clocks add up to task-clock exactly. They divide it as the kernel's ticks found each
+ * member, so a member that no tick has met has only user time, as it does for getrusage().
+ *
+ * A member that is not running is in one of the three waits, so those and task-clock add up to its
+ * life in the enabled family. A wait goes to the slot of the CPU that next runs the member. read()
+ * and MEMBERS also have the waits that are under way.
+ *
+ * The two sizes are levels of the whole family, in bytes: they can fall, and belong to no CPU. So in
+ * the mapping they are in struct kinperf_status, and are 0 in every slot. They are as exact as the
+ * kernel's own figures, which each CPU or thread updates in batches of some dozens of pages. A
+ * member's own levels are those of its present address space, so its threads all give the same, and
+ * an exec starts a new peak. They are 0 while it borrows another process's, as after vfork().
+ *
+ * Bytes give ENOENT on a kernel that does not keep them.
+ */
+enum kinperf_resource {
+	KINPERF_RESOURCE_USER_CLOCK = 0,
+	KINPERF_RESOURCE_SYSTEM_CLOCK = 1,
+	KINPERF_RESOURCE_RUNQUEUE_TIME = 2, /* ready to run, and waiting for a CPU */
+	KINPERF_RESOURCE_IOWAIT_TIME = 3, /* blocked on I/O, or uninterruptibly */
+	KINPERF_RESOURCE_SLEEP_TIME = 4, /* any other wait */
+	KINPERF_RESOURCE_READ_BYTES = 5, /* through system calls */
+	KINPERF_RESOURCE_WRITE_BYTES = 6,
+	KINPERF_RESOURCE_DISK_READ_BYTES = 7, /* from storage */
+	KINPERF_RESOURCE_DISK_WRITE_BYTES = 8, /* made dirty, or written straight to storage */
+	/* The resident sizes of the members' address spaces, added up. A shared page is in each. */
+	KINPERF_RESOURCE_RSS = 9,
+	KINPERF_RESOURCE_PEAK_RSS = 10, /* the highest that has been, while the family was enabled */
+	/*
+	 * The three waits together, and the only resource that can be sampled. It counts down
+	 * exactly. A sample is taken when the member resumes, with the stack at which it waited, and
+	 * its period may be many of the event's. With KINPERF_EVENT_EXCLUDE_KERNEL it shows where
+	 * the member entered the kernel.
+	 */
+	KINPERF_RESOURCE_OFFCPU_TIME = 11,
+};
+
+/*
+ * Filters. The clocks, switches, migrations and resources ignore them when counting, but samples
+ * obey.
+ */
 #define KINPERF_EVENT_EXCLUDE_USER (1U << 0)
 #define KINPERF_EVENT_EXCLUDE_KERNEL (1U << 1)
-/* sample_period is in samples a second. For the clocks and hardware events. */
+/* sample_period is in samples a second. For the clocks, off-CPU time and hardware events. */
 #define KINPERF_EVENT_FREQUENCY (1U << 2)
 
 /**
  * struct kinperf_event - one event, named as in struct perf_event_attr
  * @size: sizeof(struct kinperf_event); the same in every element of an array
- * @type: PERF_TYPE_*, or a PMU's type from sysfs. Breakpoints, and PMUs that do not count for one
- *        CPU (uncore, instruction trace), give EOPNOTSUPP.
+ * @type: PERF_TYPE_*, a PMU's type from sysfs, or KINPERF_TYPE_RESOURCE. Breakpoints, and PMUs that
+ *        do not count for one CPU (uncore, instruction trace), give EOPNOTSUPP.
  * @config: as in perf
- * @config1: as in perf; 0 for software events and tracepoints
+ * @config1: as in perf; 0 for software events, tracepoints and resources
  * @config2: likewise
  * @flags: KINPERF_EVENT_*
  * @reserved: 0
- * @sample_period: 0 only counts; otherwise, below 2^62, the event is sampled as well. The clocks
- *        and the three page fault events count down exactly, for each family and CPU. A hardware
- *        event takes a second counter, which runs freely and is filtered. Other events, and a
- *        period of 1 on a hardware event, give EOPNOTSUPP.
+ * @sample_period: 0 only counts; otherwise, below 2^62, the event is sampled as well. The clocks,
+ *        off-CPU time and the three page fault events count down exactly, for each family and CPU.
+ *        A hardware event takes a second counter, which runs freely and is filtered. Other events,
+ *        and a period of 1 on a hardware event, give EOPNOTSUPP.
  */
 struct kinperf_event {
 	__u32 size;
@@ -254,6 +306,7 @@ enum kinperf_follow {
  * Only with KINPERF_RECORDS_MEMBER and KINPERF_CREATE_OWN_COUNTS.
  */
 #define KINPERF_RECORDS_EXEC_COUNTS (1U << 4)
+#define KINPERF_RECORDS_ARGUMENTS (1U << 5) /* KINPERF_RECORD_ARGUMENTS */
 
 /* Parts of a sample on request: see struct kinperf_sample. */
 #define KINPERF_SAMPLE_TOTALS (1U << 0)
@@ -266,6 +319,7 @@ enum kinperf_follow {
 #define KINPERF_MAX_RING_SIZE (1U << 30)
 #define KINPERF_MAX_CHAIN 127 /* addresses in a call chain, without the context markers */
 #define KINPERF_MAX_STACK_SIZE 65528
+#define KINPERF_MAX_ARGUMENTS_SIZE 32768
 
 /**
  * struct kinperf_create - a family with no members; the ioctl returns its close-on-exec fd
@@ -378,6 +432,36 @@ struct kinperf_sync {
 };
 
 /**
+ * struct kinperf_peak - end one interval of the family's memory, and begin the next
+ * @size: sizeof(struct kinperf_peak)
+ * @reserved: 0
+ * @rss: output: the highest that rss has been since the last such call, or since CREATE
+ *
+ * It leaves the event peak-rss as it is. EOPNOTSUPP if the family has neither level.
+ */
+struct kinperf_peak {
+	__u32 size;
+	__u32 reserved;
+	__aligned_u64 rss;
+};
+
+/**
+ * struct kinperf_waits - sample the waits that are under way, before a recording ends
+ * @size: sizeof(struct kinperf_waits)
+ * @reserved: 0
+ * @cursor: 0 for the first call, and 0 again on return once every member has been visited.
+ *        Otherwise a ring is full: read its records, and call again.
+ *
+ * Each wait so far is sampled as if the member had resumed, but with only its user stack. The rest
+ * of the wait is a new one. EOPNOTSUPP if the family does not sample off-CPU time.
+ */
+struct kinperf_waits {
+	__u32 size;
+	__u32 reserved;
+	__aligned_u64 cursor;
+};
+
+/**
  * struct kinperf_member - a task in a family
  * @size: bytes in this struct, without any counts that follow it
  * @nr_counts: the __u64 own counts that follow, at @size bytes from its start: one for each event
@@ -443,11 +527,11 @@ struct kinperf_total {
  * @nr_events: as created
  * @time_enabled: the CPU time of members while the family was enabled
  *
- * Exact as of the call, and only ever growing. It interrupts only CPUs that are running a member.
- * Once wait() has returned for a member, all that it counted is included. read() never waits for
- * members, and gives EMSGSIZE for a buffer that is too short. A gap that is no failure does not
- * fail it, and shows in time running. If the buffer has room only for an earlier, shorter form of
- * this struct, that is what it gets.
+ * Exact as of the call, and only ever growing, apart from the level rss. It interrupts only CPUs
+ * that are running a member. Once wait() has returned for a member, all that it counted is included.
+ * read() never waits for members, and gives EMSGSIZE for a buffer that is too short. A gap that is
+ * no failure does not fail it, and shows in time running. If the buffer has room only for an
+ * earlier, shorter form of this struct, that is what it gets.
  */
 struct kinperf_totals {
 	__u32 size;
@@ -551,6 +635,8 @@ struct kinperf_mapping {
  * @denied_tasks: tasks that ATTACH found in it, or that were born or moved there, which the family
  *        may not take. A rough figure: a task that moves twice counts twice, and one of the
  *        creator's own that is not dumpable may be left out. KINPERF_STATUS_DENIED misses none.
+ * @rss: KINPERF_RESOURCE_RSS, if the family has either level among its events
+ * @peak_rss: likewise, KINPERF_RESOURCE_PEAK_RSS
  */
 struct kinperf_status {
 	__u32 size;
@@ -567,6 +653,8 @@ struct kinperf_status {
 	__aligned_u64 moved_in;
 	__aligned_u64 moved_out;
 	__aligned_u64 denied_tasks;
+	__aligned_u64 rss;
+	__aligned_u64 peak_rss;
 };
 
 /* Why members ran uncounted. */
@@ -664,6 +752,7 @@ enum kinperf_record_type {
 	KINPERF_RECORD_MEMBER_EXEC = 0x4b01, /* likewise, with the new name and thread id */
 	KINPERF_RECORD_MEMBER_EXIT = 0x4b02, /* likewise, with its own counts if they are kept */
 	KINPERF_RECORD_FAILURE = 0x4b03, /* struct kinperf_failure_record */
+	KINPERF_RECORD_ARGUMENTS = 0x4b04, /* struct kinperf_arguments_record */
 };
 
 /**
@@ -746,6 +835,25 @@ struct kinperf_member_record {
 	__u32 exit_status;
 	__u32 flags;
 	struct kinperf_member member;
+};
+
+/**
+ * struct kinperf_arguments_record - KINPERF_RECORD_ARGUMENTS, the command line of an exec
+ * @header: its type and size
+ * @member_id: the id of the member that made the exec
+ * @length: the bytes that follow, before padding and the trailer: each argument, then a NUL
+ * @whole_length: what @length would be if nothing were cut. A cut may fall inside an argument.
+ *
+ * It follows KINPERF_RECORD_MEMBER_EXEC, once the exec has succeeded and before the new program
+ * runs. A script's arguments begin with its interpreter. They are cut at KINPERF_MAX_ARGUMENTS_SIZE,
+ * at an eighth of the ring, and at a page that is not in memory. A family that a member leaves by
+ * gaining privilege gets no such record.
+ */
+struct kinperf_arguments_record {
+	struct perf_event_header header;
+	__aligned_u64 member_id;
+	__u32 length;
+	__u32 whole_length;
 };
 
 /**

@@ -186,28 +186,3 @@ int kinperf_events_restrict_to_user(struct kinperf_events *events)
 	}
 	return changed;
 }
-
-bool lkp_event_is_generic(const struct kinperf_event *event)
-{
-	return event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_HARDWARE ||
-	       event->type == PERF_TYPE_HW_CACHE;
-}
-
-static bool is_software(const struct kinperf_event *event, enum perf_sw_ids config)
-{
-	return event->type == PERF_TYPE_SOFTWARE && event->config == config;
-}
-
-bool kinperf_event_is_clock(const struct kinperf_event *event)
-{
-	return is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||
-	       is_software(event, PERF_COUNT_SW_CPU_CLOCK);
-}
-
-bool kinperf_event_ignores_filters(const struct kinperf_event *event)
-{
-	return kinperf_event_is_clock(event) ||
-	       is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-	       is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
-}

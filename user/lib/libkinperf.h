@@ -57,6 +57,7 @@ enum kinperf_event_kind {
 	KINPERF_KIND_PMU, /* raw codes, sysfs and libpfm4 */
 	KINPERF_KIND_TRACEPOINT,
 	KINPERF_KIND_TOOL, /* duration_time, user_time, system_time: see KINPERF_TYPE_TOOL */
+	KINPERF_KIND_RESOURCE, /* waits, bytes and memory: see enum kinperf_resource */
 };
 
 /*
@@ -106,9 +107,20 @@ struct kinperf_event *kinperf_events_at(const struct kinperf_events *events, siz
  */
 int kinperf_events_restrict_to_user(struct kinperf_events *events);
 
-/* Whether its counts are nanoseconds: task-clock and cpu-clock. */
+enum kinperf_unit {
+	KINPERF_UNIT_COUNT,
+	KINPERF_UNIT_NANOSECONDS,
+	KINPERF_UNIT_BYTES,
+};
+
+enum kinperf_unit kinperf_event_unit(const struct kinperf_event *event);
+/* Whether it is task-clock or cpu-clock. */
 bool kinperf_event_is_clock(const struct kinperf_event *event);
-/* Whether counting it ignores :u and :k: the clocks, switches and migrations. */
+/* Whether it is rss or peak-rss, which can fall, belong to no CPU and take no baseline. */
+bool kinperf_event_is_level(const struct kinperf_event *event);
+/* Whether it is time off the CPU, which grows while no member runs. */
+bool kinperf_event_is_wait(const struct kinperf_event *event);
+/* Whether counting it ignores :u and :k: the clocks, switches, migrations and resources. */
 bool kinperf_event_ignores_filters(const struct kinperf_event *event);
 /* 0 if this caller could count the event now, or the reason why not. */
 int kinperf_event_probe(const struct kinperf_event *event, struct kinperf_error *error);
@@ -225,16 +237,19 @@ int kinperf_read(struct kinperf_family *family, struct kinperf_total *totals,
 int kinperf_read_partial(struct kinperf_family *family, struct kinperf_total *totals,
 			 uint64_t *time_enabled);
 /*
- * With no system call, and at most a publish interval old. Once the family has had a failure the
- * result is -ENODATA, and the partial totals are filled in all the same.
+ * With no system call, at most a publish interval old, and without the waits that are under way.
+ * Once the family has had a failure the result is -ENODATA, and the partial totals are filled in all
+ * the same.
  */
 int kinperf_read_mapped(const struct kinperf_family *family, struct kinperf_total *totals,
 			uint64_t *time_enabled);
-/* Likewise, one CPU's share. Call kinperf_read() first to bring it up to date. */
+/* Likewise, one CPU's share, which is 0 for a level. Call kinperf_read() first to update it. */
 int kinperf_read_cpu(const struct kinperf_family *family, unsigned int cpu,
 		     struct kinperf_total *totals, uint64_t *time_enabled);
-/* Make the calls above, and budgets, count from now. Not while another thread reads. */
+/* Make the calls above, and budgets, count from now. Levels stay. Not while another thread reads. */
 int kinperf_reset(struct kinperf_family *family);
+/* The highest rss since the last such call. -EOPNOTSUPP for a family with no level. */
+int kinperf_take_peak(struct kinperf_family *family, uint64_t *rss);
 
 /* Status, from the mapping. Signal-safe. */
 int kinperf_get_status(const struct kinperf_family *family, struct kinperf_status *status);
@@ -258,7 +273,10 @@ int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error
 /* The same, but the calling process is spared if it has a member. */
 int kinperf_kill_others(struct kinperf_family *family, int signal, struct kinperf_error *error);
 
-/* Budgets, watched in the mapping: never early, and at most two publish intervals late. */
+/*
+ * Budgets: never early, and at most two publish intervals late. They are watched in the mapping,
+ * unless one of them is on a wait.
+ */
 
 /* Allow @event a total of @budget. UINT64_MAX removes the budget. */
 int kinperf_set_budget(struct kinperf_family *family, size_t event, uint64_t budget);
@@ -284,6 +302,11 @@ const struct perf_event_header *kinperf_next_record(struct kinperf_family *famil
 uint64_t kinperf_record_time(const struct perf_event_header *record);
 /* NULL for a sample. */
 const struct kinperf_record_trailer *kinperf_record_trailer(const struct perf_event_header *record);
+/*
+ * Take the off-CPU samples of members that are still waiting, while the family is enabled. *@cursor
+ * starts as 0. Returns 1 if records must be read before it is called again, and 0 when it is done.
+ */
+int kinperf_sample_waits(struct kinperf_family *family, uint64_t *cursor);
 
 /* The parts of a sample. Pointers are into the record, and NULL for a part that is absent. */
 struct kinperf_sample_parts {

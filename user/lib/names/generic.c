@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The names that perf gives to software, hardware, cache and tool events, and raw codes. */
+/* The names of software, hardware, cache and tool events, resources, and raw codes. */
 #include <stdio.h>
 #include <string.h>
 
@@ -22,6 +22,10 @@ struct meaning {
 #define TOOL(id)                                                        \
 	{                                                               \
 		KINPERF_KIND_TOOL, KINPERF_TYPE_TOOL, KINPERF_TOOL_##id \
+	}
+#define RESOURCE(id)                                                                \
+	{                                                                           \
+		KINPERF_KIND_RESOURCE, KINPERF_TYPE_RESOURCE, KINPERF_RESOURCE_##id \
 	}
 
 static const struct symbol {
@@ -54,6 +58,18 @@ static const struct symbol {
 	{ "duration_time", NULL, TOOL(DURATION_TIME) },
 	{ "user_time", NULL, TOOL(USER_TIME) },
 	{ "system_time", NULL, TOOL(SYSTEM_TIME) },
+	{ "user-clock", NULL, RESOURCE(USER_CLOCK) },
+	{ "system-clock", NULL, RESOURCE(SYSTEM_CLOCK) },
+	{ "runqueue-time", NULL, RESOURCE(RUNQUEUE_TIME) },
+	{ "iowait-time", NULL, RESOURCE(IOWAIT_TIME) },
+	{ "sleep-time", NULL, RESOURCE(SLEEP_TIME) },
+	{ "offcpu-time", NULL, RESOURCE(OFFCPU_TIME) },
+	{ "read-bytes", NULL, RESOURCE(READ_BYTES) },
+	{ "write-bytes", NULL, RESOURCE(WRITE_BYTES) },
+	{ "disk-read-bytes", NULL, RESOURCE(DISK_READ_BYTES) },
+	{ "disk-write-bytes", NULL, RESOURCE(DISK_WRITE_BYTES) },
+	{ "rss", NULL, RESOURCE(RSS) },
+	{ "peak-rss", NULL, RESOURCE(PEAK_RSS) },
 };
 
 /* A cache event is CACHE[-OPERATION][-RESULT]. Each part has several spellings, the usual first. */

@@ -14,6 +14,7 @@ int kinperf_list_names(enum kinperf_event_kind kind, kinperf_name_fn *visit, voi
 	case KINPERF_KIND_HARDWARE:
 	case KINPERF_KIND_CACHE:
 	case KINPERF_KIND_TOOL:
+	case KINPERF_KIND_RESOURCE:
 		return lkp_list_generic(kind, visit, context);
 	case KINPERF_KIND_PMU:
 		stop = lkp_list_pmu_aliases(visit, context);
@@ -62,6 +63,7 @@ int lkp_fail_unknown_event(const struct lkp_spec *spec)
 	lkp_list_generic(KINPERF_KIND_HARDWARE, lkp_consider_name, &nearest);
 	lkp_list_generic(KINPERF_KIND_CACHE, lkp_consider_name, &nearest);
 	lkp_list_generic(KINPERF_KIND_TOOL, lkp_consider_name, &nearest);
+	lkp_list_generic(KINPERF_KIND_RESOURCE, lkp_consider_name, &nearest);
 	/* A slip of a letter or two in a common name needs no search through thousands. */
 	if ((!*nearest.name || nearest.distance > 2) &&
 	    lkp_list_tracepoints(consider_tracepoint, &nearest) != 1)
