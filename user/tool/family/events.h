@@ -6,6 +6,9 @@
 #include <libkinperf.h>
 
 #define SOFTWARE_DEFAULTS "task-clock,context-switches,cpu-migrations,page-faults"
+#define RESOURCE_EVENTS                                                            \
+	"task-clock,user-clock,system-clock,runqueue-time,iowait-time,sleep-time," \
+	"read-bytes,write-bytes,disk-read-bytes,disk-write-bytes,rss,peak-rss"
 
 /* Append one -e option, or a subcommand's defaults. *@events starts as NULL. Dies on a bad name. */
 void events_append(struct kinperf_events **events, const char *text);

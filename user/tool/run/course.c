@@ -22,7 +22,11 @@ enum source {
 
 static void set_enabled(struct course *course, bool enabled)
 {
-	meter_switch(&course->run->meter, course->run->family, enabled);
+	struct run *run = course->run;
+
+	if (!enabled && run->meter.since_ns && run->hooks->disabling)
+		run->hooks->disabling(run);
+	meter_switch(&run->meter, run->family, enabled);
 	course->enable_at = NEVER;
 }
 

@@ -20,7 +20,7 @@ struct attached_cgroup;
 struct run;
 typedef enum run_verdict run_hook_fn(struct run *run);
 
-/* Any may be NULL. The main thread calls all but the guard, and they may stall. */
+/* Any may be NULL. The main thread calls all but the last two, and they may stall. */
 struct run_hooks {
 	/* The target has been attached or its COMMAND has been executed. */
 	run_hook_fn *started;
@@ -41,6 +41,11 @@ struct run_hooks {
 	 * end. It may print messages, but no other output. If @last, it must not hold the run.
 	 */
 	enum run_verdict (*guard)(struct run *run, bool last);
+	/*
+	 * The family is about to be disabled. Either thread may call this, and the run's deadlines and
+	 * signals wait for it, so it must give up soon. It may print messages, but no other output.
+	 */
+	void (*disabling)(struct run *run);
 };
 
 struct run {
