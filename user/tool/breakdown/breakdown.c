@@ -6,6 +6,7 @@
 #include "family/family.h"
 #include "family/rings.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/message.h"
 #include "ledger.h"
 
@@ -68,6 +69,8 @@ static void read_records(struct breakdown *breakdown)
 		    header->type == KINPERF_RECORD_MEMBER_EXEC ||
 		    header->type == KINPERF_RECORD_MEMBER_EXIT)
 			ledger_note_record(&breakdown->ledger, (const void *)header);
+		else if (header->type == KINPERF_RECORD_ARGUMENTS)
+			ledger_note_arguments(&breakdown->ledger, (const void *)header);
 	}
 }
 
@@ -78,11 +81,14 @@ static void read_records(struct breakdown *breakdown)
  */
 static void take_census(struct breakdown *breakdown)
 {
+	const uint64_t time = breakdown->run->end_ns ?: now_ns();
 	struct listing listing = {};
 
 	breakdown->ledger.census++;
 	list_members(breakdown->run->family, &listing);
 	read_records(breakdown);
+	breakdown->ledger.now = time;
+	breakdown->ledger.run = (struct life){ breakdown->run->start_ns, time };
 	note_listed(breakdown, &listing, true);
 	note_listed(breakdown, &listing, false);
 	free(listing.bytes);
@@ -97,7 +103,9 @@ void breakdown_feed(struct breakdown *breakdown)
 	read_records(breakdown);
 
 	const struct kinperf_status status = family_status(breakdown->run->family);
-	const bool crowded = breakdown->keep == BREAKDOWN_KEEP_NAMES &&
+	const bool forgets = breakdown->keep == BREAKDOWN_KEEP_NAMES ||
+			     breakdown->keep == BREAKDOWN_KEEP_COMMANDS;
+	const bool crowded = forgets &&
 			     breakdown->ledger.nr_stints > 2 * status.members + SWEEP_BATCH;
 
 	/* Adoption writes no records. List newcomers now, before they can lose their parents. */
@@ -130,11 +138,17 @@ void breakdown_warn_of_losses(struct breakdown *breakdown)
 	breakdown->lost_records = lost;
 }
 
+bool breakdown_ask_for_commands(struct kinperf_options *options)
+{
+	return invocations_configure(options);
+}
+
 void breakdown_configure(struct kinperf_options *options, bool by_program)
 {
 	options->flags |= KINPERF_CREATE_OWN_COUNTS;
 	options->records |= KINPERF_RECORDS_MEMBER;
-	if (by_program && module_info()->features & KINPERF_FEATURE_EXEC_COUNTS)
+	/* Whole lives need them too, for the peak of a program that an exec ends. */
+	if (module_info()->features & KINPERF_FEATURE_EXEC_COUNTS)
 		options->records |= KINPERF_RECORDS_EXEC_COUNTS;
 	else if (by_program)
 		print_warning(
@@ -150,7 +164,7 @@ struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep)
 
 	breakdown->run = run;
 	breakdown->keep = keep;
-	ledger_init(&breakdown->ledger, kinperf_nr_events(run->family));
+	ledger_init(&breakdown->ledger, run->family);
 	return breakdown;
 }
 

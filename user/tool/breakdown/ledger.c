@@ -39,15 +39,17 @@ struct ledger_counts ledger_counts_in(const struct ledger *ledger, uint64_t *sto
 	return (struct ledger_counts){ .now = storage, .before = storage + ledger->width };
 }
 
-static void open_stint(struct ledger_stint *stint)
+static void open_stint(const struct ledger *ledger, struct ledger_stint *stint)
 {
-	stint->program->nr_open_stints += stint->over;
+	if (stint->over)
+		program_open_stint(stint->program, ledger->now);
 	stint->over = stint->past = false;
 }
 
-void ledger_end_stint(struct ledger_stint *stint)
+void ledger_end_stint(const struct ledger *ledger, struct ledger_stint *stint)
 {
-	stint->program->nr_open_stints -= !stint->over;
+	if (!stint->over)
+		program_close_stint(stint->program, ledger->now);
 	stint->over = true;
 }
 
@@ -58,17 +60,21 @@ static void begin_stint(struct ledger *ledger, struct ledger_task *task, struct 
 	stint->counts = ledger_counts_in(ledger, stint->storage);
 	stint->program = program;
 	program_add_stint(program);
-	program->nr_open_stints++;
+	program_open_stint(program, ledger->now);
 	task->stint = stint;
 	ledger->nr_stints++;
 }
 
 static void change_program(struct ledger *ledger, struct ledger_task *task, struct program *program)
 {
-	ledger_end_stint(task->stint);
-	task->stint->next = ledger->earlier_stints;
-	ledger->earlier_stints = task->stint;
+	struct ledger_stint *old = task->stint;
+
+	/* In this order, so that the process lives throughout. */
 	begin_stint(ledger, task, program);
+	program->start = task->stint->life.start = old->life.end = ledger->now;
+	ledger_end_stint(ledger, old);
+	old->next = ledger->earlier_stints;
+	ledger->earlier_stints = old;
 }
 
 static struct ledger_task *find_by_id(const struct ledger *ledger, uint64_t id)
@@ -152,24 +158,29 @@ static void come_back(struct ledger *ledger, struct ledger_task *task,
 
 static bool has_counts(const struct ledger *ledger, const struct kinperf_member *member)
 {
-	return member->nr_counts == ledger->width - 1;
+	return member->nr_counts == ledger->nr_events;
 }
 
 static void book_counts(struct ledger *ledger, struct ledger_task *task,
 			const struct kinperf_member *member)
 {
-	const size_t time = ledger->width - 1;
+	const size_t time = ledger->nr_events;
 
 	if (!has_counts(ledger, member))
 		return;
+	ledger_book_peak(ledger, task->stint->program, member);
+	if (member->tid == member->pid)
+		ledger_book_time_with_children(ledger, task);
 	/* It has left and come back, and both records were lost. */
 	if (member->time_enabled < task->reported[time])
 		memset(task->reported, 0, counts_size(ledger));
-	for (size_t i = 0; i < ledger->width; i++) {
+	for (size_t i = 0; i <= time; i++) {
 		const uint64_t count = i == time ? member->time_enabled :
 						   kinperf_member_counts(member)[i];
 		const uint64_t growth = count > task->reported[i] ? count - task->reported[i] : 0;
 
+		if (column_is_level(ledger->kinds[i]))
+			continue;
 		task->reported[i] += growth;
 		task->counts.now[i] += growth;
 		task->stint->counts.now[i] += growth;
@@ -180,24 +191,31 @@ static void book_counts(struct ledger *ledger, struct ledger_task *task,
 static void see_alive(struct ledger *ledger, struct ledger_task *task,
 		      const struct kinperf_member *member)
 {
+	struct program *program = task->stint->program;
+
 	task->last_census = ledger->census;
 	task->tid = member->tid;
-	open_stint(task->stint);
+	ledger_book_life(ledger, task, member->start_time);
+	open_stint(ledger, task->stint);
 	memcpy(task->stint->name, member->name, KINPERF_NAME_SIZE);
 	if (member->tid == member->pid)
-		program_rename(task->stint->program, member->name);
+		program_rename(program, member->name);
+	invocation_check(&program->invocation, program->name, &ledger->losses);
 }
 
 static void note_parentage(struct ledger *ledger, struct program *program, uint64_t creator_id)
 {
 	const struct ledger_task *creator = find_by_id(ledger, creator_id);
 
-	if (creator)
+	if (creator) {
 		program->is_copy = creator->stint->program == program->parent;
-	/* It came from outside, and its parent only has the pid of a former member. */
-	else if (!creator_id && program->parent && !program->parent->nr_open_stints &&
-		 program->parent->is_member)
+		invocation_inherit(&program->invocation, &creator->stint->program->invocation,
+				   ledger->now);
+	} else if (!creator_id && program->parent && !program->parent->nr_open_stints &&
+		   program->parent->is_member) {
+		/* It came from outside, and its parent only has the pid of a former member. */
 		program_leave_parent(&ledger->programs, program);
+	}
 }
 
 static struct ledger_task *task_of_record(struct ledger *ledger,
@@ -209,8 +227,12 @@ static struct ledger_task *task_of_record(struct ledger *ledger,
 
 	if (!task) {
 		task = add_task(ledger, member);
-		if (is_birth && member->tid == member->pid)
+		if (is_birth)
+			ledger_book_life(ledger, task, ledger->now);
+		if (is_birth && member->tid == member->pid) {
+			task->stint->program->is_forked = !(record->flags & KINPERF_MEMBER_MOVED);
 			note_parentage(ledger, task->stint->program, record->creator_id);
+		}
 	} else if (task->final || task->id != member->id ||
 		   (is_birth && record->flags & KINPERF_MEMBER_MOVED)) {
 		/* Any of these shows it, even if a record was lost. */
@@ -227,8 +249,8 @@ static bool deserves_row(const struct ledger *ledger, const struct ledger_stint 
 
 	if (program->is_copy)
 		return true;
-	return strcmp(program->name, next_name) != 0 &&
-	       (stint->counts.now[ledger->width - 1] || program->references > 1);
+	return (ledger->has_commands || strcmp(program->name, next_name) != 0) &&
+	       (stint->counts.now[ledger->nr_events] || program->references > 1);
 }
 
 static void note_exec(struct ledger *ledger, struct ledger_task *task,
@@ -236,29 +258,43 @@ static void note_exec(struct ledger *ledger, struct ledger_task *task,
 {
 	struct program *old = task->stint->program;
 
-	if (!has_counts(ledger, member) || !deserves_row(ledger, task->stint, member->name))
-		return;
-	task->stint->is_launch = old->is_copy;
-	change_program(ledger, task, program_replace(&ledger->programs, old));
+	ledger_end_program(ledger, task->stint);
+	if (has_counts(ledger, member) && deserves_row(ledger, task->stint, member->name)) {
+		task->stint->is_launch = old->is_copy || !strcmp(old->name, member->name);
+		change_program(ledger, task, program_replace(&ledger->programs, old));
+	}
+	invocation_begin(&task->stint->program->invocation, member->name, ledger->now);
 }
 
 void ledger_note_record(struct ledger *ledger, const struct kinperf_member_record *record)
 {
 	const struct kinperf_member *member = &record->member;
 	const uint32_t type = record->header.type;
-	struct ledger_task *task = task_of_record(ledger, record);
+	struct ledger_task *task;
 
+	ledger->now = kinperf_record_time(&record->header);
+	task = task_of_record(ledger, record);
 	book_counts(ledger, task, member);
 	if (type == KINPERF_RECORD_MEMBER_EXEC)
 		note_exec(ledger, task, member);
 	see_alive(ledger, task, member);
 	task->recorded = type == KINPERF_RECORD_MEMBER_BIRTH || has_counts(ledger, member);
+	if (type == KINPERF_RECORD_MEMBER_BIRTH && !record->creator_id)
+		ledger_find_command(ledger, task->stint->program, member);
 	if (type != KINPERF_RECORD_MEMBER_EXIT)
 		return;
 	task->final = true;
-	ledger_end_stint(task->stint);
+	ledger_end_stint(ledger, task->stint);
 	if (record->flags & (KINPERF_MEMBER_MOVED | KINPERF_MEMBER_LEFT))
 		go_away(ledger, task, member);
+}
+
+void ledger_note_arguments(struct ledger *ledger, const struct kinperf_arguments_record *record)
+{
+	const struct ledger_task *task = find_by_id(ledger, record->member_id);
+
+	if (task)
+		invocation_take_arguments(&task->stint->program->invocation, record);
 }
 
 void ledger_note_listed(struct ledger *ledger, const struct kinperf_member *member)
@@ -271,18 +307,13 @@ void ledger_note_listed(struct ledger *ledger, const struct kinperf_member *memb
 	task->last_census = ledger->census;
 	/* A member can still be listed just after its last record, with the same counts. */
 	if (task->id != member->id ||
-	    (task->away && member->time_enabled != task->reported[ledger->width - 1]))
+	    (task->away && member->time_enabled != task->reported[ledger->nr_events]))
 		come_back(ledger, task, member);
 	task->recorded = false;
 	if (task->final)
 		return;
 	book_counts(ledger, task, member);
 	see_alive(ledger, task, member);
-}
-
-void ledger_init(struct ledger *ledger, size_t nr_events)
-{
-	*ledger = (struct ledger){ .width = nr_events + 1 };
-	ledger->lost = ledger_counts_in(ledger, xcalloc(2, counts_size(ledger)));
-	ledger->booked = xcalloc(1, counts_size(ledger));
+	ledger_book_rss(ledger, task->stint->program, member);
+	ledger_find_command(ledger, task->stint->program, member);
 }

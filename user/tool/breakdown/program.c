@@ -31,10 +31,17 @@ static struct program *add(struct programs *programs, uint32_t pid, uint64_t sta
 	program->pid = pid;
 	program->started_by = started_by;
 	program->process = process ?: xcalloc(1, sizeof(*process));
-	program->process->nr_programs++;
+	program->process->references++;
+	program->process->last = program;
 	slot = must_have(tsearch(program, &programs->by_pid, compare_pids));
 	*slot = program;
 	return program;
+}
+
+static void release_process(struct process *process)
+{
+	if (!--process->references)
+		free(process);
 }
 
 static void release(struct programs *programs, struct program *program)
@@ -44,8 +51,10 @@ static void release(struct programs *programs, struct program *program)
 
 		if (find(programs, program->pid) == program)
 			tdelete(program, &programs->by_pid, compare_pids);
-		if (!--program->process->nr_programs)
-			free(program->process);
+		if (program->process->last == program)
+			program->process->last = NULL;
+		release_process(program->process);
+		invocation_clear(&program->invocation);
 		free(program);
 		program = parent;
 	}
@@ -123,6 +132,51 @@ void program_remove_stint(struct programs *programs, struct program *program)
 {
 	program->nr_stints--;
 	release(programs, program);
+}
+
+static void look_at_children(struct process *process, uint64_t time)
+{
+	if (time <= process->children_seen_at)
+		return;
+	if (process->nr_children)
+		process->time_with_children += time - process->children_seen_at;
+	process->children_seen_at = time;
+}
+
+uint64_t process_take_time_with_children(struct process *process, uint64_t time)
+{
+	look_at_children(process, time);
+
+	const uint64_t taken = process->time_with_children;
+
+	process->time_with_children = 0;
+	return taken;
+}
+
+void program_open_stint(struct program *program, uint64_t time)
+{
+	struct process *process = program->process;
+
+	program->nr_open_stints++;
+	if (process->nr_open_stints++ || !program->parent || program->parent->process == process)
+		return;
+	process->parent = program->parent->process;
+	look_at_children(process->parent, time);
+	process->parent->nr_children++;
+	process->parent->references++;
+}
+
+void program_close_stint(struct program *program, uint64_t time)
+{
+	struct process *process = program->process;
+
+	program->nr_open_stints--;
+	if (--process->nr_open_stints || !process->parent)
+		return;
+	look_at_children(process->parent, time);
+	process->parent->nr_children--;
+	release_process(process->parent);
+	process->parent = NULL;
 }
 
 void program_leave_parent(struct programs *programs, struct program *program)

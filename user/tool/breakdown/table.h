@@ -4,11 +4,15 @@
 #define KINPERF_TOOL_BREAKDOWN_TABLE_H
 
 #include "breakdown.h"
+#include "columns.h"
+#include "wall.h"
 
-/* A row. Its parent, its name and its owner tell it from the others. */
+/* A row. Its parent and its owner tell it from the others, or with no owner its name and command. */
 struct node {
 	struct breakdown_row row;
-	const void *owner; /* the ledger's task or process, in those views; only ever compared */
+	const void *owner; /* a task, process or command line, in those views; only ever compared */
+	bool is_omitted;
+	struct wall wall;
 	struct node *parent;
 	struct node *older; /* the one made before it, so a parent comes after its children */
 	struct node *first_child;
@@ -19,21 +23,30 @@ struct node {
 struct table {
 	struct breakdown_table public;
 	size_t width;
+	enum column_kind *kinds;
 	size_t nr_nodes;
 	struct node *root; /* its inclusive counts are the total */
 	uint64_t *exited;
+	uint64_t *omitted;
 	void *nodes; /* for tsearch() */
 	struct node *newest;
 	struct node **sorted;
 	struct breakdown_row *rows;
 };
 
-/* For rows of @width counts. */
-struct table *table_new(size_t width);
-/* The row with this parent, owner and name, which is added if it is new. */
+static inline int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* For rows of @width counts, of which the last is the time with children. */
+struct table *table_new(size_t width, const enum column_kind *kinds);
+/* The row of that description, which is added if it is new. */
 struct node *table_get_node(struct table *table, struct node *parent, const void *owner,
-			    const char name[KINPERF_NAME_SIZE]);
-/* Once every row has its own counts: add them up, and sort. */
-struct breakdown_table *table_finish(struct table *table);
+			    const char name[KINPERF_NAME_SIZE], struct command_line *command);
+/* Add the rss to a row's own, and raise its peak. */
+void table_add_levels(const struct table *table, struct node *node, struct levels levels);
+/* Once every row has its own counts: add them up, and sort. @levels has the totals of levels. */
+struct breakdown_table *table_finish(struct table *table, const uint64_t *levels);
 
 #endif

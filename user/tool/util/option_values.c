@@ -22,6 +22,12 @@ struct unit {
 	uint64_t factor;
 };
 
+#define BINARY_UNIT(letter, shift)                                    \
+	{ letter, 1ULL << (shift) }, { letter "B", 1ULL << (shift) }, \
+	{                                                             \
+		letter "iB", 1ULL << (shift)                          \
+	}
+
 /* Returns the value times its unit. A long double holds any 64-bit integer exactly. */
 static long double parse_scaled(const struct given_option *option, const struct unit *units,
 				const char *expected)
@@ -78,8 +84,13 @@ uint64_t option_count(const struct given_option *option, uint64_t min, uint64_t 
 uint64_t option_size(const struct given_option *option, uint64_t bare_unit, uint64_t max)
 {
 	const struct unit units[] = {
-		{ "", bare_unit }, { "B", 1 },	     { "K", 1 << 10 },
-		{ "M", 1 << 20 },  { "G", 1 << 30 }, {},
+		{ "", bare_unit },
+		{ "B", 1 },
+		BINARY_UNIT("K", 10),
+		BINARY_UNIT("M", 20),
+		BINARY_UNIT("G", 30),
+		BINARY_UNIT("T", 40),
+		{},
 	};
 	long double bytes = ceill(parse_scaled(option, units, "a size such as 512K or 4M"));
 

@@ -53,7 +53,7 @@ char **parse_options(int argc, char **argv, const struct command_syntax *syntax,
 uint64_t option_number(const struct given_option *option, uint64_t min, uint64_t max);
 /* With an optional k, M, G or T, as powers of 1000: "2M", "1.5k". */
 uint64_t option_count(const struct given_option *option, uint64_t min, uint64_t max);
-/* Bytes, with an optional B, K, M or G, as powers of 1024. A bare number counts @bare_unit bytes. */
+/* Bytes. K, KB and KiB are all 1024, and so on up to T. A bare number counts @bare_unit bytes. */
 uint64_t option_size(const struct given_option *option, uint64_t bare_unit, uint64_t max);
 /* Nanoseconds, from "1.5s" or ns, us, ms, m, h. A bare number counts @bare_unit nanoseconds. */
 uint64_t option_duration(const struct given_option *option, uint64_t bare_unit, uint64_t min);

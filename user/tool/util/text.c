@@ -96,20 +96,37 @@ char *text_as_utf8(const char *text)
 	return escape(text, false);
 }
 
+/* The columns of the character at *@text, which is then passed over. */
+static size_t take_character(const char **text)
+{
+	uint32_t point;
+
+	*text += decode_utf8(*text, &point) ?: 1;
+
+	const int columns = wcwidth((wchar_t)point);
+
+	return columns < 0 ? 1 : columns;
+}
+
 size_t text_width(const char *text)
 {
 	size_t width = 0;
 
-	while (*text) {
-		uint32_t point;
-
-		text += decode_utf8(text, &point) ?: 1;
-
-		int columns = wcwidth((wchar_t)point);
-
-		width += columns < 0 ? 1 : columns;
-	}
+	while (*text)
+		width += take_character(&text);
 	return width;
+}
+
+size_t text_fitting(const char *text, size_t width)
+{
+	const char *end = text, *next = text;
+
+	for (size_t used = 0; *end; end = next) {
+		used += take_character(&next);
+		if (used > width)
+			break;
+	}
+	return end - text;
 }
 
 char *text_trimmed(const char *text)

@@ -14,6 +14,8 @@ char *text_for_terminal(const char *text);
 char *text_as_utf8(const char *text);
 /* The columns that a result of text_for_terminal() takes. */
 size_t text_width(const char *text);
+/* How many bytes of such a text fit in @width columns, in whole characters. */
+size_t text_fitting(const char *text, size_t width);
 /* Without the white space around it. */
 char *text_trimmed(const char *text);
 /* As a line of a tree. A deep one gives its depth as a number, so that lines stay short. */

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading a task's cmdline takes the lock on its address space and may have to fetch a page, so it
+ * can block for good. A thread does the reading, and is left behind if it takes too long.
+ */
+#include "proc_arguments.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "alloc.h"
+#include "clock.h"
+#include "message.h"
+#include "thread.h"
+
+#define PATIENCE_SECONDS 1
+/* While this many are stuck, nothing is read. */
+#define NR_READERS 4
+/* In /proc/PID/stat, the fields between the name and the start time. */
+#define FIELDS_BEFORE_START 19
+
+struct reader {
+	sem_t asked;
+	sem_t answered;
+	bool is_late; /* its answer is still due, and nobody wants it */
+	bool own_only;
+	struct kinperf_member member;
+	size_t size;
+	/* Enough to tell a line that goes on from one that ends in padding. */
+	char bytes[KINPERF_MAX_ARGUMENTS_SIZE + 2];
+};
+
+static struct reader *readers[NR_READERS];
+
+static size_t read_file(int directory, const char *name, bool own_only, char *to, size_t room)
+{
+	const int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
+	struct stat status;
+	ssize_t size = 0;
+
+	if (fd < 0)
+		return 0;
+	/* Root owns the files of a task that is not dumpable. */
+	if (!own_only || (!fstat(fd, &status) && status.st_uid == geteuid()))
+		size = read(fd, to, room);
+	close(fd);
+	return size < 0 ? 0 : size;
+}
+
+/* A later user of the id is younger. /proc rounds ages up, and adds time spent suspended. */
+static bool is_as_old(const struct kinperf_member *member, uint64_t start_ticks)
+{
+	const uint64_t age = now_ns() - member->start_time;
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return start_ticks * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK)) + age <=
+	       now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static bool is_member(int directory, const struct kinperf_member *member)
+{
+	char line[1024] = "", *name, *field;
+
+	read_file(directory, "stat", false, line, sizeof(line) - 1);
+	name = strchr(line, '(');
+	field = strrchr(line, ')');
+	if (!name || !field)
+		return false;
+	*field++ = '\0';
+	for (int i = 0; field && i < FIELDS_BEFORE_START; i++)
+		field = strchr(field + 1, ' ');
+	return field && !strcmp(name + 1, member->name) &&
+	       is_as_old(member, strtoull(field, NULL, 10));
+}
+
+static size_t read_arguments(struct reader *reader)
+{
+	char path[32];
+	size_t size;
+	int directory;
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32, reader->member.tid);
+	directory = open(path, O_PATH | O_CLOEXEC);
+	if (directory < 0)
+		return 0;
+	size = read_file(directory, "cmdline", reader->own_only, reader->bytes,
+			 sizeof(reader->bytes));
+	if (size && !is_member(directory, &reader->member))
+		size = 0;
+	close(directory);
+	return size;
+}
+
+static void *serve(void *argument)
+{
+	struct reader *reader = argument;
+
+	for (;;) {
+		if (sem_wait(&reader->asked))
+			continue;
+		reader->size = read_arguments(reader);
+		sem_post(&reader->answered);
+	}
+	return NULL;
+}
+
+static struct reader *start_reader(void)
+{
+	struct reader *reader = xcalloc(1, sizeof(*reader));
+	pthread_t thread;
+
+	sem_init(&reader->asked, 0, 0);
+	sem_init(&reader->answered, 0, 0);
+	if (!thread_try_start(&thread, serve, reader))
+		return reader;
+	free(reader);
+	return NULL;
+}
+
+static struct reader *idle_reader(void)
+{
+	for (size_t i = 0; i < NR_READERS; i++) {
+		if (!readers[i])
+			readers[i] = start_reader();
+		if (!readers[i] || !readers[i]->is_late || !sem_trywait(&readers[i]->answered))
+			return readers[i];
+	}
+	return NULL;
+}
+
+static bool ask(struct reader *reader)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	deadline.tv_sec += PATIENCE_SECONDS;
+	sem_post(&reader->asked);
+	reader->is_late =
+		TEMP_FAILURE_RETRY(sem_clockwait(&reader->answered, CLOCK_MONOTONIC, &deadline));
+	if (reader->is_late)
+		print_note("/proc is slow to give the command line of %" PRIu32
+			   ", so it is shown by its name",
+			   reader->member.pid);
+	return !reader->is_late;
+}
+
+/* One that was mounted for another pid namespace has other tasks under the same numbers. */
+static bool proc_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
+/* A title is written over the arguments, and what is left of them is filled with NULs or spaces. */
+static struct command_line *without_padding(const char *bytes, size_t size)
+{
+	while (size && !bytes[size - 1])
+		size--;
+	if (!memchr(bytes, '\0', size))
+		while (size && bytes[size - 1] == ' ')
+			size--;
+	if (size > KINPERF_MAX_ARGUMENTS_SIZE)
+		return command_line_new(bytes, KINPERF_MAX_ARGUMENTS_SIZE, true);
+	return command_line_new(bytes, size, false);
+}
+
+struct command_line *command_line_from_proc(const struct kinperf_member *member, bool own_only)
+{
+	struct reader *reader = member->tid && proc_is_ours() ? idle_reader() : NULL;
+
+	if (!reader)
+		return NULL;
+	reader->member = *member;
+	reader->own_only = own_only;
+	return ask(reader) ? without_padding(reader->bytes, reader->size) : NULL;
+}
