@@ -10,6 +10,7 @@
 #include "base/sized.c"
 #include "base/unwind.c"
 
+#include "state/accounts.c"
 #include "state/cgroup.c"
 #include "state/charge.c"
 #include "state/cpu.c"
@@ -20,7 +21,9 @@
 #include "state/notifier.c"
 #include "state/rights.c"
 #include "state/ring.c"
+#include "state/room.c"
 #include "state/slot.c"
+#include "state/space.c"
 #include "state/status.c"
 #include "state/table.c"
 
@@ -41,7 +44,9 @@
 #include "probes/throttle.c"
 #include "probes/timer.c"
 #include "probes/trigger.c"
+#include "probes/usage.c"
 #include "probes/vma.c"
+#include "probes/wait.c"
 
 #include "setup/adoption.c"
 #include "setup/counters.c"
@@ -62,5 +67,6 @@
 #include "calls/read.c"
 #include "calls/scan.c"
 #include "calls/sync.c"
+#include "calls/waits.c"
 
 #include "main.c"

@@ -31,6 +31,12 @@
 #define KP_CLONE_FLAGS unsigned long
 #endif
 
+#ifdef KP_HAVE_RSS_STAT_COUNT
+#define KP_RSS_PARAMETERS(mm) struct mm_struct *mm, int counter, long count
+#else
+#define KP_RSS_PARAMETERS(mm) struct mm_struct *mm, int counter
+#endif
+
 #ifndef KP_HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Registers, stacks and call chains of the running task, for each architecture. perf's own helpers
- * are not exported. Safe in an NMI: user memory is read only where it is present.
+ * Registers, stacks and call chains, for each architecture. perf's own helpers are not exported. User
+ * memory is read only where it is present, so all but snapshots is safe in an NMI.
  */
 #include <linux/perf_event.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
+#include <asm/irq_regs.h>
 
 #include "base/compat.h"
 #include "base/unwind.h"
@@ -64,6 +65,22 @@ static unsigned int save_kernel_stack(unsigned long *entries, unsigned int room,
 	return count;
 }
 
+/* From an irq_work, whose handler does not note what it interrupted. NULL if that is not found. */
+struct pt_regs *kp_interrupted_regs(void)
+{
+	struct unwind_state state;
+
+	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		bool is_partial = false;
+		struct pt_regs *regs = unwind_get_entry_regs(&state, &is_partial);
+
+		if (regs)
+			return is_partial ? NULL : regs;
+	}
+	return NULL;
+}
+
 #else /* arm64 */
 #include <asm/pointer_auth.h>
 
@@ -115,16 +132,27 @@ static unsigned int save_kernel_stack(unsigned long *entries, unsigned int room,
 		entries[count++] = frame[1] | ptrauth_kernel_pac_mask();
 	return count;
 }
+
+struct pt_regs *kp_interrupted_regs(void)
+{
+	return get_irq_regs();
+}
 #endif
 
-/* NULL for a task with no user mode, such as an io_uring worker, or none any more. */
+/*
+ * Where @task entered the kernel. NULL for one with no user mode, such as an io_uring worker, or
+ * none any more. The caller keeps it from exiting.
+ */
+struct pt_regs *kp_saved_user_regs(struct task_struct *task)
+{
+	struct pt_regs *user = task_pt_regs(task);
+
+	return READ_ONCE(task->mm) && user_mode(user) && instruction_pointer(user) ? user : NULL;
+}
+
 struct pt_regs *kp_user_regs(struct pt_regs *interrupted)
 {
-	struct pt_regs *user = task_pt_regs(current);
-
-	if (user_mode(interrupted))
-		return interrupted;
-	return current->mm && user_mode(user) && instruction_pointer(user) ? user : NULL;
+	return user_mode(interrupted) ? interrupted : kp_saved_user_regs(current);
 }
 
 u64 kp_user_abi(struct pt_regs *user)
@@ -132,21 +160,41 @@ u64 kp_user_abi(struct pt_regs *user)
 	return is_32_bit(user) ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
 }
 
-/* Returns how much there was. Page by page, so that the end of the stack costs only the rest. */
-u64 kp_copy_user_stack(void *out, struct pt_regs *user, u32 size)
+/* From the running task, or with @other from that one. */
+static __always_inline bool read_user(struct task_struct *other, void *to, unsigned long from,
+				      unsigned int size)
 {
-	const unsigned long top = user_stack_pointer(user);
+	if (other)
+		return access_process_vm(other, from, to, size, FOLL_NOFAULT) == size;
+	return !peek_user(to, from, size);
+}
+
+/* Returns how much there was. Page by page, so that the end of a stack costs only the rest. */
+static __always_inline u32 copy_pages(struct task_struct *other, void *out, unsigned long from,
+				      u32 size)
+{
 	u32 copied = 0;
 
 	while (copied < size) {
 		const u32 step =
-			min_t(u32, size - copied, PAGE_SIZE - offset_in_page(top + copied));
+			min_t(u32, size - copied, PAGE_SIZE - offset_in_page(from + copied));
 
-		if (peek_user(out + copied, top + copied, step))
+		if (!read_user(other, out + copied, from + copied, step))
 			break;
 		copied += step;
 	}
 	return copied;
+}
+
+u32 kp_copy_user_memory(void *out, unsigned long from, u32 size)
+{
+	return copy_pages(NULL, out, from, size);
+}
+
+void kp_snapshot_stack(struct kp_snapshot *snapshot, u32 size)
+{
+	snapshot->stack_length = copy_pages(snapshot->task, snapshot->stack,
+					    user_stack_pointer(&snapshot->regs), size);
 }
 
 /* Leaves room in a sample for at least the user's program counter. */
@@ -156,20 +204,22 @@ void kp_unwind_kernel(struct kp_chain *chain, struct pt_regs *regs)
 }
 
 /* A frame record holds the caller's record, then the return address. */
-static bool read_user_frame(struct pt_regs *user, unsigned long frame[2])
+static __always_inline bool read_user_frame(struct task_struct *other, struct pt_regs *user,
+					    unsigned long frame[2])
 {
 	u32 narrow[2];
 
 	if (!is_32_bit(user))
-		return !peek_user(frame, frame[0], 2 * sizeof(*frame));
-	if (peek_user(narrow, frame[0], sizeof(narrow)))
+		return read_user(other, frame, frame[0], 2 * sizeof(*frame));
+	if (!read_user(other, narrow, frame[0], sizeof(narrow)))
 		return false;
 	frame[0] = narrow[0];
 	frame[1] = narrow[1];
 	return true;
 }
 
-void kp_unwind_user(struct kp_chain *chain, struct pt_regs *user)
+static __always_inline void unwind_user_of(struct task_struct *other, struct kp_chain *chain,
+					   struct pt_regs *user)
 {
 	unsigned long frame[2] = { frame_pointer(user) };
 	unsigned long previous = 0;
@@ -182,9 +232,19 @@ void kp_unwind_user(struct kp_chain *chain, struct pt_regs *user)
 	while (chain->length < KINPERF_MAX_CHAIN && frame[0] && frame[0] != previous) {
 		previous = frame[0];
 		/* Without frame pointers this is any data, which must not pass for a marker. */
-		if (!read_user_frame(user, frame) || !frame[1] ||
+		if (!read_user_frame(other, user, frame) || !frame[1] ||
 		    code_address(frame[1]) >= TASK_SIZE_MAX)
 			break;
 		chain->entries[chain->length++] = code_address(frame[1]);
 	}
+}
+
+void kp_unwind_user(struct kp_chain *chain, struct pt_regs *user)
+{
+	unwind_user_of(NULL, chain, user);
+}
+
+void kp_snapshot_chain(struct kp_snapshot *snapshot)
+{
+	unwind_user_of(snapshot->task, &snapshot->chain, &snapshot->regs);
 }

@@ -23,12 +23,27 @@ struct kp_chain {
 	unsigned long entries[KINPERF_MAX_CHAIN];
 };
 
+/* The user mode of a task that is not running. */
+struct kp_snapshot {
+	struct task_struct *task;
+	struct pt_regs regs;
+	struct kp_chain chain;
+	u32 stack_length;
+	u8 stack[];
+};
+
+struct pt_regs *kp_interrupted_regs(void);
+struct pt_regs *kp_saved_user_regs(struct task_struct *task);
 struct pt_regs *kp_user_regs(struct pt_regs *interrupted);
 u64 kp_user_abi(struct pt_regs *user);
 void kp_copy_user_regs(u64 *out, struct pt_regs *user);
-u64 kp_copy_user_stack(void *out, struct pt_regs *user, u32 size);
+u32 kp_copy_user_memory(void *out, unsigned long from, u32 size);
 
 void kp_unwind_kernel(struct kp_chain *chain, struct pt_regs *regs);
 void kp_unwind_user(struct kp_chain *chain, struct pt_regs *user);
+
+/* These two sleep. The snapshot has its task and its registers. */
+void kp_snapshot_chain(struct kp_snapshot *snapshot);
+void kp_snapshot_stack(struct kp_snapshot *snapshot, u32 size);
 
 #endif /* KP_UNWIND_H */

@@ -18,6 +18,8 @@ struct kp_request {
 		struct kinperf_attach attach;
 		struct kinperf_sync sync;
 		struct kinperf_members members;
+		struct kinperf_peak peak;
+		struct kinperf_waits waits;
 	};
 
 	/* For kp_reply(). */

@@ -13,7 +13,7 @@
 #include "setup/registration.h"
 #include "setup/sources.h"
 #include "setup/teardown.h"
-#include "state/member.h"
+#include "state/accounts.h"
 #include "state/slot.h"
 #include "state/status.h"
 
@@ -21,7 +21,7 @@
 	(KINPERF_CREATE_DISABLED | KINPERF_CREATE_ENABLE_ON_EXEC | KINPERF_CREATE_OWN_COUNTS)
 #define RECORDS                                                               \
 	(KINPERF_RECORDS_TASK | KINPERF_RECORDS_COMM | KINPERF_RECORDS_MMAP | \
-	 KINPERF_RECORDS_MEMBER | KINPERF_RECORDS_EXEC_COUNTS)
+	 KINPERF_RECORDS_MEMBER | KINPERF_RECORDS_EXEC_COUNTS | KINPERF_RECORDS_ARGUMENTS)
 #define SAMPLE_PARTS                                                                       \
 	(KINPERF_SAMPLE_TOTALS | KINPERF_SAMPLE_KERNEL_CHAIN | KINPERF_SAMPLE_USER_CHAIN | \
 	 KINPERF_SAMPLE_USER_STACK)
@@ -126,7 +126,6 @@ static int check_sampling(struct kp_family *family, const struct kinperf_create 
 
 static int alloc_memory(struct kp_family *family, struct kinperf_create *request)
 {
-	const struct kp_own_counts *counts;
 	int err;
 
 	err = kp_charge_caller(&family->charge, (u64)request->ring_size * nr_cpu_ids,
@@ -139,11 +138,7 @@ static int alloc_memory(struct kp_family *family, struct kinperf_create *request
 		return err;
 	kp_status_init(family, !(request->flags &
 				 (KINPERF_CREATE_DISABLED | KINPERF_CREATE_ENABLE_ON_EXEC)));
-	err = kp_slots_alloc(family, request);
-	if (err || !kp_keeps_own_counts(family))
-		return err;
-	return kp_pool_init(&family->own_counts_pool, NULL,
-			    struct_size(counts, values, family->nr_sources));
+	return kp_slots_alloc(family, request) ?: kp_accounts_start(family);
 }
 
 static int build(struct kp_family *family, struct kinperf_create *request)

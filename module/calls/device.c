@@ -15,7 +15,8 @@ static int do_info(struct kp_request *request)
 {
 	request->info = (struct kinperf_info){
 		.abi_version = KINPERF_ABI_VERSION,
-		.features = KINPERF_FEATURE_DESCRIBE | KINPERF_FEATURE_EXEC_COUNTS,
+		.features = KINPERF_FEATURE_DESCRIBE | KINPERF_FEATURE_EXEC_COUNTS |
+			    KINPERF_FEATURE_RESOURCES | KINPERF_FEATURE_ARGUMENTS,
 		.rights = perfmon_capable() ? KINPERF_RIGHT_PRIVILEGED : 0,
 		.nr_cpus = nr_cpu_ids,
 		.version = KINPERF_VERSION,

@@ -22,7 +22,8 @@ static int check_form(const struct kinperf_event *request)
 		return -EINVAL;
 	if (request->flags & KINPERF_EVENT_FREQUENCY && !request->sample_period)
 		return -EINVAL;
-	if ((request->type == PERF_TYPE_SOFTWARE || request->type == PERF_TYPE_TRACEPOINT) &&
+	if ((request->type == PERF_TYPE_SOFTWARE || request->type == PERF_TYPE_TRACEPOINT ||
+	     request->type == KINPERF_TYPE_RESOURCE) &&
 	    (request->config1 || request->config2))
 		return -EINVAL;
 	return 0;
@@ -82,6 +83,45 @@ static int classify_software(struct kp_event *event)
 	}
 }
 
+static int classify_wait(struct kp_event *event, enum kp_wait_kind kind)
+{
+	event->needs = KP_NEEDS_WAITS;
+	event->wait_kind = kind;
+	return 0;
+}
+
+static int classify_resource(struct kp_event *event)
+{
+	event->tally = KP_RESOURCE;
+	event->needs = KP_NEEDS_USAGE;
+	switch (event->request.config) {
+	case KINPERF_RESOURCE_USER_CLOCK:
+	case KINPERF_RESOURCE_SYSTEM_CLOCK:
+		return 0;
+	case KINPERF_RESOURCE_READ_BYTES:
+	case KINPERF_RESOURCE_WRITE_BYTES:
+		return IS_ENABLED(CONFIG_TASK_XACCT) ? 0 : -ENOENT;
+	case KINPERF_RESOURCE_DISK_READ_BYTES:
+	case KINPERF_RESOURCE_DISK_WRITE_BYTES:
+		return IS_ENABLED(CONFIG_TASK_IO_ACCOUNTING) ? 0 : -ENOENT;
+	case KINPERF_RESOURCE_RUNQUEUE_TIME:
+		return classify_wait(event, KP_WAIT_RUNQUEUE);
+	case KINPERF_RESOURCE_IOWAIT_TIME:
+		return classify_wait(event, KP_WAIT_IO);
+	case KINPERF_RESOURCE_SLEEP_TIME:
+		return classify_wait(event, KP_WAIT_SLEEP);
+	case KINPERF_RESOURCE_OFFCPU_TIME:
+		event->trigger = KP_TRIGGER_RESUME;
+		return classify_wait(event, KP_WAIT_ANY);
+	case KINPERF_RESOURCE_RSS:
+	case KINPERF_RESOURCE_PEAK_RSS:
+		event->needs = KP_NEEDS_LEVELS;
+		return 0;
+	default:
+		return -ENOENT;
+	}
+}
+
 /* Sets the tally, and the trigger that the event would have if it were sampled. */
 static int classify(struct kp_event *event)
 {
@@ -89,6 +129,8 @@ static int classify(struct kp_event *event)
 	switch (event->request.type) {
 	case PERF_TYPE_SOFTWARE:
 		return classify_software(event);
+	case KINPERF_TYPE_RESOURCE:
+		return classify_resource(event);
 	case PERF_TYPE_TRACEPOINT:
 		return 0;
 	case PERF_TYPE_BREAKPOINT:
@@ -102,7 +144,8 @@ static int classify(struct kp_event *event)
 static bool ignores_filters(const struct kp_event *event)
 {
 	return event->tally == KP_TALLY_TIME || event->tally == KP_TALLY_SWITCHES ||
-	       event->tally == KP_TALLY_MIGRATIONS || event->tally == KP_TALLY_CGROUP_SWITCHES;
+	       event->tally == KP_TALLY_MIGRATIONS || event->tally == KP_TALLY_CGROUP_SWITCHES ||
+	       event->tally == KP_RESOURCE;
 }
 
 static bool is_for_everyone(const struct kp_event *event)
@@ -110,7 +153,7 @@ static bool is_for_everyone(const struct kp_event *event)
 	const struct kinperf_event *request = &event->request;
 
 	if (request->type != PERF_TYPE_SOFTWARE && request->type != PERF_TYPE_HARDWARE &&
-	    request->type != PERF_TYPE_HW_CACHE)
+	    request->type != PERF_TYPE_HW_CACHE && request->type != KINPERF_TYPE_RESOURCE)
 		return false;
 	/* On some CPUs these go to registers that choose what is counted. */
 	if (request->config1 || request->config2)
@@ -123,7 +166,8 @@ static int set_period(struct kp_event *event, unsigned int max_rate,
 		      struct kinperf_refusal *refusal)
 {
 	const bool by_frequency = event->request.flags & KINPERF_EVENT_FREQUENCY;
-	const bool is_clock = event->trigger == KP_TRIGGER_TIMER;
+	const bool is_clock = event->trigger == KP_TRIGGER_TIMER ||
+			      event->trigger == KP_TRIGGER_RESUME;
 
 	event->period = event->request.sample_period;
 	if (!event->period) {
@@ -167,6 +211,8 @@ static unsigned int needs_of(const struct kp_event *event)
 		needs |= KP_NEEDS_TIMER_SAMPLES;
 	if (event->trigger == KP_TRIGGER_FAULT_PROBE)
 		needs |= KP_NEEDS_FAULT_SAMPLES;
+	if (event->trigger == KP_TRIGGER_RESUME)
+		needs |= KP_NEEDS_WAIT_SAMPLES;
 	return needs;
 }
 
@@ -187,12 +233,19 @@ static int parse_event(struct kp_family *family, struct kp_event *event,
 	if (event->period && ++family->nr_sampled > kp_limit(KINPERF_LIMIT_SAMPLED_EVENTS))
 		return kp_refuse(&request->refusal, KINPERF_LIMIT_SAMPLED_EVENTS);
 
-	family->needs |= needs_of(event);
+	event->needs |= needs_of(event);
+	family->needs |= event->needs;
+	if (event->needs & KP_NEEDS_WAITS) {
+		event->next_wait = family->first_wait;
+		family->first_wait = event;
+	}
 	return 0;
 }
 
 static bool counts_the_same(const struct kp_event *a, const struct kp_event *b)
 {
+	if (a->tally == KP_RESOURCE && b->tally == KP_RESOURCE)
+		return a->request.config == b->request.config;
 	if (a->tally != KP_NOT_TALLIED || b->tally != KP_NOT_TALLIED)
 		return a->tally == b->tally;
 	/* The time in which a sampler does not run is a gap, so their samplers must be one too. */

@@ -11,6 +11,7 @@
 #include "calls/members.h"
 #include "calls/read.h"
 #include "calls/sync.h"
+#include "calls/waits.h"
 #include "probes/refresh.h"
 #include "setup/teardown.h"
 #include "state/slot.h"
@@ -56,6 +57,21 @@ static int do_describe(struct kp_request *request)
 	return kp_describe(request->family, &request->create);
 }
 
+static int do_take_peak(struct kp_request *request)
+{
+	if (request->peak.reserved)
+		return -EINVAL;
+	if (!(request->family->needs & KP_NEEDS_LEVELS))
+		return -EOPNOTSUPP;
+	request->peak.rss = kp_family_take_peak(request->family);
+	return 0;
+}
+
+static int do_sample_waits(struct kp_request *request)
+{
+	return kp_sample_waits(request->family, &request->waits);
+}
+
 static const struct kp_call family_calls[] = {
 	{ do_sync, KINPERF_IOC_SYNC, KINPERF_FIRST_SIZE_SYNC, sizeof(struct kinperf_sync) },
 	{ do_attach, KINPERF_IOC_ATTACH, KINPERF_FIRST_SIZE_ATTACH, sizeof(struct kinperf_attach) },
@@ -66,6 +82,10 @@ static const struct kp_call family_calls[] = {
 	  sizeof(struct kinperf_members) },
 	{ do_describe, KINPERF_IOC_DESCRIBE, KINPERF_FIRST_SIZE_CREATE,
 	  sizeof(struct kinperf_create) },
+	{ do_take_peak, KINPERF_IOC_TAKE_PEAK, KINPERF_FIRST_SIZE_PEAK,
+	  sizeof(struct kinperf_peak) },
+	{ do_sample_waits, KINPERF_IOC_SAMPLE_WAITS, KINPERF_FIRST_SIZE_WAITS,
+	  sizeof(struct kinperf_waits) },
 	{},
 };
 

@@ -23,19 +23,6 @@ enum {
 	LAST_ID
 };
 
-static const struct kp_member *next_in_bucket(const struct kp_bucket *bucket,
-					      const struct kp_family *family, u64 last_id)
-{
-	const struct kp_member *member, *next = NULL;
-
-	kp_for_each_member(member, bucket) {
-		if (member->id > last_id && (!next || member->id < next->id) &&
-		    kp_membership_has(kp_membership_of(member), family))
-			next = member;
-	}
-	return next;
-}
-
 static bool describe_next(struct kinperf_member *entry, size_t size, const struct kp_family *family,
 			  u64 cursor[2])
 {
@@ -47,7 +34,7 @@ static bool describe_next(struct kinperf_member *entry, size_t size, const struc
 		return false;
 
 	raw_spin_lock_irq(kp_bucket_lock(bucket));
-	member = next_in_bucket(bucket, family, cursor[LAST_ID]);
+	member = kp_bucket_next(bucket, family, cursor[LAST_ID]);
 	if (member) {
 		kp_describe_member(entry, size, family, member);
 		cursor[LAST_ID] = member->id;

@@ -6,6 +6,7 @@
 #include "base/sized.h"
 #include "calls/read.h"
 #include "probes/refresh.h"
+#include "state/room.h"
 #include "state/slot.h"
 #include "state/status.h"
 
@@ -77,6 +78,23 @@ static u64 sum_slots(const struct kp_family *family, struct kinperf_total *eleme
 	return time_enabled;
 }
 
+/* The slots have no levels, and only the waits that have ended. */
+static noinline void put_resources(const struct kp_family *family, struct kinperf_total *elements)
+{
+	struct kp_wait_times times = {};
+
+	if (family->needs & KP_NEEDS_WAITS)
+		kp_rooms_sum(family, &times);
+	for (unsigned int i = 0; i < family->nr_events; i++) {
+		const struct kp_event *event = &family->events[i];
+
+		if (event->needs & KP_NEEDS_WAITS)
+			elements[i].value = times.of[event->wait_kind];
+		else if (event->needs & KP_NEEDS_LEVELS)
+			elements[i].value = kp_family_level(family, event);
+	}
+}
+
 /* @reply is zeroed. It has room for the header, an element an event, and as many scratch ones. */
 static ssize_t read_totals(const struct kp_family *family, struct kinperf_totals *reply,
 			   size_t header_size, char __user *buffer)
@@ -88,6 +106,8 @@ static ssize_t read_totals(const struct kp_family *family, struct kinperf_totals
 	reply->size = header_size;
 	reply->nr_events = family->nr_events;
 	reply->time_enabled = sum_slots(family, elements, elements + family->nr_events);
+	if (family->needs & (KP_NEEDS_WAITS | KP_NEEDS_LEVELS))
+		put_resources(family, elements);
 	/* Last, because a fold is what finds a failure. */
 	if (kp_status_has_new_failure(family))
 		return -ENODATA;

@@ -23,6 +23,7 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <trace/events/kmem.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -36,6 +37,12 @@ static inline void try_exit(void (*probe)(void *, struct task_struct *, bool))
 static inline void try_birth(void (*probe)(void *, struct task_struct *, u64))
 {
 	check_trace_callback_type_task_newtask(probe);
+}
+
+#line 1 "KP_HAVE_RSS_STAT_COUNT"
+static inline void try_resize(void (*probe)(void *, struct mm_struct *, int, long))
+{
+	check_trace_callback_type_rss_stat(probe);
 }
 
 #line 1 "KP_HAVE_GENERIC_FAULT_TRACEPOINTS"

@@ -11,6 +11,7 @@
 
 /* Spent on a family whether or not a sample is written: a fold, and seeing what is due. */
 #define KP_EFFORT_FAMILY 150
+#define KP_EFFORT_USAGE 120
 #define KP_EFFORT_EVENT 7
 #define KP_EFFORT_SOURCE 50
 #define KP_EFFORT_SAMPLED_EVENT 70
@@ -19,5 +20,6 @@
 #define KP_EFFORT_WORD 6 /* that is copied, or added to a sum */
 #define KP_EFFORT_USER_FRAME 120
 #define KP_EFFORT_KERNEL_FRAME 800
+#define KP_EFFORT_INTERRUPTED_REGS (8 * KP_EFFORT_KERNEL_FRAME)
 
 #endif /* KP_EFFORT_H */

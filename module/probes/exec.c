@@ -10,8 +10,10 @@
 #include "probes/refresh.h"
 #include "probes/settle.h"
 #include "probes/switch.h"
+#include "state/accounts.h"
 #include "state/cgroup.h"
 #include "state/rights.h"
+#include "state/space.h"
 #include "state/table.h"
 
 /* One refresh serves them all, however many families the exec enables. */
@@ -28,6 +30,18 @@ static void enable_at_exec(const struct kp_membership *membership)
 	}
 	if (has_enabled)
 		kp_cpus_refresh_soon(has_others);
+}
+
+static void change_spaces(const struct kp_member *member)
+{
+	struct kp_account *account;
+
+	kp_for_each_account(account, member) {
+		if (!(account->family->needs & KP_NEEDS_LEVELS))
+			continue;
+		kp_space_leave(account);
+		kp_space_join(account, current);
+	}
 }
 
 /* One thread can rename another, so the lock keeps the record ahead of that one's exit. */
@@ -48,6 +62,8 @@ void kp_on_rename(void *data, struct task_struct *task, const char *name)
 			kp_fold();
 		kp_for_each_family(family, membership)
 			kp_record_rename(family, member, name, is_exec);
+		if (is_exec)
+			change_spaces(member);
 	}
 	raw_spin_unlock(kp_bucket_lock(bucket));
 	/* This is where perf's enable_on_exec acts too. */
@@ -71,7 +87,7 @@ static bool may_stay(const struct kp_membership *membership)
 
 /* Returns whether it has left the table too. */
 static bool leave_unprivileged(struct kp_member *member, const struct kp_membership *membership,
-			       struct kp_own_counts **dropped)
+			       struct kp_account **dropped)
 {
 	struct kp_membership *heir = kp_heir(membership, KP_HEIR_PRIVILEGED);
 	struct kp_family *family;
@@ -81,7 +97,7 @@ static bool leave_unprivileged(struct kp_member *member, const struct kp_members
 		if (family->privileged)
 			continue;
 		kp_record_exit(family, member, KINPERF_MEMBER_LEFT);
-		kp_member_drop_own_counts(member, family, dropped);
+		kp_account_drop(member, family, dropped);
 		atomic64_inc(kp_status_field(family, left_tasks));
 		kp_family_count_out(family);
 	}
@@ -103,7 +119,7 @@ void kp_leave_if_privileged(void)
 	const struct kp_bucket *bucket = kp_bucket_of(current);
 	raw_spinlock_t *lock = kp_bucket_lock(bucket);
 	const struct kp_membership *membership;
-	struct kp_own_counts *dropped = NULL;
+	struct kp_account *dropped = NULL;
 	struct kp_member *member;
 	bool is_gone;
 
@@ -117,20 +133,43 @@ void kp_leave_if_privileged(void)
 	}
 	is_gone = leave_unprivileged(member, membership, &dropped);
 	raw_spin_unlock(lock);
-	kp_own_counts_free(dropped);
+	kp_accounts_free(dropped);
 	if (is_gone)
 		kp_member_free(member);
 	kp_end_empty_families(membership);
 	local_irq_enable();
 }
 
+/* Interrupts come on between two families, so a move can take the task out of the later ones. */
+static noinline void record_arguments(const struct kp_membership *membership)
+{
+	struct kp_family *family;
+
+	rcu_read_lock();
+	kp_for_each_family(family, membership) {
+		const struct kp_member *member = kp_table_find(current);
+
+		if (!(family->records & KINPERF_RECORDS_ARGUMENTS) ||
+		    !kp_membership_has(kp_membership_of(member), family))
+			continue;
+		kp_record_arguments(family, member);
+		local_irq_enable();
+		local_irq_disable();
+	}
+	rcu_read_unlock();
+}
+
 void kp_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *binary)
 {
+	const struct kp_membership *membership;
+
 	kp_leave_if_privileged();
-	if (!kp_has_cgroup_targets())
-		return;
-	/* The new credentials are final, and a family that could not take the task may do so now. */
 	local_irq_disable();
-	kp_settle_current(current, KP_ARRIVAL_UNKNOWN);
+	/* The new credentials are final, and a family that could not take the task may do so now. */
+	if (kp_has_cgroup_targets())
+		kp_settle_current(current, KP_ARRIVAL_UNKNOWN);
+	membership = kp_membership_of(kp_table_find(current));
+	if (membership && membership->records & KINPERF_RECORDS_ARGUMENTS)
+		record_arguments(membership);
 	local_irq_enable();
 }

@@ -7,6 +7,7 @@
  */
 #include "probes/fold.h"
 #include "probes/gap.h"
+#include "probes/usage.h"
 #include "state/counter.h"
 #include "state/member.h"
 
@@ -44,15 +45,11 @@ static void take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
 		kp_note_gaps(slot, time);
 }
 
-static void credit_member(const struct kp_slot *slot, const struct kp_member *member, u64 time)
+static void credit_member(const struct kp_slot *slot, struct kp_account *account, u64 time)
 {
-	struct kp_own_counts *counts = kp_own_counts_of(member, slot->family);
-
-	/* Gone only if the family is closing. */
-	if (unlikely(!counts))
-		return;
-	WRITE_ONCE(counts->time_enabled, counts->time_enabled + time);
-	kp_add_deltas(counts->values, slot->deltas + slot->nr_events, slot->family->nr_sources);
+	WRITE_ONCE(account->time_enabled, account->time_enabled + time);
+	kp_add_deltas(kp_own_counts(account), slot->deltas + slot->nr_events,
+		      slot->family->nr_sources);
 }
 
 static void count_down_clocks(struct kp_slot *slot, u64 time)
@@ -70,6 +67,13 @@ void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
 	const unsigned int needs = slot->family->needs;
 	const u64 time = cpu->tallies[KP_TALLY_TIME];
 	struct kinperf_slot *totals = slot->totals;
+	struct kp_account *account = NULL;
+
+	/* There is none at the end of an exit, or if the family is closing. */
+	if (needs & (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE))
+		account = kp_account_of(cpu->member, slot->family);
+	if (needs & KP_NEEDS_USAGE)
+		kp_usage_take(slot->usage, account, time);
 
 	kp_slot_begin_write(totals);
 	if (needs & KP_NEEDS_COUNTERS)
@@ -77,8 +81,8 @@ void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
 	kp_slot_add(slot, totals, time);
 	kp_slot_end_write(totals);
 
-	if (needs & KP_NEEDS_OWN_COUNTS)
-		credit_member(slot, cpu->member, time);
+	if (needs & KP_NEEDS_OWN_COUNTS && account)
+		credit_member(slot, account, time);
 	if (needs & KP_NEEDS_TIMER_SAMPLES)
 		count_down_clocks(slot, time);
 }

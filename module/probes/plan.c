@@ -20,7 +20,9 @@ void kp_plans_outdate(void)
 
 static unsigned int fixed_effort_of(const struct kp_family *family)
 {
-	return KP_EFFORT_FAMILY + family->nr_events * KP_EFFORT_EVENT +
+	const unsigned int usage = family->needs & KP_NEEDS_USAGE ? KP_EFFORT_USAGE : 0;
+
+	return KP_EFFORT_FAMILY + usage + family->nr_events * KP_EFFORT_EVENT +
 	       family->nr_sources * KP_EFFORT_SOURCE + family->nr_sampled * KP_EFFORT_SAMPLED_EVENT;
 }
 
@@ -40,6 +42,8 @@ static unsigned int add_families(struct kp_plan *plan, bool privileged)
 	unsigned int effort = 0;
 
 	kp_for_each_family(family, plan->membership) {
+		/* A family that is disabled must still know who is waiting. */
+		plan->needs |= family->needs & KP_NEEDS_WAITS;
 		if (family->privileged == privileged &&
 		    kp_family_is(family, KINPERF_STATUS_ENABLED))
 			effort += add_family(plan, family);

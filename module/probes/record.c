@@ -6,8 +6,9 @@
 #include <linux/mman.h>
 #include <linux/sched.h>
 
+#include "base/unwind.h"
 #include "probes/record.h"
-#include "state/member.h"
+#include "state/accounts.h"
 #include "state/slot.h"
 
 struct task_record {
@@ -125,15 +126,13 @@ size_t kp_own_counts_size(const struct kp_family *family)
 static void describe_counts(struct kinperf_member *entry, const struct kp_family *family,
 			    const struct kp_member *member)
 {
-	const struct kp_own_counts *counts = kp_own_counts_of(member, family);
-	u64 *values = (void *)entry + entry->size;
+	struct kp_account *account = kp_account_of(member, family);
 
-	if (!counts)
+	if (!account || !kp_keeps_own_counts(family))
 		return;
 	entry->nr_counts = family->nr_events;
-	entry->time_enabled = READ_ONCE(counts->time_enabled);
-	for (unsigned int i = 0; i < family->nr_events; i++)
-		values[i] = READ_ONCE(counts->values[family->events[i].source]);
+	entry->time_enabled = READ_ONCE(account->time_enabled);
+	kp_account_read(account, (void *)entry + entry->size);
 }
 
 /* Under its bucket's lock. Its own counts go @size bytes from the start, over the rest of @entry. */
@@ -281,6 +280,29 @@ void kp_record_rename(struct kp_family *family, const struct kp_member *member, 
 	describe_task(&record->member, family, member, member->task, name);
 	if (counts_size)
 		describe_counts(&record->member, family, member);
+	end_record(family);
+}
+
+/* For the running member, once its exec has succeeded. The kernel has just written them. */
+void kp_record_arguments(struct kp_family *family, const struct kp_member *member)
+{
+	const unsigned long start = current->mm->arg_start, end = current->mm->arg_end;
+	const u32 whole_length = min_t(unsigned long, end - min(start, end), U32_MAX);
+	const u32 wanted =
+		min3(whole_length, ring_of(family)->size / 8, (u32)KINPERF_MAX_ARGUMENTS_SIZE);
+	const u32 room = ALIGN(wanted, sizeof(u64));
+	struct kinperf_arguments_record *record;
+	u32 length;
+
+	record = begin_record(family, KINPERF_RECORD_ARGUMENTS, sizeof(*record) + room,
+			      kp_ids_of(family, current));
+	if (!record)
+		return;
+	record->member_id = member->id;
+	record->whole_length = whole_length;
+	length = kp_copy_user_memory(record + 1, start, wanted);
+	record->length = length;
+	memset((void *)(record + 1) + length, 0, room - length);
 	end_record(family);
 }
 

@@ -39,6 +39,7 @@ void kp_record_move_in(struct kp_family *family, const struct kp_member *member)
 void kp_record_exit(struct kp_family *family, const struct kp_member *member, u32 flags);
 void kp_record_rename(struct kp_family *family, const struct kp_member *member, const char *name,
 		      bool is_exec);
+void kp_record_arguments(struct kp_family *family, const struct kp_member *member);
 bool kp_wants_mmap(const struct kp_family *family, bool is_code);
 void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name,
 		    size_t length);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Samples: what goes in one, and writing it. Called for the running member with interrupts off or
- * in an NMI, so it takes no lock. trigger.c decides when one is due.
+ * Samples: what goes in one, and writing it. Called with interrupts off or in an NMI, so it takes no
+ * lock. trigger.c decides when one is due.
  */
 #include <linux/poll.h>
 
@@ -25,6 +25,7 @@ struct contents {
 	struct pt_regs *user; /* NULL for a task with no user mode */
 	const struct chains *chains;
 	unsigned int nr_kernel_frames, nr_user_frames;
+	const struct kp_snapshot *snapshot; /* NULL if the sample is of the running task */
 };
 
 /* Where the parts of a sample go. With no @words, they are only measured. */
@@ -86,8 +87,18 @@ static __always_inline void put_chain(struct cursor *cursor, const struct conten
 		*length = cursor->count - start;
 }
 
-static __always_inline void put_user_stack(struct cursor *cursor, struct pt_regs *user, u32 size)
+static __always_inline u64 copy_stack(u64 *words, const struct contents *contents, u32 size)
 {
+	if (!contents->snapshot)
+		return kp_copy_user_memory(words, user_stack_pointer(contents->user), size);
+	memcpy(words, contents->snapshot->stack, contents->snapshot->stack_length);
+	return contents->snapshot->stack_length;
+}
+
+static __always_inline void put_user_stack(struct cursor *cursor, const struct contents *contents,
+					   u32 size)
+{
+	struct pt_regs *user = contents->user;
 	u64 *words;
 
 	put_word(cursor, user ? kp_user_abi(user) : PERF_SAMPLE_REGS_ABI_NONE);
@@ -102,7 +113,7 @@ static __always_inline void put_user_stack(struct cursor *cursor, struct pt_regs
 	if (!size)
 		return;
 	words = take_words(cursor, size / sizeof(u64));
-	put_word(cursor, words ? kp_copy_user_stack(words, user, size) : 0);
+	put_word(cursor, words ? copy_stack(words, contents, size) : 0);
 }
 
 /*
@@ -119,7 +130,7 @@ static __always_inline size_t lay_out_parts(u64 *words, const struct kp_family *
 	if (family->sample_parts & CHAIN_PARTS)
 		put_chain(&cursor, contents);
 	if (family->sample_parts & KINPERF_SAMPLE_USER_STACK)
-		put_user_stack(&cursor, contents->user, stack_size);
+		put_user_stack(&cursor, contents, stack_size);
 	return sizeof(struct kinperf_sample) + cursor.count * sizeof(u64);
 }
 
@@ -164,6 +175,8 @@ static void sum_family(struct kp_slot *slot, struct kp_occasion *occasion)
 		const void *value = first_values + family->sources[i].event->index;
 		u64 total = 0;
 
+		if (unlikely(family->sources[i].event->needs & KP_NEEDS_LEVELS))
+			total = kp_family_level(family, family->sources[i].event);
 		for (unsigned int cpu = 0; cpu < layout->nr_cpus; cpu++) {
 			total += READ_ONCE(*(const u64 *)value);
 			value += layout->slot_stride;
@@ -197,12 +210,13 @@ static void unwind(struct contents *contents, u32 parts, struct kp_occasion *occ
 	}
 }
 
-static void write_sample(struct kp_slot *slot, const struct kp_event *event,
-			 struct kp_occasion *occasion)
+static __always_inline void write_sample(struct kp_slot *slot, const struct kp_event *event,
+					 struct kp_occasion *occasion,
+					 const struct kp_snapshot *snapshot)
 {
 	const struct kp_family *family = slot->family;
-	const struct kp_ids ids = kp_ids_of(family, current);
-	struct contents contents = { .user = kp_user_regs(occasion->regs) };
+	const struct kp_ids ids = kp_ids_of(family, snapshot ? snapshot->task : current);
+	struct contents contents = { .user = kp_user_regs(occasion->regs), .snapshot = snapshot };
 	struct kinperf_sample *sample;
 	u64 time;
 	u32 size;
@@ -233,8 +247,9 @@ static void write_sample(struct kp_slot *slot, const struct kp_event *event,
 	kp_ring_commit(&slot->ring);
 }
 
-void kp_sample_take(struct kp_slot *slot, const struct kp_event *event,
-		    struct kp_occasion *occasion)
+static __always_inline void take_sample(struct kp_slot *slot, const struct kp_event *event,
+					struct kp_occasion *occasion,
+					const struct kp_snapshot *snapshot)
 {
 	const bool is_nested = READ_ONCE(slot->is_sampling);
 
@@ -248,10 +263,26 @@ void kp_sample_take(struct kp_slot *slot, const struct kp_event *event,
 	    occasion->last_summed != slot)
 		sum_family(slot, occasion);
 	occasion->last_summed = slot;
-	write_sample(slot, event, occasion);
+	write_sample(slot, event, occasion, snapshot);
 	barrier();
 	WRITE_ONCE(slot->is_sampling, is_nested);
 
 	if (READ_ONCE(slot->family->notifier.fasync))
 		kp_notify(&slot->family->notifier, EPOLLIN);
+}
+
+/* Of the running member. */
+void kp_sample_take(struct kp_slot *slot, const struct kp_event *event,
+		    struct kp_occasion *occasion)
+{
+	take_sample(slot, event, occasion, NULL);
+}
+
+/* Of another, whose registers the occasion has. Not in an NMI. */
+void kp_sample_snapshot(struct kp_slot *slot, const struct kp_event *event,
+			struct kp_occasion *occasion, const struct kp_snapshot *snapshot)
+{
+	this_cpu_ptr(occasion_chains)->user = snapshot->chain;
+	occasion->has_user_chain = true;
+	take_sample(slot, event, occasion, snapshot);
 }

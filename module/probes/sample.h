@@ -7,9 +7,10 @@
 struct kp_event;
 struct kp_family;
 struct kp_slot;
+struct kp_snapshot;
 struct pt_regs;
 
-/* One timer run, fault or overflow. Its samples share one unwinding, and one sum a family. */
+/* A timer run, fault, overflow or wait. Its samples share one unwinding, and one sum a family. */
 struct kp_occasion {
 	struct pt_regs *regs;
 	u64 address;
@@ -24,5 +25,7 @@ size_t kp_sample_max_size(const struct kp_family *family);
 bool kp_sample_may_fit(struct kp_slot *slot, const struct kp_occasion *occasion);
 void kp_sample_take(struct kp_slot *slot, const struct kp_event *event,
 		    struct kp_occasion *occasion);
+void kp_sample_snapshot(struct kp_slot *slot, const struct kp_event *event,
+			struct kp_occasion *occasion, const struct kp_snapshot *snapshot);
 
 #endif /* KP_SAMPLE_H */

@@ -9,8 +9,9 @@
 #include "probes/record.h"
 #include "probes/settle.h"
 #include "probes/switch.h"
+#include "state/accounts.h"
 #include "state/cgroup.h"
-#include "state/family.h"
+#include "state/room.h"
 #include "state/table.h"
 
 /* What settling makes before it takes the bucket's lock. Whatever is left in it gets freed. */
@@ -21,7 +22,7 @@ struct settlement {
 	struct kp_placement placement;
 	struct kp_membership *from, *to;
 	struct kp_member *member;
-	struct kp_own_counts *counts;
+	struct kp_account *accounts;
 };
 
 /* Under the lock, so that a change which is under way is waited for. */
@@ -38,17 +39,17 @@ static bool take_memory(struct settlement *settlement)
 	if (!settlement->to)
 		return true;
 	if (settlement->from)
-		return kp_own_counts_take(&settlement->counts, settlement->from, settlement->to);
+		return kp_accounts_take(&settlement->accounts, settlement->from, settlement->to);
 	settlement->member = kp_member_new(settlement->task, settlement->to);
 	return settlement->member;
 }
 
 static void free_leftovers(struct settlement *settlement)
 {
-	kp_own_counts_free(settlement->counts);
+	kp_accounts_free(settlement->accounts);
 	if (settlement->member)
 		kp_member_free(settlement->member);
-	settlement->counts = NULL;
+	settlement->accounts = NULL;
 	settlement->member = NULL;
 }
 
@@ -71,9 +72,14 @@ static bool may_be_running(const struct settlement *settlement)
 	return kp_is_on_cpu(task);
 }
 
-/* Under the member's bucket's lock, while it still has its own counts. */
+/* Under the member's bucket's lock, while it still has its account. */
 void kp_count_move_out(struct kp_family *family, const struct kp_member *member)
 {
+	struct kp_account *account = kp_account_of(member, family);
+
+	/* First, so that the record has just what the totals have. */
+	if (account && family->needs & KP_NEEDS_WAITS)
+		kp_wait_abandon(account);
 	kp_record_exit(family, member, KINPERF_MEMBER_MOVED);
 	atomic64_inc(kp_status_field(family, moved_out));
 	kp_family_count_out(family);
@@ -87,7 +93,7 @@ static void move_out(struct settlement *settlement, struct kp_member *member)
 		if (!kp_has_cgroup(family) || kp_membership_has(settlement->to, family))
 			continue;
 		kp_count_move_out(family, member);
-		kp_member_drop_own_counts(member, family, &settlement->counts);
+		kp_account_drop(member, family, &settlement->accounts);
 	}
 }
 
@@ -96,8 +102,12 @@ static void move_in(const struct settlement *settlement, const struct kp_member 
 	struct kp_family *family;
 
 	kp_for_each_family(family, settlement->to) {
+		struct kp_account *account = kp_account_of(member, family);
+
 		if (!kp_has_cgroup(family) || kp_membership_has(settlement->from, family))
 			continue;
+		if (account)
+			kp_account_open(account, settlement->task);
 		kp_family_count_in(family, kp_status_field(family, moved_in));
 		kp_record_move_in(family, member);
 	}
@@ -105,7 +115,7 @@ static void move_in(const struct settlement *settlement, const struct kp_member 
 
 static void change_member(struct settlement *settlement, struct kp_member *member)
 {
-	kp_member_add_taken_counts(member, &settlement->counts);
+	kp_accounts_add_taken(member, &settlement->accounts);
 	move_out(settlement, member);
 	if (settlement->to) {
 		rcu_assign_pointer(member->membership, settlement->to);

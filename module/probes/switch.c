@@ -13,8 +13,11 @@
 #include "probes/switch.h"
 #include "probes/throttle.h"
 #include "probes/timer.h"
+#include "probes/usage.h"
+#include "probes/wait.h"
 #include "state/cgroup.h"
 #include "state/counter.h"
+#include "state/room.h"
 #include "state/table.h"
 
 static noinline void look_for_throttling(const struct kp_plan *plan)
@@ -29,7 +32,7 @@ static noinline void look_for_throttling(const struct kp_plan *plan)
 }
 
 /* Members start to run here: what the counters counted until now is not theirs. */
-static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
+static void start_counters(struct kp_cpu *cpu, bool has_just_folded)
 {
 	bool has_sampler = false;
 
@@ -53,13 +56,28 @@ static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
 		look_for_throttling(&cpu->plan);
 }
 
+static noinline void start_sources(struct kp_cpu *cpu, const struct task_struct *task,
+				   bool has_just_folded)
+{
+	const unsigned int needs = cpu->plan.needs;
+
+	if (needs & KP_NEEDS_WAITS)
+		kp_waits_end(cpu, cpu->member);
+	for (unsigned int i = 0; needs & KP_NEEDS_USAGE && i < cpu->plan.nr_slots; i++) {
+		if (cpu->plan.slots[i]->family->needs & KP_NEEDS_USAGE)
+			kp_usage_start(cpu->plan.slots[i]->usage, task);
+	}
+	if (needs & KP_NEEDS_COUNTERS)
+		start_counters(cpu, has_just_folded);
+}
+
 /*
  * Programming a timer is dear, so it stays armed over switches. Members cannot use more time than
  * passes, so it may then fire early but never late.
  */
 static __always_inline void follow_plan(struct kp_cpu *cpu, struct kp_member *member,
 					const struct kp_membership *membership,
-					bool has_just_folded)
+					const struct task_struct *task, bool has_just_folded)
 {
 	u64 due;
 
@@ -67,21 +85,21 @@ static __always_inline void follow_plan(struct kp_cpu *cpu, struct kp_member *me
 	/* Pairs with runs_member(), as in kp_fold_and_stop(). */
 	smp_store_release(&cpu->membership, membership);
 
-	if (cpu->plan.needs & KP_NEEDS_COUNTERS)
-		start_counters(cpu, has_just_folded);
+	if (cpu->plan.needs & (KP_NEEDS_COUNTERS | KP_NEEDS_USAGE | KP_NEEDS_WAITS))
+		start_sources(cpu, task, has_just_folded);
 	due = kp_timer_next_due(cpu);
 	if (unlikely(due < cpu->timer_due))
 		kp_timer_arm(cpu, due);
 }
 
 static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member *member,
-					   bool has_just_folded)
+					   const struct task_struct *task, bool has_just_folded)
 {
 	const struct kp_membership *membership = kp_membership_of(member);
 
 	if (unlikely(!kp_has_plan_for(cpu, membership)))
 		kp_make_plan(cpu, membership);
-	follow_plan(cpu, member, membership, has_just_folded);
+	follow_plan(cpu, member, membership, task, has_just_folded);
 }
 
 /* What a CPU has as its member while it counts the end of an exit. It has no task and no family. */
@@ -101,7 +119,7 @@ noinline void kp_count_end_of_exit(const struct task_struct *task, const struct 
 	kp_fold_and_stop();
 	cpu->counted_until = local_clock();
 	kp_make_exit_plan(cpu, task, had);
-	follow_plan(cpu, &stand_in, &kp_no_families, false);
+	follow_plan(cpu, &stand_in, &kp_no_families, task, false);
 }
 
 /* As perf does, count a migration when the task next runs, and several in a row as one. */
@@ -132,7 +150,7 @@ static noinline void switch_in(struct kp_cpu *cpu, struct kp_member *member,
 			       struct task_struct *next)
 {
 	cpu->counted_until = local_clock();
-	start_counting(cpu, member, false);
+	start_counting(cpu, member, next, false);
 	count_migration(cpu, member, next);
 }
 
@@ -144,7 +162,7 @@ static noinline void switch_across(struct kp_cpu *cpu, struct kp_member *member,
 	else
 		cpu->counted_until = local_clock();
 	kp_fold_tallies(cpu);
-	start_counting(cpu, member, true);
+	start_counting(cpu, member, next, true);
 	count_migration(cpu, member, next);
 }
 
@@ -178,7 +196,7 @@ static __always_inline void follow_switch(struct task_struct *prev, struct task_
 	if (!member)
 		kp_fold_and_stop();
 	else if (kp_has_plan_for(cpu, kp_membership_of(member)) &&
-		 !(cpu->plan.needs & KP_NEEDS_OWN_COUNTS))
+		 !(cpu->plan.needs & KP_NEEDS_EACH_SWITCH))
 		switch_inside(cpu, member, next);
 	else
 		switch_across(cpu, member, next);
@@ -215,14 +233,37 @@ static noinline void switch_among_cgroups(struct task_struct *prev, struct task_
 		kp_count_end_of_exit(next, NULL);
 }
 
-void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		  unsigned int prev_state)
+static __always_inline void handle_switch(struct task_struct *prev, struct task_struct *next)
 {
 	if (static_branch_unlikely(&kp_follows_moves) &&
 	    (kp_has_unsettled_moves() || kp_is_exiting(next)))
 		switch_among_cgroups(prev, next);
 	else
 		follow_switch(prev, next);
+}
+
+/* Any way through the switch folds, so the wait begins just where the member's time ends. */
+static noinline void switch_from_waiter(struct task_struct *prev, struct task_struct *next,
+					unsigned int state)
+{
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+	const struct kp_member *member = cpu->member;
+
+	/* With a signal pending it stays runnable, and some kernels then pass its earlier state. */
+	if (task_is_running(prev))
+		state = TASK_RUNNING;
+	handle_switch(prev, next);
+	kp_waits_begin(member, kp_wait_kind_of(prev, state), cpu->counted_until);
+}
+
+void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		  unsigned int prev_state)
+{
+	if (static_branch_unlikely(&kp_follows_waits) && __this_cpu_read(kp_cpus.member) &&
+	    __this_cpu_read(kp_cpus.plan.needs) & KP_NEEDS_WAITS)
+		switch_from_waiter(prev, next, preempt ? TASK_RUNNING : prev_state);
+	else
+		handle_switch(prev, next);
 }
 
 /* With interrupts off: fold by the old plan, and look the running task up again. */

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Triggers: finds the samples that a timer run, a page fault or a counter's overflow makes due, and
- * takes as many as its effort allows. With interrupts off, or in an NMI.
+ * Triggers: finds the samples that a timer run, a page fault, a counter's overflow or the end of a
+ * wait makes due, and takes as many as its effort allows. With interrupts off, or in an NMI.
  */
 #include <asm/irq_regs.h>
 
+#include "base/unwind.h"
 #include "probes/effort.h"
 #include "probes/fold.h"
 #include "probes/sample.h"
 #include "probes/throttle.h"
 #include "probes/trigger.h"
 #include "state/member.h"
+#include "state/rights.h"
 
 /* What privileged families have spent leaves a user one sample, but the user's own folds may not. */
 static int effort_for_unprivileged(const struct kp_plan *plan, int effort_left)
@@ -59,6 +61,16 @@ s64 kp_next_clock_delay(const struct kp_cpu *cpu)
 	return delay;
 }
 
+/* For a countdown that has run out: starts it again, and returns all the periods that have passed. */
+static __always_inline u64 take_periods(struct kp_sampling *sampling)
+{
+	const u64 period = sampling->event->period;
+	const u64 passed = (1 + (u64)-sampling->countdown / period) * period;
+
+	sampling->countdown += passed;
+	return passed;
+}
+
 static void offer_clock(struct kp_slot *slot, struct kp_sampling *sampling,
 			struct kp_occasion *occasion)
 {
@@ -66,8 +78,7 @@ static void offer_clock(struct kp_slot *slot, struct kp_sampling *sampling,
 
 	if (event->trigger != KP_TRIGGER_TIMER || sampling->countdown > 0)
 		return;
-	occasion->period = (1 + (u64)-sampling->countdown / event->period) * event->period;
-	sampling->countdown += occasion->period;
+	occasion->period = take_periods(sampling);
 	if (occasion->regs && !kp_event_excludes(event, occasion->regs) &&
 	    is_affordable(slot, occasion))
 		kp_sample_take(slot, event, occasion);
@@ -84,6 +95,95 @@ void kp_trigger_clocks(const struct kp_cpu *cpu)
 
 		kp_for_each_sampling(sampling, slot)
 			offer_clock(slot, sampling, &occasion);
+	}
+}
+
+/* A member's wait of @length has ended. Returns whether that makes a sample due. */
+noinline bool kp_count_down_waits(struct kp_slot *slot, u64 length)
+{
+	struct kp_sampling *sampling;
+	bool is_due = false;
+
+	if (!length || !kp_family_is(slot->family, KINPERF_STATUS_ENABLED))
+		return false;
+	kp_for_each_sampling(sampling, slot) {
+		if (sampling->event->trigger != KP_TRIGGER_RESUME)
+			continue;
+		/* The last member was gone again before its interrupt came. */
+		if (unlikely(sampling->countdown <= 0)) {
+			take_periods(sampling);
+			kp_ring_lose(&slot->ring);
+		}
+		sampling->countdown -= length;
+		is_due |= sampling->countdown <= 0;
+	}
+	return is_due;
+}
+
+static bool is_wait_due(const struct kp_sampling *sampling)
+{
+	return sampling->event->trigger == KP_TRIGGER_RESUME && sampling->countdown <= 0;
+}
+
+/* *@interrupted is looked for only once, and only if some event has kernel mode. */
+static struct pt_regs *regs_of_wait(const struct kp_slot *slot, const struct kp_event *event,
+				    struct pt_regs **interrupted, struct kp_occasion *occasion)
+{
+	/* A program that gains privilege has its registers and its stack before the exec probe. */
+	if (current->in_execve && !kp_family_may_take(slot->family, current))
+		return NULL;
+	if (event->request.flags & KINPERF_EVENT_EXCLUDE_KERNEL)
+		return kp_saved_user_regs(current);
+	if (!*interrupted) {
+		*interrupted = kp_interrupted_regs() ?: kp_saved_user_regs(current);
+		occasion->effort_left -= KP_EFFORT_INTERRUPTED_REGS;
+	}
+	return *interrupted;
+}
+
+/* From an interrupt that comes as soon as the switch to a member is over. */
+void kp_trigger_resume(void)
+{
+	const struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+	struct pt_regs *interrupted = NULL;
+	struct kp_occasion occasion = {};
+	const u64 now = local_clock();
+	struct kp_sampling *sampling;
+
+	if (!cpu->member || cpu->member->task != current)
+		return;
+	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
+		struct kp_slot *slot = begin_slot(&cpu->plan, i, &occasion);
+
+		kp_for_each_sampling(sampling, slot) {
+			if (!is_wait_due(sampling))
+				continue;
+			occasion.period = take_periods(sampling);
+			occasion.regs =
+				regs_of_wait(slot, sampling->event, &interrupted, &occasion);
+			if (occasion.regs && !kp_event_excludes(sampling->event, occasion.regs) &&
+			    kp_throttle_admits(slot, sampling, now, &occasion) &&
+			    is_affordable(slot, &occasion))
+				kp_sample_take(slot, sampling->event, &occasion);
+		}
+	}
+}
+
+/* For a member that has waited for @length, and still does. */
+void kp_trigger_snapshot(struct kp_slot *slot, u64 length, struct kp_snapshot *snapshot)
+{
+	struct kp_occasion occasion = { .regs = &snapshot->regs, .effort_left = KP_EFFORT_ALLOWED };
+	struct kp_sampling *sampling;
+
+	if (!kp_count_down_waits(slot, length))
+		return;
+	kp_for_each_sampling(sampling, slot) {
+		if (!is_wait_due(sampling))
+			continue;
+		occasion.period = take_periods(sampling);
+		if (!kp_event_excludes(sampling->event, occasion.regs) &&
+		    is_affordable(slot, &occasion))
+			kp_sample_snapshot(slot, sampling->event, &occasion, snapshot);
 	}
 }
 
@@ -136,6 +236,7 @@ static void offer(const struct kp_counter *sampler, struct kp_occasion *occasion
 			const struct kp_event *event = sampling->event;
 
 			if (event->trigger == KP_TRIGGER_TIMER ||
+			    event->trigger == KP_TRIGGER_RESUME ||
 			    slot->family->sources[event->source].sampler != sampler)
 				continue;
 			if (event->trigger == KP_TRIGGER_OVERFLOW)

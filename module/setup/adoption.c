@@ -5,7 +5,10 @@
  */
 #include <linux/sched/signal.h>
 
+#include "base/compat.h"
+#include "probes/refresh.h"
 #include "setup/adoption.h"
+#include "state/accounts.h"
 #include "state/cgroup.h"
 #include "state/family.h"
 #include "state/rights.h"
@@ -18,7 +21,7 @@ struct adoption {
 	struct kp_bucket *bucket;
 	struct kp_membership *from, *to;
 	struct kp_member *member;
-	struct kp_own_counts *counts;
+	struct kp_account *account;
 };
 
 enum adoption_step {
@@ -37,8 +40,8 @@ static bool commit_adoption(struct adoption *adoption, struct kp_member *known)
 	if (!known)
 		kp_member_init(member, adoption->task, adoption->to);
 	/* Before any CPU can fold for it in this family. */
-	if (adoption->counts)
-		kp_member_add_own_counts(member, family, adoption->counts);
+	if (adoption->account)
+		kp_account_add(adoption->account, member, family);
 	if (known) {
 		rcu_assign_pointer(member->membership, adoption->to);
 	} else {
@@ -46,7 +49,7 @@ static bool commit_adoption(struct adoption *adoption, struct kp_member *known)
 			return false;
 		adoption->member = NULL;
 	}
-	adoption->counts = NULL;
+	adoption->account = NULL;
 	/* Its exit needs the bucket's lock, so it cannot be counted out first. */
 	kp_family_count_in(family, kp_status_field(family, adopted));
 	return true;
@@ -110,6 +113,32 @@ static bool seems_to_be_member(const struct adoption *adoption)
 }
 
 /*
+ * A switch that was under way has missed the new member, and a CPU that runs it does not know it
+ * yet. After an interrupt there, the task is either seen to run, or will be before it next does.
+ */
+static void open_account(const struct adoption *adoption)
+{
+	struct task_struct *task = adoption->task;
+	const struct kp_member *member;
+	struct kp_account *account;
+
+	/* Pairs with the barrier in schedule(): its probe sees the member, or we see it runnable. */
+	smp_mb();
+	if (adoption->family->needs & KP_NEEDS_WAITS &&
+	    (READ_ONCE(task->on_rq) || kp_is_on_cpu(task)))
+		kp_cpu_refresh(task_cpu(task));
+
+	task_lock(task);
+	raw_spin_lock_irq(kp_bucket_lock(adoption->bucket));
+	member = kp_bucket_find(adoption->bucket, task);
+	account = member ? kp_account_of(member, adoption->family) : NULL;
+	if (account)
+		kp_account_open(account, task);
+	raw_spin_unlock_irq(kp_bucket_lock(adoption->bucket));
+	task_unlock(task);
+}
+
+/*
  * Make @task a member: 1 if it joined, 0 if it was one or is exiting. If it is running, it is
  * counted from its next switch or kp_cpus_refresh().
  */
@@ -122,9 +151,9 @@ static int adopt(struct kp_family *family, struct task_struct *task,
 	if (family->target == KP_TARGET_NONE)
 		WRITE_ONCE(family->target, KP_TARGET_TASKS);
 	/* Memory comes before the lock, because the caller's cgroup may make it wait for that. */
-	if (kp_keeps_own_counts(family)) {
-		adoption.counts = kp_pool_alloc(&family->own_counts_pool, GFP_KERNEL_ACCOUNT);
-		if (!adoption.counts)
+	if (kp_keeps_accounts(family)) {
+		adoption.account = kp_pool_alloc(&family->account_pool, GFP_KERNEL_ACCOUNT);
+		if (!adoption.account)
 			return -ENOMEM;
 	}
 	if (seems_to_be_member(&adoption))
@@ -132,11 +161,13 @@ static int adopt(struct kp_family *family, struct task_struct *task,
 	if (result == ADOPTION_NEEDS_MEMBER)
 		result = kp_member_alloc_sleeping(&adoption.member, refusal) ?:
 				 adopt_with_memory(&adoption, refusal);
+	if (result == ADOPTION_DONE && family->needs & KP_NEEDS_RESOURCES)
+		open_account(&adoption);
 
 	if (adoption.member)
 		kp_member_free_sleeping(adoption.member);
-	if (adoption.counts)
-		kp_pool_free(&family->own_counts_pool, adoption.counts);
+	if (adoption.account)
+		kp_pool_free(&family->account_pool, adoption.account);
 	return result < 0 ? result : result == ADOPTION_DONE;
 }
 

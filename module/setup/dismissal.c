@@ -6,6 +6,7 @@
 #include "probes/plan.h"
 #include "probes/refresh.h"
 #include "setup/dismissal.h"
+#include "state/accounts.h"
 #include "state/cgroup.h"
 #include "state/family.h"
 #include "state/table.h"
@@ -14,7 +15,7 @@
 struct remains {
 	struct hlist_head memberships;
 	struct kp_spares members;
-	struct kp_spares own_counts;
+	struct kp_spares accounts;
 };
 
 static noinline void sweep_bucket(struct kp_bucket *bucket, struct remains *remains)
@@ -25,7 +26,7 @@ static noinline void sweep_bucket(struct kp_bucket *bucket, struct remains *rema
 	kp_for_each_member(member, bucket) {
 		const struct kp_membership *membership = kp_membership_of(member);
 
-		kp_member_unlink_dismissed_counts(member, &remains->own_counts);
+		kp_accounts_unlink_dismissed(member, &remains->accounts);
 		if (!membership->is_retired)
 			continue;
 		if (membership->replacement) {
@@ -58,15 +59,15 @@ static void wait_for_readers(void)
 
 static void free_remains(struct remains *remains)
 {
-	struct kp_own_counts *counts;
+	struct kp_account *account;
 	struct kp_member *member;
 
 	while ((member = kp_spares_pop(&remains->members))) {
 		kp_member_free_sleeping(member);
 		cond_resched();
 	}
-	while ((counts = kp_spares_pop(&remains->own_counts))) {
-		kp_pool_free(&counts->family->own_counts_pool, counts);
+	while ((account = kp_spares_pop(&remains->accounts))) {
+		kp_pool_free(&account->family->account_pool, account);
 		cond_resched();
 	}
 

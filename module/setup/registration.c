@@ -10,6 +10,7 @@
 #include <linux/cgroup.h>
 #include <trace/events/cgroup.h>
 #endif
+#include <trace/events/kmem.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -24,8 +25,10 @@
 #include "probes/switch.h"
 #include "probes/timer.h"
 #include "probes/vma.h"
+#include "probes/wait.h"
 #include "setup/registration.h"
 #include "state/family.h"
+#include "state/space.h"
 #include "state/table.h"
 
 /* After perf's own probes, so that a counted sched_switch or exit goes to the task that ran. */
@@ -69,6 +72,9 @@ static struct probe move_probes[] = {
 #endif
 	{},
 };
+
+static struct probe wait_probes[] = { PROBE(sched_wakeup, kp_on_wakeup), {} };
+static struct probe space_probes[] = { PROBE(rss_stat, kp_on_resize), {} };
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *probes)
 {
@@ -170,11 +176,47 @@ static int stop_move_probes(void)
 	return 0;
 }
 
+static int start_wait_probes(void)
+{
+	const int err = register_probes(wait_probes);
+
+	if (!err)
+		kp_waits_start();
+	return err;
+}
+
+static int stop_wait_probes(void)
+{
+	unregister_probes(wait_probes, NULL);
+	tracepoint_synchronize_unregister();
+	kp_waits_stop();
+	return 0;
+}
+
+static int start_space_probes(void)
+{
+	const int err = kp_spaces_start() ?: register_probes(space_probes);
+
+	if (err)
+		kp_spaces_stop();
+	return err;
+}
+
+static int stop_space_probes(void)
+{
+	unregister_probes(space_probes, NULL);
+	tracepoint_synchronize_unregister();
+	kp_spaces_stop();
+	return 0;
+}
+
 enum {
 	TASK_GROUP,
 	FAULT_GROUP,
 	VMA_GROUP,
 	MOVE_GROUP,
+	WAIT_GROUP,
+	SPACE_GROUP,
 	NR_GROUPS
 };
 
@@ -195,6 +237,8 @@ static struct group {
 	[FAULT_GROUP] = { start_fault_probes, stop_fault_probes },
 	[VMA_GROUP] = { kp_vma_start, kp_vma_stop },
 	[MOVE_GROUP] = { start_move_probes, stop_move_probes },
+	[WAIT_GROUP] = { start_wait_probes, stop_wait_probes },
+	[SPACE_GROUP] = { start_space_probes, stop_space_probes },
 };
 
 static DEFINE_SPINLOCK(groups_lock);
@@ -305,6 +349,10 @@ static bool needs_group(const struct kp_family *family, unsigned int group)
 		return family->records & KINPERF_RECORDS_MMAP;
 	case MOVE_GROUP:
 		return kp_has_cgroup(family);
+	case WAIT_GROUP:
+		return family->needs & KP_NEEDS_WAITS;
+	case SPACE_GROUP:
+		return family->needs & KP_NEEDS_LEVELS;
 	default:
 		return true;
 	}

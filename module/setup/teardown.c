@@ -14,7 +14,7 @@
 #include "setup/registration.h"
 #include "setup/sources.h"
 #include "setup/teardown.h"
-#include "state/family.h"
+#include "state/accounts.h"
 
 /* Families that close within this time share their grace periods and one sweep of the table. */
 #define BATCH_DELAY msecs_to_jiffies(10)
@@ -31,7 +31,7 @@ static void release_memory(struct kp_family *family)
 	if (family->holds_probes)
 		kp_hotplug_remove(family);
 	kp_notifier_stop(&family->notifier);
-	kp_pool_destroy(&family->own_counts_pool);
+	kp_accounts_stop(family);
 	free_percpu(family->slots);
 	kp_mapping_free(&family->mapping);
 	kp_uncharge(&family->charge);

@@ -46,6 +46,7 @@ struct kp_cpu {
 	/* The last task switched to while a move was unsettled, or NULL. It is only compared. */
 	const struct task_struct *incoming;
 	struct irq_work after_switch; /* settles it, which the switch probe may not do */
+	struct irq_work after_wait; /* takes off-CPU samples, once the member has its stack again */
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kp_cpu, kp_cpus);

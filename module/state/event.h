@@ -25,8 +25,23 @@ enum kp_tally {
 	KP_TALLY_FAULTS, /* worked out by the fold */
 	KP_TALLY_NEVER,
 	KP_NR_TALLIES,
-	KP_NOT_TALLIED = KP_NR_TALLIES,
+	KP_NOT_TALLIED = KP_NR_TALLIES, /* it has a counter */
+	KP_RESOURCE, /* it has neither */
 };
+
+/* What a member is waiting for. */
+enum kp_wait_kind {
+	KP_WAIT_RUNQUEUE,
+	KP_WAIT_IO,
+	KP_WAIT_SLEEP,
+	KP_NR_WAITS,
+	KP_WAIT_ANY = KP_NR_WAITS, /* only for events and times: the sum of the three */
+	KP_WAIT_NONE, /* it is running */
+	KP_WAIT_UNKNOWN, /* it has just joined */
+};
+
+/* The resources up to the bytes, among which are those that a fold reads from the task. */
+#define KP_NR_FOLDED_RESOURCES (KINPERF_RESOURCE_DISK_WRITE_BYTES + 1)
 
 /* What takes an event's samples. */
 enum kp_trigger {
@@ -35,6 +50,7 @@ enum kp_trigger {
 	KP_TRIGGER_FAULT_PROBE,
 	KP_TRIGGER_EACH_EVENT, /* a software counter that calls for each; the period is ours */
 	KP_TRIGGER_OVERFLOW, /* a hardware counter with the period */
+	KP_TRIGGER_RESUME, /* the end of a wait */
 };
 
 /* What a family asks of the CPUs that run its members, beyond adding up tallies. */
@@ -44,8 +60,15 @@ enum kp_trigger {
 #define KP_NEEDS_TIMER_SAMPLES BIT(3)
 #define KP_NEEDS_FAULT_SAMPLES BIT(4)
 #define KP_NEEDS_FAULT_PROBES BIT(5)
+#define KP_NEEDS_USAGE BIT(6) /* time by mode, or bytes */
+#define KP_NEEDS_WAITS BIT(7)
+#define KP_NEEDS_WAIT_SAMPLES BIT(8)
+#define KP_NEEDS_LEVELS BIT(9)
+#define KP_NEEDS_RESOURCES (KP_NEEDS_USAGE | KP_NEEDS_WAITS | KP_NEEDS_LEVELS)
+/* Without these, a switch between two members of the same families needs no fold. */
+#define KP_NEEDS_EACH_SWITCH (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE | KP_NEEDS_WAITS)
 /* Without these, a fold only adds tallies to slots. */
-#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_COUNTERS | KP_NEEDS_OWN_COUNTS | KP_NEEDS_TIMER_SAMPLES)
+#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_COUNTERS | KP_NEEDS_EACH_SWITCH | KP_NEEDS_TIMER_SAMPLES)
 
 /*
  * A tally or a counter that gives a family counts. Events that count the same share one, so naming
@@ -53,8 +76,8 @@ enum kp_trigger {
  */
 struct kp_source {
 	const struct kp_event *event; /* the first that has it */
-	struct kp_counter *counter; /* NULL for a tally */
-	struct kp_counter *sampler; /* for the last two triggers, otherwise NULL */
+	struct kp_counter *counter; /* NULL for a tally or a resource */
+	struct kp_counter *sampler; /* for the triggers that are counters, otherwise NULL */
 };
 
 struct kp_event {
@@ -64,6 +87,9 @@ struct kp_event {
 	enum kp_trigger trigger;
 	unsigned int index; /* among its family's events */
 	unsigned int source; /* an index among its family's sources */
+	unsigned int needs; /* KP_NEEDS_* */
+	enum kp_wait_kind wait_kind; /* with KP_NEEDS_WAITS */
+	const struct kp_event *next_wait; /* likewise: its family's next such event */
 };
 
 static inline bool kp_event_excludes(const struct kp_event *event, struct pt_regs *regs)

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A family's changes of state: enabled or disabled, attaching, ending and ended. These only change
- * the state. Telling the CPUs is the caller's part, and each function names its context.
+ * A family's changes of state: its levels, enabled or disabled, attaching, ending and ended. These
+ * only change the state. Telling the CPUs is the caller's part, and each function names its context.
  */
 #include <linux/poll.h>
+#include <linux/sched/clock.h>
 
 #include "state/family.h"
 
@@ -16,12 +17,58 @@ void kp_family_change_status(struct kp_family *family, u32 flag, bool set)
 	smp_store_release(&family->status->flags, set ? flags | flag : flags & ~flag);
 }
 
+static void raise_peaks(struct kp_family *family, s64 rss)
+{
+	kp_raise_to(kp_status_field(family, peak_rss), rss);
+	kp_raise_to(&family->recent_peak, rss);
+}
+
+/* From any context. */
+void kp_family_add_rss(struct kp_family *family, s64 bytes)
+{
+	/* Its barrier pairs with change_enabled(): one of the two raises the peaks. */
+	const s64 rss = atomic64_add_return(bytes, kp_status_field(family, rss));
+
+	if (bytes > 0 && kp_family_is(family, KINPERF_STATUS_ENABLED))
+		raise_peaks(family, rss);
+}
+
+/* From any context. The next interval starts at the present level. */
+u64 kp_family_take_peak(struct kp_family *family)
+{
+	const s64 peak = atomic64_xchg(&family->recent_peak, 0);
+	const s64 rss = atomic64_read(kp_status_field(family, rss));
+
+	if (!kp_family_is(family, KINPERF_STATUS_ENABLED))
+		return peak;
+	raise_peaks(family, rss);
+	return max(peak, rss);
+}
+
+static void change_enabled(struct kp_family *family, bool enabled)
+{
+	if (enabled == kp_family_is(family, KINPERF_STATUS_ENABLED))
+		return;
+	if (family->needs & KP_NEEDS_WAITS) {
+		const u64 now = local_clock();
+		const s64 time = kp_wait_clock(family, now);
+
+		WRITE_ONCE(family->wait_clock, enabled ? (now - time) * 2 + 1 : time * 2);
+	}
+	kp_family_change_status(family, KINPERF_STATUS_ENABLED, enabled);
+	if (enabled && family->needs & KP_NEEDS_LEVELS) {
+		/* Pairs with kp_family_add_rss(). */
+		smp_mb();
+		raise_peaks(family, atomic64_read(kp_status_field(family, rss)));
+	}
+}
+
 /* With interrupts on. */
 void kp_family_set_enabled(struct kp_family *family, bool enabled)
 {
 	raw_spin_lock_irq(&family->lock);
 	WRITE_ONCE(family->enable_on_exec, false);
-	kp_family_change_status(family, KINPERF_STATUS_ENABLED, enabled);
+	change_enabled(family, enabled);
 	raw_spin_unlock_irq(&family->lock);
 }
 
@@ -36,7 +83,7 @@ bool kp_family_enable_at_exec(struct kp_family *family)
 	enabled = family->enable_on_exec;
 	WRITE_ONCE(family->enable_on_exec, false);
 	if (enabled)
-		kp_family_change_status(family, KINPERF_STATUS_ENABLED, true);
+		change_enabled(family, true);
 	raw_spin_unlock(&family->lock);
 	return enabled;
 }

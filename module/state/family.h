@@ -43,7 +43,11 @@ struct kp_family {
 	struct pid_namespace *pid_ns;
 	struct kp_mapping mapping;
 	struct kp_charge charge;
-	struct kp_pool own_counts_pool;
+	struct kp_pool account_pool;
+	unsigned int own_counts_offset; /* within an account */
+	const struct kp_event *first_wait;
+	struct kp_room __percpu *rooms; /* with KP_NEEDS_WAITS */
+	s64 wait_clock; /* changed under the lock: see kp_wait_clock() */
 
 	/* Covers changes to these two. */
 	struct mutex attach_lock;
@@ -57,6 +61,7 @@ struct kp_family {
 	bool is_attaching;
 	u64 acked_failures;
 
+	atomic64_t recent_peak; /* since TAKE_PEAK */
 	struct kp_notifier notifier;
 	struct list_head hotplug_link;
 
@@ -85,6 +90,8 @@ struct kp_family {
 void kp_family_change_status(struct kp_family *family, u32 flag, bool set);
 void kp_family_set_enabled(struct kp_family *family, bool enabled);
 bool kp_family_enable_at_exec(struct kp_family *family);
+void kp_family_add_rss(struct kp_family *family, s64 bytes);
+u64 kp_family_take_peak(struct kp_family *family);
 void kp_family_deny(struct kp_family *family, unsigned int nr_tasks);
 int kp_family_begin_attach(struct kp_family *family);
 void kp_family_end_attach(struct kp_family *family);
@@ -102,6 +109,39 @@ static inline bool kp_keeps_own_counts(const struct kp_family *family)
 	return family->needs & KP_NEEDS_OWN_COUNTS;
 }
 
+static inline bool kp_keeps_accounts(const struct kp_family *family)
+{
+	return family->needs & (KP_NEEDS_OWN_COUNTS | KP_NEEDS_RESOURCES);
+}
+
+/*
+ * Waits are timed by a clock that stands while the family is disabled, so DISABLE visits no member.
+ * One word holds it. If its lowest bit is set, the rest is how far it is behind local_clock(), of
+ * which @now is a reading. Otherwise the rest is the time at which it stands.
+ */
+static inline s64 kp_wait_clock(const struct kp_family *family, u64 now)
+{
+	const s64 word = READ_ONCE(family->wait_clock);
+
+	return word & 1 ? now - (word >> 1) : word >> 1;
+}
+
+/* For an event with KP_NEEDS_LEVELS. */
+static inline u64 kp_family_level(const struct kp_family *family, const struct kp_event *event)
+{
+	return atomic64_read(event->request.config == KINPERF_RESOURCE_RSS ?
+				     kp_status_field(family, rss) :
+				     kp_status_field(family, peak_rss));
+}
+
+static inline void kp_raise_to(atomic64_t *peak, s64 level)
+{
+	s64 known = atomic64_read(peak);
+
+	while (unlikely(level > known) && !atomic64_try_cmpxchg(peak, &known, level))
+		;
+}
+
 static inline bool kp_has_cgroup(const struct kp_family *family)
 {
 	return READ_ONCE(family->target) == KP_TARGET_CGROUP;
@@ -111,11 +151,8 @@ static inline bool kp_has_cgroup(const struct kp_family *family)
 static inline void kp_family_count_in(struct kp_family *family, atomic64_t *arrivals)
 {
 	atomic64_t *peak = kp_status_field(family, peak_members);
-	const s64 members = atomic64_inc_return(kp_status_field(family, members));
-	s64 known = atomic64_read(peak);
 
-	while (unlikely(members > known) && !atomic64_try_cmpxchg(peak, &known, members))
-		;
+	kp_raise_to(peak, atomic64_inc_return(kp_status_field(family, members)));
 	atomic64_inc(arrivals);
 }
 

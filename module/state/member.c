@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Members and their own counts: memory, ids and the limit on their number. Probes make and free
- * them with interrupts off; the calls that are named for sleeping are for process context.
+ * Members: their memory, their ids and the limit on their number. Probes make and free them with
+ * interrupts off; the calls that are named for sleeping are for process context.
  */
 #include <linux/slab.h>
 
 #include "base/limit.h"
-#include "state/family.h"
+#include "state/accounts.h"
 #include "state/member.h"
 
 #define ID_BATCH 1024
@@ -70,102 +70,14 @@ __always_inline void kp_member_init(struct kp_member *member, const struct task_
 				    struct kp_membership *membership)
 {
 	RCU_INIT_POINTER(member->membership, membership);
-	RCU_INIT_POINTER(member->own_counts, NULL);
+	RCU_INIT_POINTER(member->accounts, NULL);
 	member->id = new_id();
 	member->nr_migrations = READ_ONCE(task->se.nr_migrations);
 }
 
-void kp_member_add_own_counts(struct kp_member *member, struct kp_family *family,
-			      struct kp_own_counts *counts)
-{
-	memset(counts, 0, family->own_counts_pool.size);
-	counts->family = family;
-	RCU_INIT_POINTER(counts->next, rcu_dereference_sched(member->own_counts));
-	rcu_assign_pointer(member->own_counts, counts);
-}
-
-/* With interrupts off, for the cgroup families that a member gains. The caller frees @taken. */
-bool kp_own_counts_take(struct kp_own_counts **taken, const struct kp_membership *from,
-			const struct kp_membership *to)
-{
-	struct kp_family *family;
-
-	kp_for_each_family(family, to) {
-		struct kp_own_counts *counts;
-
-		if (!kp_keeps_own_counts(family) || !kp_has_cgroup(family) ||
-		    kp_membership_has(from, family))
-			continue;
-		counts = kp_pool_take(&family->own_counts_pool);
-		if (!counts)
-			return false;
-		counts->family = family;
-		RCU_INIT_POINTER(counts->next, *taken);
-		*taken = counts;
-	}
-	return true;
-}
-
-/* Under its bucket's lock. It leaves @taken empty. */
-void kp_member_add_taken_counts(struct kp_member *member, struct kp_own_counts **taken)
-{
-	while (*taken) {
-		struct kp_own_counts *counts = *taken;
-
-		*taken = rcu_dereference_sched(counts->next);
-		kp_member_add_own_counts(member, counts->family, counts);
-	}
-}
-
-static struct kp_own_counts *unlink_own_counts(struct kp_member *member,
-					       const struct kp_family *family)
-{
-	struct kp_own_counts __rcu **link = &member->own_counts;
-	struct kp_own_counts *counts;
-
-	while ((counts = rcu_dereference_sched(*link)) && counts->family != family)
-		link = &counts->next;
-	if (counts)
-		rcu_assign_pointer(*link, rcu_dereference_sched(counts->next));
-	return counts;
-}
-
-/* Under its bucket's lock, while the member may be running: free them after a grace period. */
-void kp_member_unlink_dismissed_counts(struct kp_member *member, struct kp_spares *unlinked)
-{
-	for (const struct kp_own_counts *counts = rcu_dereference_sched(member->own_counts); counts;
-	     counts = rcu_dereference_sched(counts->next)) {
-		if (counts->family->teardown.is_dismissed)
-			kp_spares_push(unlinked, unlink_own_counts(member, counts->family));
-	}
-}
-
-/* Under its bucket's lock, while no other CPU runs it. They go on @dropped, to be freed later. */
-void kp_member_drop_own_counts(struct kp_member *member, const struct kp_family *family,
-			       struct kp_own_counts **dropped)
-{
-	struct kp_own_counts *counts = unlink_own_counts(member, family);
-
-	if (!counts)
-		return;
-	RCU_INIT_POINTER(counts->next, *dropped);
-	*dropped = counts;
-}
-
-/* A whole list, with interrupts off. */
-void kp_own_counts_free(struct kp_own_counts *counts)
-{
-	while (counts) {
-		struct kp_own_counts *next = rcu_dereference_sched(counts->next);
-
-		kp_pool_give(&counts->family->own_counts_pool, counts);
-		counts = next;
-	}
-}
-
 static noinline void free_member_slowly(struct kp_member *member)
 {
-	kp_own_counts_free(rcu_dereference_sched(member->own_counts));
+	kp_accounts_free(rcu_dereference_sched(member->accounts));
 	if (kp_pool_give_local(&member_pool, member))
 		return;
 	kp_pool_give_shared(&member_pool, member);
@@ -175,29 +87,12 @@ static noinline void free_member_slowly(struct kp_member *member)
 /* With interrupts off, once it is out of the table. */
 __always_inline void kp_member_free(struct kp_member *member)
 {
-	if (unlikely(rcu_access_pointer(member->own_counts) ||
+	if (unlikely(rcu_access_pointer(member->accounts) ||
 		     !kp_pool_give_local(&member_pool, member)))
 		free_member_slowly(member);
 }
 
-static noinline bool take_own_counts(struct kp_member *member)
-{
-	struct kp_family *family;
-
-	kp_for_each_family(family, kp_membership_of(member)) {
-		struct kp_own_counts *counts;
-
-		if (!kp_keeps_own_counts(family))
-			continue;
-		counts = kp_pool_take(&family->own_counts_pool);
-		if (!counts)
-			return false;
-		kp_member_add_own_counts(member, family, counts);
-	}
-	return true;
-}
-
-/* For a birth or a move, with interrupts off. The caller inserts it. */
+/* For a birth or a move, with interrupts off. @task keeps its memory. The caller inserts it. */
 __always_inline struct kp_member *kp_member_new(struct task_struct *task,
 						struct kp_membership *membership)
 {
@@ -210,7 +105,7 @@ __always_inline struct kp_member *kp_member_new(struct task_struct *task,
 	if (unlikely(!member))
 		return NULL;
 	kp_member_init(member, task, membership);
-	if (unlikely(membership->has_own_counts) && !take_own_counts(member)) {
+	if (unlikely(membership->has_accounts) && !kp_accounts_add_new(member, task)) {
 		kp_member_free(member);
 		return NULL;
 	}

@@ -5,16 +5,8 @@
 #include <linux/sched.h>
 
 #include "base/pool.h"
+#include "state/account.h"
 #include "state/membership.h"
-
-/* One member's own counts in one family. Only the CPU that runs the member writes them. */
-struct kp_own_counts {
-	struct kp_own_counts __rcu *next;
-	struct kp_spare *next_spare; /* where a pool links it, out of the way of lookups */
-	struct kp_family *family;
-	u64 time_enabled;
-	u64 values[]; /* one for each of the family's sources */
-};
 
 /*
  * A task that is in some family. It holds no reference: the exit probe removes it before the task
@@ -25,7 +17,7 @@ struct kp_member {
 	struct kp_spare *next_spare; /* where a pool links it, out of the way of lookups */
 	struct task_struct *task; /* not its pid, which exec can change */
 	struct kp_membership __rcu *membership;
-	struct kp_own_counts __rcu *own_counts;
+	struct kp_account __rcu *accounts;
 	u64 id;
 	u32 nr_migrations; /* the task's, when it last ran */
 };
@@ -43,30 +35,25 @@ void kp_member_free_sleeping(struct kp_member *member);
 void kp_member_init(struct kp_member *member, const struct task_struct *task,
 		    struct kp_membership *membership);
 
-void kp_member_add_own_counts(struct kp_member *member, struct kp_family *family,
-			      struct kp_own_counts *counts);
-bool kp_own_counts_take(struct kp_own_counts **taken, const struct kp_membership *from,
-			const struct kp_membership *to);
-void kp_member_add_taken_counts(struct kp_member *member, struct kp_own_counts **taken);
-void kp_member_unlink_dismissed_counts(struct kp_member *member, struct kp_spares *unlinked);
-void kp_member_drop_own_counts(struct kp_member *member, const struct kp_family *family,
-			       struct kp_own_counts **dropped);
-void kp_own_counts_free(struct kp_own_counts *counts);
-
 static inline struct kp_membership *kp_membership_of(const struct kp_member *member)
 {
 	return member ? rcu_dereference_check(member->membership, rcu_read_lock_any_held()) : NULL;
 }
 
 /* With interrupts off, by the member itself or under its bucket's lock. */
-static inline struct kp_own_counts *kp_own_counts_of(const struct kp_member *member,
-						     const struct kp_family *family)
+static inline struct kp_account *kp_account_of(const struct kp_member *member,
+					       const struct kp_family *family)
 {
-	struct kp_own_counts *counts = rcu_dereference_sched(member->own_counts);
+	struct kp_account *account = rcu_dereference_sched(member->accounts);
 
-	while (counts && counts->family != family)
-		counts = rcu_dereference_sched(counts->next);
-	return counts;
+	while (account && account->family != family)
+		account = rcu_dereference_sched(account->next);
+	return account;
 }
+
+/* Likewise. Families that are closing are among them. */
+#define kp_for_each_account(account, member)                                   \
+	for ((account) = rcu_dereference_sched((member)->accounts); (account); \
+	     (account) = rcu_dereference_sched((account)->next))
 
 #endif /* KP_MEMBER_H */

@@ -106,7 +106,7 @@ static void append(struct kp_membership *draft, struct kp_family *family)
 	RCU_INIT_POINTER(draft->entries[draft->nr_entries++], family);
 	draft->key += family->tag;
 	draft->records |= family->records;
-	draft->has_own_counts |= kp_keeps_own_counts(family);
+	draft->has_accounts |= kp_keeps_accounts(family);
 	draft->has_unprivileged |= !family->privileged;
 }
 

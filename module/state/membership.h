@@ -33,7 +33,7 @@ struct kp_membership {
 	struct kp_membership __rcu *heirs[KP_NR_HEIRS];
 	/* The union of the families' own, perhaps with those of some that have closed. */
 	u32 records;
-	bool has_own_counts;
+	bool has_accounts;
 	bool has_unprivileged;
 
 	/* Under kp_membership_lock. */

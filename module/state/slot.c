@@ -8,17 +8,23 @@ static const u64 *delta_of(const struct kp_slot *slot, const struct kp_event *ev
 {
 	if (event->tally == KP_NOT_TALLIED)
 		return &slot->readings[event->source].counter_delta;
+	if (event->needs & KP_NEEDS_USAGE)
+		return &slot->usage->deltas[event->request.config];
+	/* Waits and levels do not come by a fold. */
+	if (event->tally == KP_RESOURCE)
+		return &per_cpu_ptr(&kp_cpus, cpu)->tallies[KP_TALLY_NEVER];
 	return &per_cpu_ptr(&kp_cpus, cpu)->tallies[event->tally];
 }
 
-/* The readings and samplings lie behind the deltas. */
+/* The readings, the samplings and the usage lie behind the deltas. */
 static size_t slot_size(const struct kp_family *family)
 {
 	const struct kp_slot *slot;
 
 	return struct_size(slot, deltas, family->nr_events + family->nr_sources) +
 	       family->nr_sources * sizeof(*slot->readings) +
-	       family->nr_sampled * sizeof(*slot->samplings);
+	       family->nr_sampled * sizeof(*slot->samplings) +
+	       (family->needs & KP_NEEDS_USAGE ? sizeof(*slot->usage) : 0);
 }
 
 static void init_slot(struct kp_family *family, unsigned int cpu)
@@ -33,6 +39,7 @@ static void init_slot(struct kp_family *family, unsigned int cpu)
 	slot->readings = (struct kp_reading *)(source_deltas + family->nr_sources);
 	slot->samplings = (struct kp_sampling *)(slot->readings + family->nr_sources);
 	slot->samplings_end = slot->samplings;
+	slot->usage = (struct kp_usage *)(slot->samplings + family->nr_sampled);
 
 	for (unsigned int i = 0; i < family->nr_events; i++) {
 		const struct kp_event *event = &family->events[i];

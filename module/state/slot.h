@@ -21,6 +21,12 @@ struct kp_sampling {
 	bool is_throttled;
 };
 
+/* What a task had used when this CPU last looked, and what a fold adds for that. */
+struct kp_usage {
+	u64 baselines[KP_NR_FOLDED_RESOURCES];
+	u64 deltas[KP_NR_FOLDED_RESOURCES];
+};
+
 /* One family on one CPU. Only that CPU writes it, with interrupts off or in an NMI. */
 struct kp_slot {
 	struct kinperf_slot *totals; /* in the mapping */
@@ -30,8 +36,9 @@ struct kp_slot {
 	bool is_sampling;
 	struct kp_reading *readings; /* one for each source */
 	struct kp_sampling *samplings, *samplings_end;
+	struct kp_usage *usage; /* with KP_NEEDS_USAGE */
 	struct kp_ring ring;
-	/* What a fold adds, for each event and then for each source: a tally, or a counter_delta. */
+	/* What a fold adds, for each event and then for each source. */
 	const u64 *deltas[];
 };
 

@@ -14,7 +14,7 @@ struct kp_table kp_table __read_mostly;
 raw_spinlock_t kp_bucket_locks[KP_NR_BUCKET_LOCKS] __cacheline_aligned_in_smp;
 
 /* Two for each task that the kernel allows by default, up to 2 MiB: the table never grows. */
-static unsigned int buckets_for_machine(void)
+unsigned int kp_buckets_for_machine(void)
 {
 	const unsigned long wanted = totalram_pages() * PAGE_SIZE / (4 * THREAD_SIZE);
 
@@ -23,7 +23,7 @@ static unsigned int buckets_for_machine(void)
 
 int kp_table_start(void)
 {
-	const unsigned int nr_buckets = buckets_for_machine();
+	const unsigned int nr_buckets = kp_buckets_for_machine();
 	struct kp_bucket *buckets = kvmalloc_array(nr_buckets, sizeof(*buckets), GFP_KERNEL);
 
 	if (!buckets)

@@ -27,6 +27,7 @@ struct kp_table {
 extern struct kp_table kp_table;
 extern raw_spinlock_t kp_bucket_locks[KP_NR_BUCKET_LOCKS];
 
+unsigned int kp_buckets_for_machine(void);
 int kp_table_start(void);
 void kp_table_stop(void);
 
@@ -89,6 +90,20 @@ static __always_inline void kp_member_set_task(struct kp_member *member, struct 
 {
 	/* Pairs with kp_bucket_find(), which can reach a reused member from its old place. */
 	smp_store_release(&member->task, task);
+}
+
+/* Under the bucket's lock: its member of @family with the lowest id above @last_id, or NULL. */
+static inline const struct kp_member *kp_bucket_next(const struct kp_bucket *bucket,
+						     const struct kp_family *family, u64 last_id)
+{
+	const struct kp_member *member, *next = NULL;
+
+	kp_for_each_member(member, bucket) {
+		if (member->id > last_id && (!next || member->id < next->id) &&
+		    kp_membership_has(kp_membership_of(member), family))
+			next = member;
+	}
+	return next;
 }
 
 /* Fails if the bucket no longer begins with @first. */

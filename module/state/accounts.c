@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Accounts: giving a member one for each family that needs it, reading them, and taking them away.
+ * All but starting and stopping is done with interrupts off.
+ */
+#include "state/accounts.h"
+#include "state/room.h"
+#include "state/space.h"
+
+/* For CREATE. After a failure too, kp_accounts_stop() releases what there is. */
+int kp_accounts_start(struct kp_family *family)
+{
+	const size_t nr_own_counts = kp_keeps_own_counts(family) ? family->nr_sources : 0;
+	const struct kp_account *account;
+
+	if (!kp_keeps_accounts(family))
+		return 0;
+	if (family->needs & KP_NEEDS_WAITS && kp_rooms_alloc(family))
+		return -ENOMEM;
+	family->own_counts_offset =
+		struct_size(account, resources, family->needs & KP_NEEDS_RESOURCES ? 1 : 0);
+	return kp_pool_init(&family->account_pool, NULL,
+			    family->own_counts_offset + nr_own_counts * sizeof(u64));
+}
+
+void kp_accounts_stop(struct kp_family *family)
+{
+	kp_pool_destroy(&family->account_pool);
+	free_percpu(family->rooms);
+}
+
+static void init_account(struct kp_account *account, struct kp_family *family)
+{
+	memset(account, 0, family->account_pool.size);
+	account->family = family;
+	if (family->needs & KP_NEEDS_WAITS) {
+		account->resources->wait.cpu = smp_processor_id();
+		account->resources->wait.kind = KP_WAIT_UNKNOWN;
+	}
+}
+
+static void link_account(struct kp_account *account, struct kp_member *member)
+{
+	RCU_INIT_POINTER(account->next, rcu_dereference_sched(member->accounts));
+	rcu_assign_pointer(member->accounts, account);
+}
+
+/* Under the member's bucket's lock, or before it is in the table. kp_account_open() follows. */
+void kp_account_add(struct kp_account *account, struct kp_member *member, struct kp_family *family)
+{
+	init_account(account, family);
+	link_account(account, member);
+}
+
+/*
+ * Starts its resources from what @task has and is doing now. @task keeps its memory meanwhile, and
+ * is current or will be seen as a member by the switch probe before it next runs.
+ */
+void kp_account_open(struct kp_account *account, struct task_struct *task)
+{
+	if (account->family->needs & KP_NEEDS_LEVELS)
+		kp_space_join(account, task);
+	if (account->family->needs & KP_NEEDS_WAITS && task != current)
+		kp_wait_learn(account, task);
+}
+
+/* For a member that is not in the table yet. A task that is not being born may still be running. */
+noinline bool kp_accounts_add_new(struct kp_member *member, struct task_struct *task)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, kp_membership_of(member)) {
+		struct kp_account *account;
+
+		if (!kp_keeps_accounts(family))
+			continue;
+		account = kp_pool_take(&family->account_pool);
+		if (!account)
+			return false;
+		kp_account_add(account, member, family);
+		if (family->needs & KP_NEEDS_RESOURCES && READ_ONCE(task->__state) == TASK_NEW)
+			kp_account_open(account, task);
+	}
+	return true;
+}
+
+/* For the cgroup families that a member gains. The caller frees what is left in @taken. */
+bool kp_accounts_take(struct kp_account **taken, const struct kp_membership *from,
+		      const struct kp_membership *to)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, to) {
+		struct kp_account *account;
+
+		if (!kp_keeps_accounts(family) || !kp_has_cgroup(family) ||
+		    kp_membership_has(from, family))
+			continue;
+		account = kp_pool_take(&family->account_pool);
+		if (!account)
+			return false;
+		init_account(account, family);
+		RCU_INIT_POINTER(account->next, *taken);
+		*taken = account;
+	}
+	return true;
+}
+
+/* Under its bucket's lock. It leaves @taken empty. */
+void kp_accounts_add_taken(struct kp_member *member, struct kp_account **taken)
+{
+	while (*taken) {
+		struct kp_account *account = *taken;
+
+		*taken = rcu_dereference_sched(account->next);
+		link_account(account, member);
+	}
+}
+
+static void copy_own_counts(const struct kp_account *account, u64 *values)
+{
+	const struct kp_family *family = account->family;
+	const u64 *own_counts = kp_own_counts(account);
+
+	for (unsigned int i = 0; i < family->nr_events; i++)
+		values[i] = READ_ONCE(own_counts[family->events[i].source]);
+}
+
+/* The room's lock keeps the wait from ending in between, and being counted twice or not at all. */
+static void copy_with_wait(struct kp_account *account, u64 *values)
+{
+	struct kp_room *room = kp_room_lock(account);
+	struct kp_wait_times times;
+
+	copy_own_counts(account, values);
+	kp_wait_so_far(account, room, &times);
+	kp_room_unlock(room);
+	kp_wait_times_add(values, account->family, &times);
+}
+
+static void put_levels(struct kp_account *account, u64 *values)
+{
+	const struct kp_family *family = account->family;
+	u64 rss, peak;
+
+	kp_space_read(account, &rss, &peak);
+	for (unsigned int i = 0; i < family->nr_events; i++) {
+		const struct kp_event *event = &family->events[i];
+
+		if (event->needs & KP_NEEDS_LEVELS)
+			values[i] = event->request.config == KINPERF_RESOURCE_RSS ? rss : peak;
+	}
+}
+
+/* Under the member's bucket's lock: its own counts, one for each of the family's events. */
+void kp_account_read(struct kp_account *account, u64 *values)
+{
+	if (account->family->needs & KP_NEEDS_WAITS)
+		copy_with_wait(account, values);
+	else
+		copy_own_counts(account, values);
+	if (account->family->needs & KP_NEEDS_LEVELS)
+		put_levels(account, values);
+}
+
+static struct kp_account *unlink_account(struct kp_member *member, const struct kp_family *family)
+{
+	struct kp_account __rcu **link = &member->accounts;
+	struct kp_account *account;
+
+	while ((account = rcu_dereference_sched(*link)) && account->family != family)
+		link = &account->next;
+	if (account)
+		rcu_assign_pointer(*link, rcu_dereference_sched(account->next));
+	return account;
+}
+
+/* Under its bucket's lock, while the member may be running: free them after a grace period. */
+void kp_accounts_unlink_dismissed(struct kp_member *member, struct kp_spares *unlinked)
+{
+	struct kp_account *account;
+
+	kp_for_each_account(account, member) {
+		if (!account->family->teardown.is_dismissed)
+			continue;
+		if (account->family->needs & KP_NEEDS_LEVELS)
+			kp_space_leave(account);
+		kp_spares_push(unlinked, unlink_account(member, account->family));
+	}
+}
+
+/* Under its bucket's lock, while no other CPU runs it. It goes on @dropped, to be freed later. */
+void kp_account_drop(struct kp_member *member, const struct kp_family *family,
+		     struct kp_account **dropped)
+{
+	struct kp_account *account = unlink_account(member, family);
+
+	if (!account)
+		return;
+	RCU_INIT_POINTER(account->next, *dropped);
+	*dropped = account;
+}
+
+/* A whole list, while their task still exists. Its wait and its memory leave the family here. */
+void kp_accounts_free(struct kp_account *account)
+{
+	while (account) {
+		struct kp_account *next = rcu_dereference_sched(account->next);
+		struct kp_family *family = account->family;
+
+		if (family->needs & KP_NEEDS_WAITS)
+			kp_wait_abandon(account);
+		if (family->needs & KP_NEEDS_LEVELS)
+			kp_space_leave(account);
+		kp_pool_give(&family->account_pool, account);
+		account = next;
+	}
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Rooms, in which members wait. A room's total is the number waiting times the time now, plus the
+ * ends of its waits less their starts, so read() visits no member. A wait ends in the room in which
+ * it began, which makes each room's total right by itself whenever it is read.
+ *
+ * The switch and wake-up probes call this under a run-queue lock.
+ */
+#include <linux/sched/clock.h>
+
+#include "state/room.h"
+#include "state/slot.h"
+
+int kp_rooms_alloc(struct kp_family *family)
+{
+	unsigned int cpu;
+
+	BUILD_BUG_ON(NR_CPUS > U16_MAX);
+	family->rooms = alloc_percpu_gfp(struct kp_room, GFP_KERNEL_ACCOUNT);
+	if (!family->rooms)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		raw_spin_lock_init(&per_cpu_ptr(family->rooms, cpu)->lock);
+	return 0;
+}
+
+static __always_inline s64 advance_room(struct kp_room *room, const struct kp_family *family,
+					u64 now)
+{
+	room->time = max(room->time, kp_wait_clock(family, now));
+	return room->time;
+}
+
+static __always_inline void sum_kinds(struct kp_wait_times *times)
+{
+	times->of[KP_WAIT_ANY] =
+		times->of[KP_WAIT_RUNQUEUE] + times->of[KP_WAIT_IO] + times->of[KP_WAIT_SLEEP];
+}
+
+/* With interrupts on: all of the family's waits, with those that are under way. */
+void kp_rooms_sum(const struct kp_family *family, struct kp_wait_times *times)
+{
+	unsigned int cpu;
+
+	*times = (struct kp_wait_times){};
+	for_each_possible_cpu(cpu) {
+		struct kp_room *room = per_cpu_ptr(family->rooms, cpu);
+		s64 time;
+
+		raw_spin_lock_irq(&room->lock);
+		time = advance_room(room, family, local_clock());
+		for (unsigned int kind = 0; kind < KP_NR_WAITS; kind++)
+			times->of[kind] +=
+				room->ends_less_starts[kind] + (u64)time * room->nr_waiting[kind];
+		raw_spin_unlock_irq(&room->lock);
+	}
+	sum_kinds(times);
+}
+
+/* Each further try follows a migration of the member. */
+__always_inline struct kp_room *kp_room_lock(const struct kp_account *account)
+{
+	const struct kp_wait *wait = &account->resources->wait;
+
+	for (;;) {
+		const unsigned int cpu = READ_ONCE(wait->cpu);
+		struct kp_room *room = per_cpu_ptr(account->family->rooms, cpu);
+
+		raw_spin_lock(&room->lock);
+		/* Pairs with kp_wait_end(). */
+		if (likely(smp_load_acquire(&wait->cpu) == cpu))
+			return room;
+		kp_room_unlock(room);
+	}
+}
+
+static __always_inline void enter_room(struct kp_room *room, struct kp_wait *wait,
+				       enum kp_wait_kind kind)
+{
+	room->nr_waiting[kind]++;
+	room->ends_less_starts[kind] -= room->time;
+	wait->woken = room->time;
+	WRITE_ONCE(wait->kind, kind);
+}
+
+static __always_inline void leave_room(struct kp_room *room, const struct kp_wait *wait)
+{
+	room->nr_waiting[wait->kind]--;
+	room->ends_less_starts[wait->kind] += room->time;
+}
+
+static __always_inline void start_wait(struct kp_room *room, struct kp_wait *wait,
+				       enum kp_wait_kind kind)
+{
+	wait->since = room->time;
+	wait->first_kind = kind;
+	enter_room(room, wait, kind);
+}
+
+static __always_inline void measure_wait(const struct kp_room *room, const struct kp_wait *wait,
+					 struct kp_wait_times *times)
+{
+	*times = (struct kp_wait_times){};
+	times->of[wait->first_kind] = wait->woken - wait->since;
+	times->of[wait->kind] += room->time - wait->woken;
+	times->of[KP_WAIT_ANY] = room->time - wait->since;
+}
+
+/* Under the lock of @room, which is the account's. */
+void kp_wait_so_far(const struct kp_account *account, struct kp_room *room,
+		    struct kp_wait_times *times)
+{
+	*times = (struct kp_wait_times){};
+	if (!kp_is_waiting(account))
+		return;
+	advance_room(room, account->family, local_clock());
+	measure_wait(room, &account->resources->wait, times);
+}
+
+static void credit_wait(const struct kp_account *account, const struct kp_wait_times *times)
+{
+	const struct kp_family *family = account->family;
+	u64 *own_counts = kp_own_counts(account);
+
+	for (const struct kp_event *event = family->first_wait; event; event = event->next_wait) {
+		if (family->sources[event->source].event == event)
+			WRITE_ONCE(own_counts[event->source],
+				   own_counts[event->source] + times->of[event->wait_kind]);
+	}
+}
+
+/* Adds it to this CPU's slot and to the own counts, and returns its length. */
+static __always_inline u64 complete_wait(struct kp_room *room, struct kp_account *account, u64 now)
+{
+	const struct kp_family *family = account->family;
+	struct kinperf_slot *totals = this_cpu_ptr(family->slots)->totals;
+	const struct kp_wait *wait = &account->resources->wait;
+	struct kp_wait_times times;
+
+	advance_room(room, family, now);
+	leave_room(room, wait);
+	measure_wait(room, wait, &times);
+	kp_slot_begin_write(totals);
+	kp_wait_times_add(kp_slot_values(totals), family, &times);
+	kp_slot_end_write(totals);
+	if (kp_keeps_own_counts(family))
+		credit_wait(account, &times);
+	return times.of[KP_WAIT_ANY];
+}
+
+/* The member stops running. */
+__always_inline void kp_wait_begin(struct kp_account *account, enum kp_wait_kind kind, u64 now)
+{
+	struct kp_room *room = kp_room_lock(account);
+
+	/* Only a family that is closing can have missed the end of the last one. */
+	if (likely(!kp_is_waiting(account))) {
+		advance_room(room, account->family, now);
+		start_wait(room, &account->resources->wait, kind);
+	}
+	kp_room_unlock(room);
+}
+
+/* For a member that has just joined. If a probe has met it since, that probe knew better. */
+void kp_wait_learn(struct kp_account *account, const struct task_struct *task)
+{
+	struct kp_wait *wait = &account->resources->wait;
+	struct kp_room *room = kp_room_lock(account);
+
+	if (wait->kind == KP_WAIT_UNKNOWN) {
+		advance_room(room, account->family, local_clock());
+		start_wait(room, wait, kp_wait_kind_of(task, READ_ONCE(task->__state)));
+	}
+	kp_room_unlock(room);
+}
+
+/* From now on it waits only for a CPU. */
+void kp_wait_wake(struct kp_account *account, u64 now)
+{
+	struct kp_wait *wait = &account->resources->wait;
+	struct kp_room *room = kp_room_lock(account);
+
+	if (wait->kind == KP_WAIT_IO || wait->kind == KP_WAIT_SLEEP) {
+		advance_room(room, account->family, now);
+		leave_room(room, wait);
+		enter_room(room, wait, KP_WAIT_RUNQUEUE);
+	}
+	kp_room_unlock(room);
+}
+
+/* The member runs here from @now on. Returns how long it has waited. */
+__always_inline u64 kp_wait_end(struct kp_account *account, u64 now)
+{
+	struct kp_wait *wait = &account->resources->wait;
+	struct kp_room *room = kp_room_lock(account);
+	const u64 length = kp_is_waiting(account) ? complete_wait(room, account, now) : 0;
+
+	WRITE_ONCE(wait->kind, KP_WAIT_NONE);
+	/* Pairs with kp_room_lock(): from here on, this CPU's lock covers the wait. */
+	smp_store_release(&wait->cpu, smp_processor_id());
+	kp_room_unlock(room);
+	return length;
+}
+
+/* The member leaves the family, perhaps in its sleep. Under its bucket's lock, or out of reach. */
+void kp_wait_abandon(struct kp_account *account)
+{
+	if (kp_is_waiting(account))
+		kp_wait_end(account, local_clock());
+}
+
+/* If the wait that began at @since is still under way, ends it, starts another, and returns its length. */
+u64 kp_wait_split(struct kp_account *account, s64 since)
+{
+	struct kp_wait *wait = &account->resources->wait;
+	struct kp_room *room = kp_room_lock(account);
+	u64 length = 0;
+
+	if (kp_is_waiting(account) && wait->since == since) {
+		length = complete_wait(room, account, local_clock());
+		start_wait(room, wait, wait->kind);
+	}
+	kp_room_unlock(room);
+	return length;
+}
