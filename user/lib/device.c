@@ -85,21 +85,37 @@ int kinperf_query(struct kinperf_info *info, struct kinperf_error *error)
 	return result;
 }
 
-static int check_events(const struct kinperf_events *events, struct kinperf_error *error)
+static int check_event(const struct kinperf_event *event, const char *name,
+		       const struct kinperf_info *info, struct kinperf_error *error)
+{
+	if (event->type == KINPERF_TYPE_TOOL)
+		return lkp_fail(
+			error, EOPNOTSUPP,
+			"a family cannot count '%.128s', which only 'kinperf stat' measures; use task-clock",
+			name);
+	/* An older module would take the type for a PMU's, and blame the machine or the user. */
+	if (event->type == KINPERF_TYPE_RESOURCE && !(info->features & KINPERF_FEATURE_RESOURCES))
+		return lkp_fail(
+			error, ENOENT,
+			"the loaded module is too old to count '%.128s'; load the one that came with this library",
+			name);
+	return 0;
+}
+
+static int check_events(const struct kinperf_events *events, const struct kinperf_info *info,
+			struct kinperf_error *error)
 {
 	if (!events->count)
 		return lkp_fail(error, EINVAL,
 				"a family needs at least one event; add one such as task-clock");
 	for (size_t i = 0; i < events->count; i++) {
-		if (events->array[i].type != KINPERF_TYPE_TOOL)
-			continue;
-		lkp_fail(
-			error, EOPNOTSUPP,
-			"a family cannot count '%.128s', which only 'kinperf stat' measures; use task-clock",
-			kinperf_events_name(events, i));
-		if (error)
+		const int result =
+			check_event(&events->array[i], kinperf_events_name(events, i), info, error);
+
+		if (result && error)
 			error->refusal.event = i;
-		return -EOPNOTSUPP;
+		if (result)
+			return result;
 	}
 	return 0;
 }
@@ -174,7 +190,7 @@ static int create_what_fits(const struct lkp_device *device, struct kinperf_crea
 int lkp_device_create(const struct lkp_device *device, const struct kinperf_events *events,
 		      struct kinperf_options *options, struct kinperf_error *error)
 {
-	int result = check_options(options, error) ?: check_events(events, error);
+	int result = check_options(options, error) ?: check_events(events, &device->info, error);
 	struct kinperf_create request;
 	struct kinperf_event *array;
 

@@ -47,7 +47,9 @@ struct kinperf_family {
 	uint64_t *baseline_times;
 	struct kinperf_total *baseline_totals;
 	uint64_t *value_biases; /* minus that sum's values: where a mapped read starts */
+	bool has_waits_or_levels; /* which the slots do not have whole */
 	uint64_t *budgets;
+	bool has_budget_on_wait;
 	struct lkp_merge merge;
 };
 
@@ -67,6 +69,10 @@ int lkp_map(struct kinperf_family *family);
 int lkp_totals_init(struct kinperf_family *family);
 int lkp_budgets_init(struct kinperf_family *family);
 int lkp_merge_init(struct kinperf_family *family);
+
+/* As kinperf_read(). */
+int lkp_read(const struct kinperf_family *family, struct kinperf_total *totals,
+	     uint64_t *time_enabled);
 
 /* Append the events of the family behind @fd to @events, and fill in @options. */
 int lkp_describe_family(int fd, struct kinperf_events *events, struct kinperf_options *options,

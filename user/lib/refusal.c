@@ -24,6 +24,8 @@ static const char *why_event_is_unsupported(const struct kinperf_event *event)
 
 	if (event->type == PERF_TYPE_BREAKPOINT)
 		return "kinperf has no breakpoints; use perf for them";
+	if (event->type == KINPERF_TYPE_RESOURCE)
+		return "of the resources, only offcpu-time can be sampled; count it with 'kinperf stat'";
 	if (in_kernel && event->flags & KINPERF_EVENT_FREQUENCY)
 		return "only clocks and hardware events take a frequency, and of the rest only page faults take a period; give a period, or sample cpu-clock";
 	if (in_kernel && event->sample_period)
@@ -53,6 +55,8 @@ static const char *why_event(int code, const struct kinperf_event *event,
 	case EPERM:
 		return why_event_is_forbidden(event);
 	case ENOENT:
+		if (event->type == KINPERF_TYPE_RESOURCE)
+			return "this kernel was built without that figure; 'kinperf list' shows what works here";
 		if (event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_TRACEPOINT)
 			return "this kernel does not have it; 'kinperf list' shows what works here";
 		return "this machine does not have it (a virtual machine may have no PMU); 'kinperf list' shows what works here";
@@ -96,6 +100,9 @@ static const char *why_options(int code, const struct kinperf_create *request,
 {
 	switch (code) {
 	case EINVAL:
+		if (request->records & KINPERF_RECORDS_ARGUMENTS &&
+		    !(info->features & KINPERF_FEATURE_ARGUMENTS))
+			return "the loaded module is too old to record arguments; load the one that came with this library";
 		return why_options_are_invalid(request);
 	case EMSGSIZE:
 		return "the rings are too small for the largest sample; use larger rings, a lower watermark or a smaller stack copy";

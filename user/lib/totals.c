@@ -74,13 +74,34 @@ static void subtract_baseline(const struct kinperf_family *family, size_t row,
 		*time_enabled = time - family->baseline_times[row];
 }
 
+/*
+ * For a sum of the slots. They have no levels. Nor do they have the waits that were under way at the
+ * last reset, although the baseline does.
+ */
+static void complete_resources(const struct kinperf_family *family, struct kinperf_total *totals)
+{
+	const struct kinperf_status *status = family->status;
+
+	for (size_t i = 0; i < family->nr_events; i++) {
+		const struct kinperf_event *event = &family->events->array[i];
+
+		if (kinperf_event_is_level(event))
+			totals[i].value = __atomic_load_n(event->config == KINPERF_RESOURCE_RSS ?
+								  &status->rss :
+								  &status->peak_rss,
+							  __ATOMIC_RELAXED);
+		else if (kinperf_event_is_wait(event) && (int64_t)totals[i].value < 0)
+			totals[i].value = 0;
+	}
+}
+
 static int mapped_result(const struct kinperf_family *family)
 {
 	return lkp_status_flags(family) & KINPERF_STATUS_FAILED ? -ENODATA : 0;
 }
 
-static int read_with_gaps(const struct kinperf_family *family, struct kinperf_total *totals,
-			  uint64_t *time_enabled)
+static int read_in_full(const struct kinperf_family *family, struct kinperf_total *totals,
+			uint64_t *time_enabled)
 {
 	unsigned int nr_cpus = family->layout->nr_cpus;
 	struct kinperf_total share[family->nr_events];
@@ -91,6 +112,8 @@ static int read_with_gaps(const struct kinperf_family *family, struct kinperf_to
 		add_totals(totals, share, family->nr_events);
 	}
 	subtract_baseline(family, nr_cpus, totals, time, time_enabled);
+	if (family->has_waits_or_levels)
+		complete_resources(family, totals);
 	return mapped_result(family);
 }
 
@@ -106,6 +129,9 @@ int lkp_totals_init(struct kinperf_family *family)
 	family->value_biases = calloc(count, sizeof(*family->value_biases));
 	if (!family->baseline_times || !family->baseline_totals || !family->value_biases)
 		return -ENOMEM;
+	for (size_t i = 0; i < count; i++)
+		family->has_waits_or_levels |= kinperf_event_is_wait(&family->events->array[i]) ||
+					       kinperf_event_is_level(&family->events->array[i]);
 	return 0;
 }
 
@@ -138,6 +164,8 @@ int kinperf_read_mapped(const struct kinperf_family *family, struct kinperf_tota
 	uint64_t even[count], odd[count], *next = even, time = -family->baseline_times[nr_cpus];
 	const uint64_t *sum = family->value_biases;
 
+	if (family->has_waits_or_levels)
+		return read_in_full(family, totals, time_enabled);
 	for (const char *slot = family->slots; slot != end; slot += stride) {
 		time += add_values((const void *)slot, (const void *)(slot + values), count, sum,
 				   next);
@@ -146,7 +174,7 @@ int kinperf_read_mapped(const struct kinperf_family *family, struct kinperf_tota
 	}
 	/* Only now: the module raises the flag before it publishes a slot with a gap. */
 	if (lkp_status_flags(family) & (KINPERF_STATUS_GAP | KINPERF_STATUS_FAILED))
-		return read_with_gaps(family, totals, time_enabled);
+		return read_in_full(family, totals, time_enabled);
 	for (size_t i = 0; i < count; i++)
 		totals[i] = (struct kinperf_total){ sum[i], time };
 	if (time_enabled)
@@ -163,8 +191,8 @@ int kinperf_read_cpu(const struct kinperf_family *family, unsigned int cpu,
 	return mapped_result(family);
 }
 
-int kinperf_read(struct kinperf_family *family, struct kinperf_total *totals,
-		 uint64_t *time_enabled)
+int lkp_read(const struct kinperf_family *family, struct kinperf_total *totals,
+	     uint64_t *time_enabled)
 {
 	size_t length = family->nr_events * sizeof(*totals);
 	uint64_t buffer[(TOTALS_HEADER_ROOM + length) / sizeof(uint64_t)];
@@ -177,6 +205,12 @@ int kinperf_read(struct kinperf_family *family, struct kinperf_total *totals,
 	subtract_baseline(family, family->layout->nr_cpus, totals, header.time_enabled,
 			  time_enabled);
 	return 0;
+}
+
+int kinperf_read(struct kinperf_family *family, struct kinperf_total *totals,
+		 uint64_t *time_enabled)
+{
+	return lkp_read(family, totals, time_enabled);
 }
 
 int kinperf_read_partial(struct kinperf_family *family, struct kinperf_total *totals,
@@ -196,21 +230,26 @@ int kinperf_read_partial(struct kinperf_family *family, struct kinperf_total *to
 int kinperf_reset(struct kinperf_family *family)
 {
 	unsigned int nr_cpus = family->layout->nr_cpus;
-	struct kinperf_total *sum = baseline(family, nr_cpus), unused[family->nr_events];
-	int result = kinperf_read(family, unused, NULL);
+	struct kinperf_total *sum = baseline(family, nr_cpus), whole[family->nr_events];
+	int result = kinperf_read(family, whole, NULL);
 	uint64_t time = 0;
 
 	if (result)
 		return result;
+	/* read() took the last baseline off. */
+	add_totals(whole, sum, family->nr_events);
 	/* From the slots that read() has brought up to date, so that the CPUs' shares add up. */
-	memset(sum, 0, sizeof(unused));
+	memset(sum, 0, sizeof(whole));
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++) {
 		family->baseline_times[cpu] = copy_slot(family, cpu, baseline(family, cpu));
 		time += family->baseline_times[cpu];
 		add_totals(sum, baseline(family, cpu), family->nr_events);
 	}
 	family->baseline_times[nr_cpus] = time;
-	for (size_t i = 0; i < family->nr_events; i++)
+	for (size_t i = 0; i < family->nr_events; i++) {
+		if (kinperf_event_is_wait(&family->events->array[i]))
+			sum[i].value = whole[i].value;
 		family->value_biases[i] = -sum[i].value;
+	}
 	return 0;
 }

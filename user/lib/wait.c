@@ -70,9 +70,15 @@ int lkp_budgets_init(struct kinperf_family *family)
 
 int kinperf_set_budget(struct kinperf_family *family, size_t event, uint64_t budget)
 {
+	bool is_on_wait = false;
+
 	if (event >= family->nr_events)
 		return -EINVAL;
 	family->budgets[event] = budget;
+	for (size_t i = 0; i < family->nr_events; i++)
+		is_on_wait |= family->budgets[i] != NO_BUDGET &&
+			      kinperf_event_is_wait(&family->events->array[i]);
+	family->has_budget_on_wait = is_on_wait;
 	return 0;
 }
 
@@ -81,7 +87,8 @@ bool kinperf_over_budget(const struct kinperf_family *family, size_t *event)
 	struct kinperf_total totals[family->nr_events];
 
 	/* After a failure the totals are too low, which cannot make a budget fire early. */
-	kinperf_read_mapped(family, totals, NULL);
+	if (!family->has_budget_on_wait || lkp_read(family, totals, NULL))
+		kinperf_read_mapped(family, totals, NULL);
 	for (size_t i = 0; i < family->nr_events; i++) {
 		if (totals[i].value > family->budgets[i]) {
 			if (event)

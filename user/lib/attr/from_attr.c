@@ -50,7 +50,8 @@ static void take_filters(struct perf_event_attr *left, struct kinperf_event *eve
 
 static void take_event(struct perf_event_attr *left, struct kinperf_event *event)
 {
-	if (left->type != PERF_TYPE_BREAKPOINT && left->type != KINPERF_TYPE_TOOL)
+	if (left->type != PERF_TYPE_BREAKPOINT && left->type != KINPERF_TYPE_TOOL &&
+	    left->type != KINPERF_TYPE_RESOURCE)
 		event->type = TAKE(left->type);
 	event->config = TAKE(left->config);
 	event->config1 = TAKE(left->config1);

@@ -20,7 +20,7 @@
 static const char *inexpressible(const struct kinperf_event *event,
 				 const struct kinperf_options *options)
 {
-	if (event->type == KINPERF_TYPE_TOOL)
+	if (event->type == KINPERF_TYPE_TOOL || event->type == KINPERF_TYPE_RESOURCE)
 		return "event's type";
 	if (event->flags & ~EVENT_FLAGS)
 		return "event's flags";
