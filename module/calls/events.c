@@ -238,6 +238,7 @@ static int parse_event(struct kp_family *family, struct kp_event *event,
 	if (event->needs & KP_NEEDS_WAITS) {
 		event->next_wait = family->first_wait;
 		family->first_wait = event;
+		family->wait_of_kind[event->wait_kind] = event;
 	}
 	return 0;
 }

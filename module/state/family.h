@@ -45,7 +45,8 @@ struct kp_family {
 	struct kp_charge charge;
 	struct kp_pool account_pool;
 	unsigned int own_counts_offset; /* within an account */
-	const struct kp_event *first_wait;
+	const struct kp_event *first_wait; /* of a list of all its events that are waits */
+	const struct kp_event *wait_of_kind[KP_WAIT_ANY + 1]; /* any one of them, or NULL */
 	struct kp_room __percpu *rooms; /* with KP_NEEDS_WAITS */
 	s64 wait_clock; /* changed under the lock: see kp_wait_clock() */
 

@@ -122,10 +122,12 @@ static void credit_wait(const struct kp_account *account, const struct kp_wait_t
 	const struct kp_family *family = account->family;
 	u64 *own_counts = kp_own_counts(account);
 
-	for (const struct kp_event *event = family->first_wait; event; event = event->next_wait) {
-		if (family->sources[event->source].event == event)
+	for (unsigned int kind = 0; kind <= KP_WAIT_ANY; kind++) {
+		const struct kp_event *event = family->wait_of_kind[kind];
+
+		if (event)
 			WRITE_ONCE(own_counts[event->source],
-				   own_counts[event->source] + times->of[event->wait_kind]);
+				   own_counts[event->source] + times->of[kind]);
 	}
 }
 
