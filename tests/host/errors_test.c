@@ -235,6 +235,24 @@ static void open_keeps_one_fd_and_restricts_a_caller_without_privilege(void)
 	}
 }
 
+/* The stand-in offers no resources and no arguments. */
+static void says_when_the_module_is_too_old(void)
+{
+	const struct kinperf_options options = {
+		.size = sizeof(options),
+		.records = KINPERF_RECORDS_ARGUMENTS,
+		.ring_size = 65536,
+	};
+
+	fake_reset();
+	CHECK(!kinperf_open("faults,peak-rss", NULL, &error));
+	check_error(ENOENT, "too old to count 'peak-rss'", "load the one");
+	CHECK_EQ(error.refusal.event, 1);
+	fake.refusal_errno = EINVAL;
+	CHECK(!kinperf_open("faults", &options, &error));
+	check_error(EINVAL, "too old to record arguments", "load the one");
+}
+
 int main(void)
 {
 	RUN(tells_apart_the_ways_to_have_no_device);
@@ -244,6 +262,7 @@ int main(void)
 	RUN(names_the_option_that_is_wrong);
 	RUN(an_event_from_a_later_header_loses_no_field);
 	RUN(outputs_need_a_size_and_have_later_fields_zeroed);
+	RUN(says_when_the_module_is_too_old);
 	RUN(explains_attach_and_spawn);
 	RUN(open_keeps_one_fd_and_restricts_a_caller_without_privilege);
 	return tap_done();

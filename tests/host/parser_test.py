@@ -170,7 +170,7 @@ class Parser(unittest.TestCase):
             "task": "mean 'task-clock'", "cpu/slots.scale/": "unknown term", "sched:enable": "unknown event"})
 
     def test_a_name_that_is_like_no_other_gets_no_guess(self):
-        texts = "rss", "ls", "ex_ret_instr", "sched:nothing_like_it", "cpu/colour=1/", "gpu0/event=1/"
+        texts = "swap", "ls", "ex_ret_instr", "sched:nothing_like_it", "cpu/colour=1/", "gpu0/event=1/"
         for text, (error,) in zip(texts, self.parse(*texts)):
             self.assertRegex(error.message, "^unknown ", text)
             self.assertNotIn("mean", error.message)
