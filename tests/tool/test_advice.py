@@ -15,7 +15,7 @@ class Advice(ToolTest):
     def test_only_a_near_word_is_suggested(self):
         for typed, meant in ("stta", "'stat'"), ("rec", "'record'"), ("stat --tre-e", "--tree"):
             self.assertIn(meant, self.refusal(*typed.split()))
-        for typed in "record --no-such-thing", "stat --sort", "stat -e rss true":
+        for typed in "record --no-such-thing", "stat --shuffle", "stat -e heap true":
             self.assertNotRegex(self.refusal(*typed.split()), "nearest|mean")
         self.assertIn("'kinperf stat make ...'", self.refusal("make", "-j8"))
 

@@ -18,7 +18,8 @@ done
 """
 OFFERS = {
     "kinperf do": "doctor",
-    "kinperf stat -e cs --per-c": "--per-comm --per-cpu",
+    "kinperf stat -e cs --per-c": "--per-comm --per-command --per-cpu",
+    "kinperf list r": "resource",
     "kinperf stat -e cs,page-f": "cs,page-faults",
     "kinperf record --call-graph d": "dwarf",
     "kinperf trace --scope p": "process",

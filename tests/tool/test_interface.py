@@ -14,7 +14,7 @@ FLAGS = {
         --post= -A,--no-aggr --per-cpu --per-comm --per-process --per-thread --tree --limit=
         --limit-signal= -x,--field-separator= -j,--json-output --no-big-num -o,--output= --append
         --log-fd= -m,--mmap-pages= --kill-after= -n,--null -q,--quiet --all-user --all-kernel
-        {TARGET}""",
+        --resources --warmup= --summary --per-command --sort= --top= --no-argv {TARGET}""",
     "record": f"""-e,--event= -F,--freq= -c,--count= -g --call-graph= -m,--mmap-pages= -o,--output=
         -z,--compression-level= -N,--no-buildid-cache -B,--no-buildid --buildid-dir= --all-user
         --all-kernel -q,--quiet {TARGET}""",
@@ -41,7 +41,8 @@ class Interface(ToolTest):
         _, children = map(json.loads, self.kinperf("stat", "-j", *arguments).stderr.splitlines())
         self.assertEqual(list(children), [
             "interval", "thread", "counter-value", "unit", "event", "depth", "processes",
-            "inclusive-value", "event-runtime", "pcnt-running", "metric-value", "metric-unit"])
+            "inclusive-value", "event-runtime", "pcnt-running", "metric-value", "metric-unit",
+            "wall-time", "time-with-children", "argv"])
         root, children = rows_of(self.kinperf("stat", "-x,", *arguments).stderr)
         self.assertRegex(",".join(children), r"^ +[\d.]+,spend,(\d+),,faults,\d+,100.00,,,1,2,\1$")
         self.assertEqual(root[-3:], ["0", "1", str(int(root[2]) + int(children[2]))])

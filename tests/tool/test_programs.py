@@ -36,7 +36,7 @@ class Execs(BreakdownTest):
 
     def test_a_program_that_starts_itself_again_keeps_its_row(self):
         script = f"call 1 become {ACTOR} call 2 fork 1 {{ become {ACTOR} call 4 exit }} exit"
-        self.assertEqual(outline(self.rows("--tree", script)),
+        self.assertEqual(outline(self.rows("--tree", script, "--no-argv")),
                          [(0, "actor", 1, 3, 7), (1, "actor", 1, 4, 4)])
 
     def test_a_thread_that_execs_ends_the_program_of_all_threads(self):
@@ -93,9 +93,10 @@ class Execs(BreakdownTest):
 
 
 class Layout(BreakdownTest):
-    def tree(self, depth, *options):
+    def tree(self, depth, *options, columns=80):
         script = ["fork", 1, "{"] * depth + ["}"] * depth
-        text = self.kinperf("stat", "--tree", *options, ACTOR, *script).stderr
+        text = self.kinperf("stat", "--tree", "--no-argv", *options, ACTOR, *script,
+                            env={**os.environ, "COLUMNS": str(columns)}).stderr
         return text.split("\n\n")[1].splitlines()
 
     def test_a_deeper_tree_has_no_longer_lines(self):
@@ -108,12 +109,16 @@ class Layout(BreakdownTest):
         lines = self.tree(5)
         self.assertLessEqual(max(map(len, lines)), 80, lines)
         self.assertEqual([line.split() for line in lines[:3]], [
-            ["context-", "cpu-", "page-"], ["task-clock/msec", "switches", "migrations", "faults"],
-            ["program", "own"] + ["inclusive"] * 4])
+            ["context-", "page-"], ["wall", "task-clock/msec", "switches", "faults"],
+            ["program", "time", "own"] + ["inclusive"] * 3])
+        self.assertIn("name the other events with -e", lines[-1])
+        self.assertIn("migrations", self.tree(5, columns=100)[1])
         self.assertEqual([re.match(r" *(?=actor-)", line).end() for line in lines[3:9]],
                          [1, 3, 5, 7, 9, 11])
 
     def test_named_events_have_both_counts(self):
         script = "name boss call 1 fork 2 { name job call 5 }".split()
-        table = self.kinperf("stat", "--tree", "-e", f"cs,{CALLS}", ACTOR, *script).stderr
-        self.assertRegex(table, r"\n boss-\d+ +\d+ +\d+ +1 +11\n   job x2 +\d+ +\d+ +10 +10\n")
+        table = self.kinperf("stat", "--tree", "--no-argv", "-e", f"cs,{CALLS}", ACTOR,
+                             *script).stderr
+        self.assertRegex(table, r"\n boss-\d+ +[\d.]+ \w+ +\d+ +\d+ +1 +11\n"
+                         r"   job x2 +[\d.]+ \w+ +\d+ +\d+ +10 +10\n")

@@ -159,7 +159,7 @@ class Destinations(StatTest):
     def test_names_stay_text(self):
         os.symlink(SPEND, self.dir / NASTY)
         os.symlink(SPEND, self.dir / "=1+1")
-        table = self.kinperf("stat", "--tree", "-e", "cs", f"./{NASTY}").stderr
+        table = self.kinperf("stat", "--tree", "--no-argv", "-e", "cs", f"./{NASTY}").stderr
         self.assertEqual(table.count(r'a,"b\x1b[31m\xff'), 2)
         row, = rows_of(self.stat("--per-comm", "-e", "cs", f"./{NASTY}"))
         self.assertEqual((row[0], len(row)), (r'a,"b\x1b[31m\xff', 8))

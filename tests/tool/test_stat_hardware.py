@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """stat with a PMU, and with its counters really taken by native pinned events."""
 import json
+import os
 
 from counting import SPEND, StatTest, counts_of, needs_perf, rows_of
 from harness import needs_pmu, workload
@@ -24,7 +25,8 @@ class Hardware(StatTest):
         self.assertRegex(self.kinperf("list", "hw").stdout, r"instructions +\[Hardware event\]")
 
     def test_a_default_tree_stays_narrow_and_says_what_has_no_column(self):
-        grid, totals = self.kinperf("stat", "--tree", SPEND).stderr.split("\n\n")[1:3]
+        grid, totals = self.kinperf("stat", "--tree", SPEND,
+                                    env={**os.environ, "COLUMNS": "80"}).stderr.split("\n\n")[1:3]
         self.assertLessEqual(max(map(len, grid.splitlines())), 80, grid)
         self.assertIn("name the other events with -e", grid)
         self.assertIn("branches", totals)

@@ -24,6 +24,7 @@ _kinperf_options() {
 _kinperf_value() {
 	case $2 in
 	EVENT*) _kinperf_offer_item "$("$1" list --raw-dump 2>/dev/null)" ;;
+	KEY) _kinperf_offer -W "wall $("$1" list --raw-dump 2>/dev/null)" ;;
 	PID* | TID*) _kinperf_offer_item "$(cd /proc && echo [0-9]*)" ;;
 	CGROUP) mapfile -t COMPREPLY < <(cd /sys/fs/cgroup && compgen -d -- "$cur") ;;
 	FILE) _filedir ;;
@@ -59,7 +60,7 @@ _kinperf() {
 	elif ((i == cword)) && [[ $cur == -* ]]; then
 		_kinperf_offer -W "${!value_of[*]}"
 	elif [[ ${words[1]} == list ]]; then
-		_kinperf_offer -W 'hw sw tool cache pmu tracepoint'
+		_kinperf_offer -W 'hw sw resource tool cache pmu tracepoint'
 	elif [[ ${words[1]} != @(doctor|export) ]]; then
 		# COMP_WORDS is also split at colons, so the command's place in it may be later.
 		for ((value = i; value < COMP_CWORD; value++)); do

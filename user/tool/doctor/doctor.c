@@ -9,6 +9,7 @@
 
 #include "commands.h"
 #include "family/diagnosis.h"
+#include "family/events.h"
 #include "family/rings.h"
 #include "util/alloc.h"
 #include "util/array.h"
@@ -97,6 +98,30 @@ static bool check_counting(void)
 		report(FINE, "counting", "a trial family counted this process");
 	kinperf_close(family);
 	return total.value;
+}
+
+static bool keeps_bytes(enum kinperf_resource resource)
+{
+	const struct kinperf_event event = {
+		.size = sizeof(event),
+		.type = KINPERF_TYPE_RESOURCE,
+		.config = resource,
+	};
+
+	return kinperf_event_probe(&event, NULL) != -ENOENT;
+}
+
+static void check_resources(const struct kinperf_info *info)
+{
+	if (!(info->features & KINPERF_FEATURE_RESOURCES))
+		report(IMPAIRED, "resources", NO_RESOURCES);
+	else if (!keeps_bytes(KINPERF_RESOURCE_READ_BYTES) ||
+		 !keeps_bytes(KINPERF_RESOURCE_DISK_READ_BYTES))
+		report(IMPAIRED, "resources",
+		       "this kernel does not keep all the bytes that tasks read and write; use one "
+		       "with CONFIG_TASK_XACCT and CONFIG_TASK_IO_ACCOUNTING");
+	else
+		report(FINE, "resources", "waits, memory and bytes can be counted");
 }
 
 /* How many of stat's default hardware events exist, and how many of those fit at once. */
@@ -194,6 +219,7 @@ int doctor_main(int argc, char **argv)
 		die("doctor takes no arguments; leave out '%s'", words[0]);
 	if (!check_module(&info) || !check_counting())
 		return EXIT_CANNOT_COUNT;
+	check_resources(&info);
 	check_hardware();
 	check_locked_memory(&info);
 	return 0;

@@ -2,6 +2,7 @@
 #include "events.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "util/alloc.h"
 #include "util/message.h"
@@ -32,6 +33,62 @@ bool events_is_clock(const struct kinperf_events *events, size_t index)
 	const struct kinperf_event event = events_get(events, index);
 
 	return kinperf_event_is_clock(&event);
+}
+
+/* The first of the list's events that counts the same as the one at @index. */
+static size_t first_alike(struct kinperf_events *events, size_t index)
+{
+	const struct kinperf_event event = events_get(events, index);
+
+	for (size_t i = 0; i < index; i++) {
+		const struct kinperf_event other = events_get(events, i);
+
+		if (!memcmp(&other, &event, sizeof(event)))
+			return i;
+	}
+	return index;
+}
+
+size_t events_find_or_append(struct kinperf_events *events, const char *name, const char *flag)
+{
+	const size_t count = kinperf_events_count(events);
+
+	for (size_t i = 0; i < count; i++)
+		if (!strcasecmp(name, kinperf_events_name(events, i)))
+			return i;
+	events_append(&events, name);
+	if (kinperf_events_count(events) != count + 1)
+		die("%s takes one event, and '%s' is several; name one at a time", flag, name);
+
+	const size_t first = first_alike(events, count);
+
+	if (first < count)
+		kinperf_events_remove(events, count);
+	return first;
+}
+
+void events_append_new(struct kinperf_events *events, const char *text)
+{
+	size_t index = kinperf_events_count(events);
+
+	events_append(&events, text);
+	while (index < kinperf_events_count(events)) {
+		if (first_alike(events, index) < index)
+			kinperf_events_remove(events, index);
+		else
+			index++;
+	}
+}
+
+ssize_t events_find_resource(const struct kinperf_events *events, enum kinperf_resource resource)
+{
+	for (size_t i = 0; i < kinperf_events_count(events); i++) {
+		const struct kinperf_event event = events_get(events, i);
+
+		if (event.type == KINPERF_TYPE_RESOURCE && event.config == resource)
+			return (ssize_t)i;
+	}
+	return -1;
 }
 
 void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index)
@@ -76,9 +133,25 @@ void events_apply_rights(struct kinperf_events *events)
 /* A trial patches the kernel and waits for RCU, which these need not pay for. */
 static bool surely_exists(const struct kinperf_event *event)
 {
+	if (event->type == KINPERF_TYPE_RESOURCE)
+		return kinperf_event_unit(event) != KINPERF_UNIT_BYTES ||
+		       kinperf_event_is_level(event);
 	return event->type == PERF_TYPE_TRACEPOINT ||
 	       (event->type == PERF_TYPE_SOFTWARE &&
 		event->config <= PERF_COUNT_SW_EMULATION_FAULTS);
+}
+
+/* One warning serves for all the resources. */
+static bool module_has_resources(void)
+{
+	static bool warned;
+
+	if (module_info()->features & KINPERF_FEATURE_RESOURCES)
+		return true;
+	if (!warned)
+		print_warning(NO_RESOURCES);
+	warned = true;
+	return false;
 }
 
 bool events_check_supported(struct kinperf_events *events, size_t index)
@@ -86,6 +159,10 @@ bool events_check_supported(struct kinperf_events *events, size_t index)
 	const struct kinperf_event event = events_get(events, index);
 	const char *name = kinperf_events_name(events, index);
 	struct kinperf_error error;
+
+	if (event.type == KINPERF_TYPE_RESOURCE && !module_has_resources())
+		return false;
+
 	const int result = surely_exists(&event) ? 0 : kinperf_event_probe(&event, &error);
 
 	if (result == -ENOENT)

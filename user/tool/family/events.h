@@ -9,9 +9,17 @@
 #define RESOURCE_EVENTS                                                            \
 	"task-clock,user-clock,system-clock,runqueue-time,iowait-time,sleep-time," \
 	"read-bytes,write-bytes,disk-read-bytes,disk-write-bytes,rss,peak-rss"
+#define NO_RESOURCES \
+	"the loaded module is too old to count waits, memory and bytes; load this release's module"
 
 /* Append one -e option, or a subcommand's defaults. *@events starts as NULL. Dies on a bad name. */
 void events_append(struct kinperf_events **events, const char *text);
+/* Likewise, but leave out each event that counts the same as an earlier one. */
+void events_append_new(struct kinperf_events *events, const char *text);
+/* The index of the one event that @name stands for, which is appended if need be. @flag gave it. */
+size_t events_find_or_append(struct kinperf_events *events, const char *name, const char *flag);
+/* The index of the first event that counts @resource, or -1. */
+ssize_t events_find_resource(const struct kinperf_events *events, enum kinperf_resource resource);
 
 /* A copy of the event at @index, which must exist. */
 struct kinperf_event events_get(const struct kinperf_events *events, size_t index);

@@ -34,6 +34,7 @@ struct kind {
 static const struct kind kinds[] = {
 	{ KINPERF_KIND_HARDWARE, "hardware", "hw", "Hardware event" },
 	{ KINPERF_KIND_SOFTWARE, "software", "sw", "Software event" },
+	{ KINPERF_KIND_RESOURCE, "resource", "resources", "Resource event" },
 	{ KINPERF_KIND_TOOL, "tool", "tool", "Tool event" },
 	{ KINPERF_KIND_CACHE, "hwcache", "cache", "Hardware cache event" },
 	{ KINPERF_KIND_PMU, "pmu", "pmu", "Kernel PMU event" },
@@ -57,7 +58,8 @@ static const struct option_spec specs[] = {
 };
 
 static const struct command_syntax syntax = {
-	.usage = "[OPTION...] [hw | sw | tool | cache | pmu | tracepoint | TEXT | GLOB]...",
+	.usage =
+		"[OPTION...] [hw | sw | resource | tool | cache | pmu | tracepoint | TEXT | GLOB]...",
 	.summary = "Show the events that you can count on this machine.",
 };
 
@@ -102,6 +104,9 @@ static bool works_here(const struct listing *listing, const char *name)
 		return listing->privileged;
 	if (listing->kind->kind == KINPERF_KIND_TOOL)
 		return true;
+	if (listing->kind->kind == KINPERF_KIND_RESOURCE &&
+	    !(module_info()->features & KINPERF_FEATURE_RESOURCES))
+		return false;
 
 	struct kinperf_events *events = must_have(kinperf_events_new());
 	int result = kinperf_events_parse(events, name, NULL);
@@ -166,6 +171,8 @@ static void list_kind(struct listing *listing)
 	if (kind == KINPERF_KIND_HARDWARE)
 		print_note(
 			"this machine has no hardware counters; a virtual machine needs a virtual PMU");
+	else if (kind == KINPERF_KIND_RESOURCE)
+		print_note(NO_RESOURCES);
 	else if (kind == KINPERF_KIND_TRACEPOINT && !listing->privileged)
 		print_note("tracepoints are not listed; they take root or CAP_PERFMON");
 	else if (kind == KINPERF_KIND_TRACEPOINT)

@@ -115,6 +115,7 @@ void course_reap(struct course *course)
 	course->has_reaped = true;
 	run->target_pid = 0;
 	course->give_up_at = NEVER;
+	run->has_status = true;
 	run->has_usage = !target_is_running(run->target);
 	run->exit_code = run->stopped ? 0 : child_exit_code(run->wait_status);
 }

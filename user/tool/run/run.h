@@ -69,7 +69,8 @@ struct run {
 	/* The outcome, which is the supervisor's until end_ns is set. */
 	int exit_code;
 	pid_t target_pid; /* the COMMAND's while it is the target and has not been waited for; or 0 */
-	int wait_status; /* the COMMAND's; 0 if it has not been waited for */
+	bool has_status; /* there was a COMMAND, and it has been waited for */
+	int wait_status; /* the COMMAND's, or 0 */
 	bool has_usage; /* the COMMAND was the target, and has been waited for */
 	struct rusage usage;
 	int interrupt; /* the last that came before it was over, or 0 */

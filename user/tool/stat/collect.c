@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "collect.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "breakdown/breakdown.h"
 #include "family/family.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/message.h"
+#include "rows.h"
 #include "usage.h"
+
+/* With -A, the name for what cannot be split. */
+#define NO_CPU_LABEL "(none)"
 
 /* The totals of the family or of one CPU. */
 struct reading {
@@ -21,27 +27,12 @@ struct collector {
 	const struct stat_config *config;
 	const struct selection *selection;
 	const struct run *run;
-	size_t nr_family_events;
 	size_t nr_cpus; /* 0 without -A */
 	struct breakdown *breakdown;
 	struct reading current;
 	struct reading *previous; /* for each CPU, then for the family */
 	uint64_t previous_elapsed;
 };
-
-static const enum breakdown_view views[] = {
-	[SPLIT_COMM] = BREAKDOWN_COMM,
-	[SPLIT_PROCESS] = BREAKDOWN_PROCESS,
-	[SPLIT_THREAD] = BREAKDOWN_THREAD,
-	[SPLIT_TREE] = BREAKDOWN_TREE,
-};
-
-static enum breakdown_keep what_to_keep(const struct stat_config *config)
-{
-	if (config->split == SPLIT_COMM)
-		return BREAKDOWN_KEEP_NAMES;
-	return config->interval_ns ? BREAKDOWN_KEEP_INTERVAL : BREAKDOWN_KEEP_ALL;
-}
 
 struct collector *collector_new(const struct stat_config *config, const struct selection *selection,
 				const struct run *run)
@@ -53,7 +44,6 @@ struct collector *collector_new(const struct stat_config *config, const struct s
 		.config = config,
 		.selection = selection,
 		.run = run,
-		.nr_family_events = nr_events,
 		.nr_cpus = config->split == SPLIT_CPU ? kinperf_layout(run->family)->nr_cpus : 0,
 		.current.totals = xcalloc(nr_events, sizeof(struct kinperf_total)),
 	};
@@ -61,7 +51,7 @@ struct collector *collector_new(const struct stat_config *config, const struct s
 	for (size_t i = 0; i <= collector->nr_cpus; i++)
 		collector->previous[i].totals = xcalloc(nr_events, sizeof(struct kinperf_total));
 	if (config_has_breakdown(config))
-		collector->breakdown = breakdown_new(run, what_to_keep(config));
+		collector->breakdown = rows_new_breakdown(config, run);
 	return collector;
 }
 
@@ -81,14 +71,12 @@ void collector_feed(struct collector *collector)
 		breakdown_feed(collector->breakdown);
 }
 
-/* Fill @part with what the current reading adds to @previous, which then becomes that reading. */
-static void fill_from_reading(struct collector *collector, const struct sheet *sheet,
-			      struct part *part, struct reading *previous)
+/* Fill @part with what @now adds to @before. A level is taken as it is. */
+static void fill_difference(const struct sheet *sheet, struct part *part, const struct reading *now,
+			    const struct reading *before)
 {
-	const struct reading current = collector->current;
-
-	for (size_t i = 0; i < collector->selection->nr_events; i++) {
-		const struct selected_event *selected = &collector->selection->events[i];
+	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
+		const struct selected_event *selected = &sheet->selection->events[i];
 		struct figure *figure = &part->figures[i];
 
 		if (selected->source == SOURCE_UNSUPPORTED)
@@ -96,22 +84,56 @@ static void fill_from_reading(struct collector *collector, const struct sheet *s
 		if (selected->source != SOURCE_FAMILY)
 			continue;
 
-		const struct kinperf_total *now = &current.totals[selected->index];
-		const struct kinperf_total *before = &previous->totals[selected->index];
+		const struct kinperf_total *last = &now->totals[selected->index];
+		const struct kinperf_total *first = &before->totals[selected->index];
+		const bool is_level = kinperf_event_is_level(&selected->event);
 
-		figure->count.value = now->value - before->value;
-		figure->time_running = now->time_running - before->time_running;
-		figure->time_enabled = current.time_enabled - previous->time_enabled;
+		figure->count.value = last->value - (is_level ? 0 : first->value);
+		figure->time_running = last->time_running - first->time_running;
+		figure->time_enabled = now->time_enabled - before->time_enabled;
 
 		/* Idle members did count nothing. A failed or disabled event did not count. */
 		const bool missed = figure->time_enabled ? !figure->time_running :
 							   sheet->elapsed.value <= 0;
 
-		figure->state = missed && now->value == before->value ? FIGURE_NOT_COUNTED :
-									FIGURE_COUNTED;
+		figure->state = missed && (is_level || last->value == first->value) ?
+					FIGURE_NOT_COUNTED :
+					FIGURE_COUNTED;
 	}
+}
+
+/* Fill @part with what the current reading adds to @previous, which then becomes that reading. */
+static void fill_from_reading(struct collector *collector, const struct sheet *sheet,
+			      struct part *part, struct reading *previous)
+{
+	const struct reading current = collector->current;
+
+	fill_difference(sheet, part, &current, previous);
 	collector->current = *previous;
 	*previous = current;
+}
+
+/* The event holds the peak of the whole run. */
+static void fill_interval_peak(const struct collector *collector, struct sheet *sheet)
+{
+	bool taken = false;
+	uint64_t peak = 0;
+
+	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
+		const struct selected_event *selected = &sheet->selection->events[i];
+
+		if (selected->source != SOURCE_FAMILY || !selected_is_resource(selected) ||
+		    selected->event.config != KINPERF_RESOURCE_PEAK_RSS)
+			continue;
+
+		const int result = taken ? 0 : kinperf_take_peak(collector->run->family, &peak);
+
+		if (result < 0)
+			die("cannot read the interval's peak: %s; see 'dmesg' for the cause",
+			    strerror(-result));
+		taken = true;
+		sheet->whole.figures[i].count.value = peak;
+	}
 }
 
 static void fill_tool_events(const struct sheet *sheet, struct part *part)
@@ -147,6 +169,29 @@ static bool cpu_is_online(size_t cpu)
 	return online;
 }
 
+/*
+ * A level belongs to no CPU, and neither does a wait that is under way. A CPU gets the whole of a
+ * wait when that ends, perhaps many intervals after it began, so intervals do not split waits.
+ */
+static void fill_no_cpu(const struct collector *collector, struct sheet *sheet, size_t index)
+{
+	const struct selected_event *selected = &sheet->selection->events[index];
+	const bool is_wait = kinperf_event_is_wait(&selected->event);
+	struct figure *rest = &sheet->parts[collector->nr_cpus].figures[index];
+
+	if (!is_wait && !kinperf_event_is_level(&selected->event))
+		return;
+	*rest = sheet->whole.figures[index];
+	for (size_t cpu = 0; cpu < collector->nr_cpus; cpu++) {
+		struct figure *figure = &sheet->parts[cpu].figures[index];
+
+		if (is_wait && !collector->config->interval_ns)
+			rest->count.value = fmaxl(rest->count.value - figure->count.value, 0);
+		else
+			*figure = (struct figure){ .state = FIGURE_ABSENT };
+	}
+}
+
 static void fill_cpus(struct collector *collector, struct sheet *sheet)
 {
 	for (size_t cpu = 0; cpu < collector->nr_cpus; cpu++) {
@@ -158,63 +203,23 @@ static void fill_cpus(struct collector *collector, struct sheet *sheet)
 		sheet->parts[cpu].hidden = cpu && !current->time_enabled && !cpu_is_online(cpu);
 		fill_from_reading(collector, sheet, &sheet->parts[cpu], &collector->previous[cpu]);
 	}
+	sheet->parts[collector->nr_cpus].label = xstrdup(NO_CPU_LABEL);
+	for (size_t i = 0; i < sheet->selection->nr_events; i++)
+		fill_no_cpu(collector, sheet, i);
 	/* Where perf puts them. */
 	fill_tool_events(sheet, &sheet->parts[0]);
 }
 
-static void fill_row(const struct collector *collector, const struct sheet *sheet,
-		     struct part *part, const struct breakdown_row *row)
-{
-	const uint64_t time_enabled = row->own[collector->nr_family_events];
-
-	part->label = row->id ? xasprintf("%s-%u", row->name, row->id) : xstrdup(row->name);
-	part->depth = row->depth;
-	part->merged = row->merged;
-	for (size_t i = 0; i < collector->selection->nr_events; i++) {
-		const struct selected_event *selected = &collector->selection->events[i];
-		const struct figure *whole = &sheet->whole.figures[i];
-		struct figure *figure = &part->figures[i];
-
-		if (selected->source != SOURCE_TOOL)
-			figure->state = whole->state;
-		if (selected->source != SOURCE_FAMILY)
-			continue;
-		figure->count.value = row->own[selected->index];
-		figure->inclusive = row->inclusive[selected->index];
-		figure->time_enabled = time_enabled;
-		/* Gaps are not kept by task, so each row is marked with the family's share. */
-		figure->time_running =
-			(uint64_t)((long double)time_enabled * figure_share(whole) / 100);
-		if (figure_is_whole(whole))
-			figure->time_running = time_enabled;
-	}
-}
-
-static void fill_rows(const struct collector *collector, struct sheet *sheet,
-		      const struct breakdown_table *table)
-{
-	for (size_t i = 0; i < table->nr_rows; i++)
-		fill_row(collector, sheet, &sheet->parts[i], &table->rows[i]);
-	/* The rows were read a moment later than the family, and must add up to what is shown. */
-	for (size_t i = 0; i < collector->selection->nr_events; i++)
-		if (collector->selection->events[i].source == SOURCE_FAMILY)
-			sheet->whole.figures[i].count.value =
-				table->total[collector->selection->events[i].index];
-}
-
 static struct breakdown_table *take_table(const struct collector *collector)
 {
-	const struct stat_config *config = collector->config;
-
 	breakdown_update(collector->breakdown, collector->current.totals,
 			 collector->current.time_enabled);
 	breakdown_warn_of_losses(collector->breakdown);
-	return breakdown_table_new(collector->breakdown, views[config->split],
-				   config->interval_ns ? BREAKDOWN_INTERVAL : BREAKDOWN_RUN);
+	return rows_take(collector->breakdown, collector->config, collector->selection);
 }
 
-static void fill_summary(struct collector *collector, struct sheet *sheet, uint64_t now,
-			 uint64_t elapsed)
+static void fill_times_and_tasks(struct collector *collector, struct sheet *sheet, uint64_t now,
+				 uint64_t elapsed)
 {
 	const struct run *run = collector->run;
 	const uint64_t start = run->start_ns + run->target->delay_ns;
@@ -225,6 +230,7 @@ static void fill_summary(struct collector *collector, struct sheet *sheet, uint6
 	collector->previous_elapsed = elapsed;
 
 	sheet->tasks_lost = status.lost_tasks;
+	sheet->has_members = status.members;
 	if (collector->config->interval_ns)
 		return;
 
@@ -249,18 +255,38 @@ struct sheet *collector_take(struct collector *collector)
 			   &collector->current.time_enabled);
 
 	struct breakdown_table *table = collector->breakdown ? take_table(collector) : NULL;
+	const size_t nr_cpu_parts = collector->nr_cpus ? collector->nr_cpus + 1 : 0;
 	struct sheet *sheet =
-		sheet_new(collector->selection, table ? table->nr_rows : collector->nr_cpus);
+		sheet_new(collector->selection, table ? table->nr_rows : nr_cpu_parts);
 
-	fill_summary(collector, sheet, now, elapsed);
+	fill_times_and_tasks(collector, sheet, now, elapsed);
 	fill_from_reading(collector, sheet, &sheet->whole,
 			  &collector->previous[collector->nr_cpus]);
+	if (collector->config->interval_ns)
+		fill_interval_peak(collector, sheet);
 	fill_tool_events(sheet, &sheet->whole);
 	if (table) {
-		fill_rows(collector, sheet, table);
+		rows_fill(sheet, table, collector->config);
 		breakdown_table_free(table);
 	} else if (collector->nr_cpus) {
 		fill_cpus(collector, sheet);
 	}
+	return sheet;
+}
+
+struct sheet *collector_sum_intervals(const struct collector *collector)
+{
+	const struct run *run = collector->run;
+	struct sheet *sheet = sheet_new(collector->selection, 0);
+	const struct reading start = {
+		.totals = xcalloc(kinperf_nr_events(run->family), sizeof(struct kinperf_total)),
+	};
+
+	sheet->elapsed.value = collector->previous_elapsed;
+	sheet->born.value = run->meter.tasks.born;
+	sheet->tasks_lost = family_status(run->family).lost_tasks;
+	fill_difference(sheet, &sheet->whole, &collector->previous[collector->nr_cpus], &start);
+	fill_tool_events(sheet, &sheet->whole);
+	free(start.totals);
 	return sheet;
 }

@@ -17,5 +17,7 @@ void collector_free(struct collector *collector);
 void collector_feed(struct collector *collector);
 /* What was counted since the last call, or the start. */
 struct sheet *collector_take(struct collector *collector);
+/* Once the run is over and its last interval has been taken: the family's figures for all of it. */
+struct sheet *collector_sum_intervals(const struct collector *collector);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "breakdown/invocation.h"
 #include "family/events.h"
 #include "family/rings.h"
 #include "util/alloc.h"
@@ -25,11 +26,18 @@ enum {
 	OPTION_KILL_AFTER,
 	OPTION_ALL_USER,
 	OPTION_ALL_KERNEL,
+	OPTION_RESOURCES,
+	OPTION_WARMUP,
+	OPTION_SUMMARY,
+	OPTION_SORT,
+	OPTION_TOP,
+	OPTION_NO_ARGV,
 	OPTION_SPLIT, /* plus an enum stat_split */
 };
 
 static const struct option_spec specs[] = {
 	{ 'e', "event", "EVENT,...", "count these; 'kinperf list' shows the names" },
+	{ OPTION_RESOURCES, "resources", NULL, "add time running and waiting, memory and bytes" },
 	{ 'd', "detailed", NULL, "add cache events; -dd and -ddd add more" },
 	{ 'n', "null", NULL, "count no default events; give only the times and tasks" },
 	{ OPTION_ALL_USER, "all-user", NULL, "count only user mode, as :u does" },
@@ -37,14 +45,19 @@ static const struct option_spec specs[] = {
 	{ 'I', "interval-print", "MS", "print the counts of each interval" },
 	{ OPTION_INTERVAL_COUNT, "interval-count", "N", "stop after N intervals" },
 	{ 'r', "repeat", "N", "print the mean of N runs; 0 runs until Ctrl-C" },
+	{ OPTION_WARMUP, "warmup", "N", "first make N runs that are left out" },
 	{ OPTION_PRE, "pre", "SHELL", "run this, uncounted, before each run" },
 	{ OPTION_POST, "post", "SHELL", "run this, uncounted, after each run" },
 	{ 'A', "no-aggr", NULL, "split the counts by CPU" },
 	{ OPTION_SPLIT + SPLIT_CPU, "per-cpu", NULL, "the same as -A" },
 	{ OPTION_SPLIT + SPLIT_COMM, "per-comm", NULL, "split them by program name" },
+	{ OPTION_SPLIT + SPLIT_COMMAND, "per-command", NULL, "split them by command line" },
 	{ OPTION_SPLIT + SPLIT_PROCESS, "per-process", NULL, "split them by process" },
 	{ OPTION_SPLIT + SPLIT_THREAD, "per-thread", NULL, "split them by thread" },
 	{ OPTION_SPLIT + SPLIT_TREE, "tree", NULL, "show a tree with own and inclusive counts" },
+	{ OPTION_SORT, "sort", "KEY", "order the rows by an event, or by 'wall' time" },
+	{ OPTION_TOP, "top", "N", "show only the first N rows" },
+	{ OPTION_NO_ARGV, "no-argv", NULL, NO_ARGV_HELP },
 	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
 	{ OPTION_BUDGET, "limit", "EVENT=N", "kill every member once the sum passes N; exit 124" },
 	{ OPTION_BUDGET_SIGNAL, "limit-signal", "SIG", "send this instead of KILL" },
@@ -52,6 +65,7 @@ static const struct option_spec specs[] = {
 	  "then KILL what is left after so long, such as 5s" },
 	{ 'x', "field-separator", "SEP", "print perf's CSV" },
 	{ 'j', "json-output", NULL, "print a JSON object a line" },
+	{ OPTION_SUMMARY, "summary", NULL, "end -j with each run, the median and the minimum" },
 	{ 'B', "big-num", NULL, NULL },
 	{ OPTION_NO_BIG_NUM, "no-big-num", NULL, "do not group digits as the locale does" },
 	{ 'o', "output", "FILE", "write to FILE instead of stderr" },
@@ -61,55 +75,11 @@ static const struct option_spec specs[] = {
 	{},
 };
 
-static const char by_cpu[] = "-A splits the counts by CPU";
-static const char by_events[] = "name the events with -e, or add cache events with -d";
-static const char never_scaled[] = "counts are never scaled, so leave it out";
-static const char no_bpf[] = "counters are always shared, so leave it out";
-
-static const struct foreign_option foreign[] = {
-	{ 'C', "cpu", by_cpu },
-	{ 0, "per-core", by_cpu },
-	{ 0, "per-die", by_cpu },
-	{ 0, "per-socket", by_cpu },
-	{ 0, "per-node", by_cpu },
-	{ 0, "per-cache", by_cpu },
-	{ 0, "per-cluster", by_cpu },
-	{ 0, "percore-show-thread", by_cpu },
-	{ 0, "cputype", by_cpu },
-	{ 0, "no-merge", by_cpu },
-	{ 0, "hybrid-merge", by_cpu },
-	{ 'M', "metrics", by_events },
-	{ 'T', "transaction", by_events },
-	{ 0, "topdown", by_events },
-	{ 0, "td-level", by_events },
-	{ 0, "smi-cost", by_events },
-	{ 0, "iostat", by_events },
-	{ 0, "metric-no-group", by_events },
-	{ 0, "metric-no-merge", by_events },
-	{ 0, "metric-only", "-x and -j give each derived figure beside its count" },
-	{ 0, "pfm-events", "-e takes libpfm4's names" },
-	{ 0, "filter", "-e counts a tracepoint whole, and --per-comm splits it by program" },
-	{ 0, "for-each-cgroup", "run kinperf stat -G once for each" },
-	{ 'g', "group", "the events are always one group, so leave it out" },
-	{ 0, "scale", never_scaled },
-	{ 0, "no-scale", never_scaled },
-	{ 0, "bpf-counters", no_bpf },
-	{ 0, "bpf-attr-map", no_bpf },
-	{ 'b', "bpf-prog", "count the tasks that run the program, with -p" },
-	{ 'S', "sync", "use --pre sync" },
-	{ 'v', "verbose", "'kinperf doctor' explains what does not work" },
-	{ 0, "table", "-r gives the mean and its error" },
-	{ 0, "summary", "wrap the run in a second kinperf stat for the totals" },
-	{ 0, "no-csv-summary", "no summary follows the intervals, so leave it out" },
-	{ 0, "interval-clear", "'kinperf top' redraws the screen" },
-	{},
-};
-
 static const struct command_syntax syntax = {
 	.usage = "[OPTION...] [--] [COMMAND [ARG...]]",
 	.summary = "Count COMMAND and all that it starts. After -p, -t or -G, count running tasks\n"
 		   "for as long as COMMAND runs, or without one until Ctrl-C or their end.",
-	.foreign = foreign,
+	.foreign = stat_foreign_options,
 };
 
 static void set_split(struct stat_config *config, enum stat_split split, const char *flag)
@@ -143,6 +113,9 @@ static void take_option(const struct given_option *option, void *context)
 	case 'e':
 		events_append(&config->events, option->value);
 		break;
+	case OPTION_RESOURCES:
+		config->resources = true;
+		break;
 	case 'd':
 		config->detail++;
 		break;
@@ -167,6 +140,21 @@ static void take_option(const struct given_option *option, void *context)
 		break;
 	case 'r':
 		config->repeat = option_number(option, 0, UINT32_MAX) ?: UINT64_MAX;
+		break;
+	case OPTION_WARMUP:
+		config->warmup = option_number(option, 0, UINT32_MAX);
+		break;
+	case OPTION_SUMMARY:
+		config->summary = true;
+		break;
+	case OPTION_SORT:
+		config->sort = option->value;
+		break;
+	case OPTION_TOP:
+		config->top = option_number(option, 1, UINT32_MAX);
+		break;
+	case OPTION_NO_ARGV:
+		config->no_argv = true;
 		break;
 	case OPTION_PRE:
 		config->pre_command = option->value;
@@ -215,6 +203,22 @@ static void take_option(const struct given_option *option, void *context)
 	}
 }
 
+static void check_breakdown(const struct stat_config *config)
+{
+	const char *const views =
+		"--per-comm, --per-command, --per-process, --per-thread and --tree";
+
+	if (config->ring_size && !config_has_breakdown(config))
+		die("-m sizes the rings of %s; add one, or leave it out", views);
+	if ((config->sort || config->top) && !config_has_breakdown(config))
+		die("%s is for the rows of %s; add one, or leave it out",
+		    config->sort ? "--sort" : "--top", views);
+	if (config->no_argv && config->split == SPLIT_COMMAND)
+		die("--no-argv leaves --per-command nothing to split by; use --per-comm");
+	if (config->repeat > 1 && config_has_breakdown(config) && !config_splits_by_name(config))
+		die("-r cannot average by task, since each run has its own; use --per-comm or --per-command");
+}
+
 static void check_combination(const struct stat_config *config)
 {
 	if (config->output_path && config->log_fd >= 0)
@@ -223,18 +227,19 @@ static void check_combination(const struct stat_config *config)
 		die("--interval-count has no intervals to count; add -I MS");
 	if (config->budget_signal && !config->nr_budgets)
 		die("--limit-signal would never be sent; add --limit EVENT=N");
-	if (config->ring_size && !config_has_breakdown(config))
-		die("-m sizes the rings of --per-comm, --per-process, --per-thread and --tree; add one, or leave it out");
 	if (config->kill_after_ns && (!config->budget_signal || config->budget_signal == SIGKILL))
 		die("--kill-after follows up a signal that can be caught; add --limit-signal TERM");
 	if (config->excluded == (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL))
 		die("--all-user and --all-kernel leave nothing to count; give only one");
-	if (config->no_defaults && !config->events && (config->split || config->interval_ns))
+	if (config->no_defaults && !config->events && !config->resources &&
+	    (config->split || config->interval_ns))
 		die("-n leaves no counts to split or to print at intervals; add -e, or leave out -n");
 	if (config->repeat > 1 && !config->target.command)
 		die("-r has nothing to repeat; add a COMMAND");
-	if (config->repeat > 1 && config_has_breakdown(config))
-		die("-r cannot average by task or name, since each run has its own; leave one out");
+	if (config->warmup && !config->target.command)
+		die("--warmup has nothing to run; add a COMMAND");
+	if (config->summary && config->format != FORMAT_JSON)
+		die("--summary is a JSON object; add -j");
 }
 
 void stat_config_parse(struct stat_config *config, int argc, char **argv)
@@ -249,6 +254,7 @@ void stat_config_parse(struct stat_config *config, int argc, char **argv)
 	target_finish(&config->target,
 		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
 	check_combination(config);
+	check_breakdown(config);
 	if (!config->budget_signal)
 		config->budget_signal = SIGKILL;
 	if (config->no_defaults && !config->events)

@@ -15,6 +15,7 @@ enum stat_split {
 	SPLIT_NONE,
 	SPLIT_CPU,
 	SPLIT_COMM,
+	SPLIT_COMMAND,
 	SPLIT_PROCESS,
 	SPLIT_THREAD,
 	SPLIT_TREE
@@ -26,12 +27,18 @@ struct stat_config {
 	bool no_defaults; /* -n, for which events starts as an empty list */
 	uint32_t excluded; /* KINPERF_EVENT_EXCLUDE_*, from --all-user or --all-kernel */
 	unsigned int detail; /* how many -d */
+	bool resources;
+
 	enum stat_split split;
+	const char *sort; /* as typed; NULL without --sort */
+	size_t top; /* 0 for every row */
+	bool no_argv;
 	uint32_t ring_size; /* 0 without -m */
 
 	enum stat_format format;
 	const char *separator;
 	bool plain_numbers;
+	bool summary;
 	bool quiet;
 	const char *output_path;
 	bool append;
@@ -40,6 +47,7 @@ struct stat_config {
 	uint64_t interval_ns;
 	uint64_t interval_count; /* 0 for no end */
 	uint64_t repeat; /* UINT64_MAX until Ctrl-C */
+	uint64_t warmup;
 	const char *pre_command;
 	const char *post_command;
 
@@ -49,12 +57,20 @@ struct stat_config {
 	uint64_t kill_after_ns; /* 0 for never */
 };
 
+extern const struct foreign_option stat_foreign_options[];
+
 void stat_config_parse(struct stat_config *config, int argc, char **argv);
 void stat_config_free(struct stat_config *config);
 
 static inline bool config_has_breakdown(const struct stat_config *config)
 {
 	return config->split != SPLIT_NONE && config->split != SPLIT_CPU;
+}
+
+/* Whether a row of one run can be found again in the next. */
+static inline bool config_splits_by_name(const struct stat_config *config)
+{
+	return config->split == SPLIT_COMM || config->split == SPLIT_COMMAND;
 }
 
 #endif

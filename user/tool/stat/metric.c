@@ -92,8 +92,8 @@ struct metric metric_derive(const struct sheet *sheet, const struct part *part, 
 
 	if (!figure_is_whole(&part->figures[index]) || sheet->tasks_lost || elapsed <= 0)
 		return (struct metric){};
-	/* These are times, and a time a second says nothing. */
-	if (event->type == KINPERF_TYPE_TOOL)
+	/* A time or a size for each second of CPU time says nothing. */
+	if (event->type == KINPERF_TYPE_TOOL || event->type == KINPERF_TYPE_RESOURCE)
 		return (struct metric){};
 	if (kinperf_event_is_clock(event))
 		return (struct metric){ "CPUs utilized", count / elapsed, 3, false };

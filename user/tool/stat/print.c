@@ -18,7 +18,7 @@ void print_timestamp(const struct printer *printer)
 
 int print_decimals(const struct selected_event *selected)
 {
-	return kinperf_event_is_clock(&selected->event) ? 2 : 0;
+	return selected_is_in_msec(selected) ? 2 : 0;
 }
 
 static void print_part(const struct printer *printer, line_fn *print_line, const struct part *part,
@@ -45,12 +45,14 @@ static void print_lines(const struct printer *printer, line_fn *print_line, bool
 	for (size_t index = 0; index < sheet->selection->nr_events; index++) {
 		const bool divisible = by_cpu ||
 				       sheet->selection->events[index].source != SOURCE_TOOL;
+		const bool in_block = printer->config->format == FORMAT_TABLE &&
+				      sheet->selection->events[index].in_block;
 
-		if (!by_part || !divisible)
+		if ((!by_part || !divisible) && !in_block)
 			print_part(printer, print_line, &sheet->whole, index, -1);
 		for (size_t i = 0; by_part && i < sheet->nr_parts; i++)
 			print_part(printer, print_line, &sheet->parts[i], index,
-				   by_cpu ? (int)i : -1);
+				   by_cpu && !sheet->parts[i].label ? (int)i : -1);
 	}
 }
 
@@ -65,9 +67,11 @@ static void print_table(const struct printer *printer)
 	else if (config->interval_ns && printer->nr_printed % INTERVALS_A_HEADING == 0)
 		print_table_heading(printer);
 	print_lines(printer, print_table_line, config->split == SPLIT_CPU);
+	if (config->resources)
+		print_block(printer);
 	if (!config->interval_ns)
 		print_table_footer(printer);
-	else if (config_has_breakdown(config))
+	else if (config_has_breakdown(config) || config->resources)
 		fputc('\n', printer->file);
 }
 

@@ -5,10 +5,15 @@
 
 #include <stdio.h>
 
+#include "util/units.h"
 #include "sheet.h"
+
+/* Among the parts, the name for a figure of the whole family, such as duration_time. */
+#define WHOLE_LABEL "(all)"
 
 struct printer {
 	FILE *file;
+	int fd; /* behind it */
 	const struct stat_config *config;
 	const struct sheet *sheet;
 	uint64_t nr_printed; /* sheets before this one */
@@ -20,7 +25,7 @@ struct line {
 	size_t index;
 	const struct selected_event *selected;
 	const struct figure *figure;
-	int cpu; /* -1 without -A */
+	int cpu; /* -1 unless the part is one */
 };
 
 void print_sheet(struct printer *printer, const struct sheet *sheet);
@@ -37,10 +42,20 @@ void print_table_line(const struct printer *printer, const struct line *line);
 void print_table_title(const struct printer *printer);
 void print_table_heading(const struct printer *printer);
 void print_table_footer(const struct printer *printer);
+/* The error of a mean, and how much of the truth the count holds. The caller frees it. */
+char *print_table_remarks(const struct printer *printer, const struct line *line);
+/* The start of a line, up to where the event's name goes. */
+void print_table_start(const struct printer *printer, const struct line *line, bool scaled);
 /* A count as the table shows it, or why there is none. The caller frees it. */
 char *print_table_count(const struct printer *printer, const struct selected_event *selected,
 			enum figure_state state, long double count);
 
+/* The same for a time or a size, with a unit that suits it. */
+struct scaled print_scaled(const struct selected_event *selected, enum figure_state state,
+			   long double count);
+
+/* The family's figures for --resources. */
+void print_block(const struct printer *printer);
 /* A breakdown, with a row for each part and a column for each event. */
 void print_grid(const struct printer *printer);
 

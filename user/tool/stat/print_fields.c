@@ -8,15 +8,19 @@
 #include "metric.h"
 #include "print.h"
 
-/* In a breakdown, the name for a figure that belongs to no task, such as duration_time. */
-#define WHOLE_LABEL "(all)"
-
 /* No field can say "at least", so counts that lack whole tasks are withheld. */
 static struct figure shown_figure(const struct printer *printer, const struct line *line)
 {
 	if (printer->sheet->tasks_lost && line->selected->source == SOURCE_FAMILY)
 		return (struct figure){ .state = FIGURE_NOT_COUNTED };
 	return *line->figure;
+}
+
+static double shown_error(const struct printer *printer, const struct line *line)
+{
+	if (shown_figure(printer, line).state != FIGURE_COUNTED)
+		return 0;
+	return part_relative_error(printer->sheet, line->part, line->index);
 }
 
 static bool shows_error(const struct stat_config *config)
@@ -73,8 +77,7 @@ void print_csv_line(const struct printer *printer, const struct line *line)
 		text_put_csv(file, config->target.cgroup, separator);
 	}
 	if (shows_error(config))
-		fprintf(file, "%s%.2f%%", separator,
-			mean_relative_error(&figure.count, sheet->nr_runs));
+		fprintf(file, "%s%.2f%%", separator, shown_error(printer, line));
 	fprintf(file, "%s%" PRIu64 "%s%.2f%s", separator, figure.time_running / sheet->nr_runs,
 		separator, figure_share(&figure), separator);
 	if (metric.unit)
@@ -82,7 +85,7 @@ void print_csv_line(const struct printer *printer, const struct line *line)
 	fprintf(file, "%s%s", separator, metric.unit ?: "");
 	if (config->split == SPLIT_TREE) {
 		fprintf(file, "%s%u%s%" PRIu64 "%s", separator, line->part->depth, separator,
-			line->part->merged, separator);
+			(uint64_t)line->part->merged.value, separator);
 		put_csv_count(file, line, figure.state, inclusive_count(line));
 	}
 	fputc('\n', file);
@@ -105,6 +108,25 @@ static void put_json_count(FILE *file, const char *key, const struct line *line,
 		put_json_text(file, key, figure_excuse(state));
 }
 
+/* What a row of a breakdown has beside its counts. */
+static void put_json_row(const struct printer *printer, const struct part *row)
+{
+	struct json_object *command = json_new();
+	FILE *file = printer->file;
+
+	fprintf(file, ", \"wall-time\" : %Lf, \"time-with-children\" : %Lf",
+		row->wall.value / NSEC_PER_MSEC, row->with_children.value / NSEC_PER_MSEC);
+	if (shows_error(printer->config))
+		fprintf(file, ", \"in-runs\" : %" PRIu64, row->nr_runs);
+	json_set_command_line(command, row->command);
+	json_object_object_foreach(command, key, value)
+	{
+		fprintf(file, ", \"%s\" : ", key);
+		json_print(file, json_object_get(value));
+	}
+	json_object_put(command);
+}
+
 void print_json_line(const struct printer *printer, const struct line *line)
 {
 	const struct stat_config *config = printer->config;
@@ -119,6 +141,8 @@ void print_json_line(const struct printer *printer, const struct line *line)
 			(long double)sheet->timestamp / NSEC_PER_SEC);
 	if (line->cpu >= 0)
 		fprintf(file, "\"cpu\" : \"%d\", ", line->cpu);
+	else if (config->split == SPLIT_CPU)
+		put_json_text(file, "cpu", line->part->label);
 	else if (config->split)
 		put_json_text(file, "thread", line->part->label ?: WHOLE_LABEL);
 	put_json_count(file, "counter-value", line, figure.state, figure.count.value);
@@ -127,15 +151,17 @@ void print_json_line(const struct printer *printer, const struct line *line)
 	if (config->target.cgroup)
 		put_json_text(file, "cgroup", config->target.cgroup);
 	if (shows_error(config))
-		fprintf(file, "\"variance\" : %.2f, ",
-			mean_relative_error(&figure.count, sheet->nr_runs));
+		fprintf(file, "\"variance\" : %.2f, ", shown_error(printer, line));
 	if (config->split == SPLIT_TREE) {
 		fprintf(file, "\"depth\" : %u, \"processes\" : %" PRIu64 ", ", line->part->depth,
-			line->part->merged);
+			(uint64_t)line->part->merged.value);
 		put_json_count(file, "inclusive-value", line, figure.state, inclusive_count(line));
 	}
 	fprintf(file, "\"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f, ",
 		figure.time_running / sheet->nr_runs, figure_share(&figure));
-	fprintf(file, "\"metric-value\" : %f, \"metric-unit\" : \"%s\"}\n", metric.value,
+	fprintf(file, "\"metric-value\" : %f, \"metric-unit\" : \"%s\"", metric.value,
 		metric.unit ?: "");
+	if (config_has_breakdown(config) && line->part->label && !line->part->lost)
+		put_json_row(printer, line->part);
+	fputs("}\n", file);
 }

@@ -27,12 +27,26 @@ char *print_table_count(const struct printer *printer, const struct selected_eve
 			 print_decimals(selected), selected_scale(selected, count));
 }
 
+struct scaled print_scaled(const struct selected_event *selected, enum figure_state state,
+			   long double count)
+{
+	struct scaled excuse = { .unit = "" };
+
+	if (state == FIGURE_COUNTED)
+		return selected_is_in_msec(selected) ? scale_time((double)count) :
+						       scale_bytes((double)count);
+	snprintf(excuse.number, sizeof(excuse.number), "%s", figure_excuse(state));
+	return excuse;
+}
+
 static int unit_width(const struct selection *selection)
 {
 	size_t width = 0;
 
 	for (size_t i = 0; i < selection->nr_events; i++)
-		width = MAX(width, strlen(selected_unit(&selection->events[i])));
+		width = MAX(width, strlen(selected_is_resource(&selection->events[i]) ?
+						  "MiB" :
+						  selected_unit(&selection->events[i])));
 	return (int)width;
 }
 
@@ -47,11 +61,10 @@ static char *metric_text(const struct metric *metric)
 			 metric->unit);
 }
 
-/* The error of a mean, and how much of the truth the count holds. */
-static char *remarks_text(const struct printer *printer, const struct line *line)
+char *print_table_remarks(const struct printer *printer, const struct line *line)
 {
 	const struct sheet *sheet = printer->sheet;
-	const double error = mean_relative_error(&line->figure->count, sheet->nr_runs);
+	const double error = part_relative_error(sheet, line->part, line->index);
 	const bool from_family = line->selected->source == SOURCE_FAMILY;
 	char *text;
 	size_t length;
@@ -67,13 +80,10 @@ static char *remarks_text(const struct printer *printer, const struct line *line
 	return must_have(text);
 }
 
-void print_table_line(const struct printer *printer, const struct line *line)
+void print_table_start(const struct printer *printer, const struct line *line, bool scaled)
 {
-	const struct metric metric = metric_derive(printer->sheet, line->part, line->index);
-	char *count = print_table_count(printer, line->selected, line->figure->state,
-					line->figure->count.value);
-	char *derived = metric_text(&metric);
-	char *remarks = remarks_text(printer, line);
+	const struct figure *figure = line->figure;
+	const int width = unit_width(printer->sheet->selection);
 	FILE *file = printer->file;
 
 	if (printer->config->interval_ns) {
@@ -82,19 +92,48 @@ void print_table_line(const struct printer *printer, const struct line *line)
 	}
 	if (line->cpu >= 0)
 		fprintf(file, "CPU%-7d ", line->cpu);
+	else if (printer->config->split == SPLIT_CPU)
+		fprintf(file, "%-10s ", line->part->label ?: WHOLE_LABEL);
+	if (scaled) {
+		const struct scaled size =
+			print_scaled(line->selected, figure->state, figure->count.value);
+
+		fprintf(file, "%*s %-*s ", COUNT_WIDTH, size.number, width, size.unit);
+		return;
+	}
+
+	char *count =
+		print_table_count(printer, line->selected, figure->state, figure->count.value);
+
 	text_put_terminal(file, count, COUNT_WIDTH);
-	fprintf(file, " %-*s ", unit_width(printer->sheet->selection),
-		selected_unit(line->selected));
+	fprintf(file, " %-*s ", width, selected_unit(line->selected));
+	free(count);
+}
+
+void print_table_line(const struct printer *printer, const struct line *line)
+{
+	const struct metric metric = metric_derive(printer->sheet, line->part, line->index);
+	char *derived = metric_text(&metric);
+	char *remarks = print_table_remarks(printer, line);
+	FILE *file = printer->file;
+
+	print_table_start(printer, line, selected_is_resource(line->selected));
 	text_put_terminal(file, line->selected->name, *derived || *remarks ? -NAME_WIDTH : 0);
 	fprintf(file, "%-*s%s\n", *remarks ? METRIC_WIDTH : 0, derived, remarks);
 	free(remarks);
 	free(derived);
-	free(count);
+}
+
+static char *describe_target(const struct stat_config *config)
+{
+	if (config->no_argv && !target_is_running(&config->target))
+		return xasprintf("'%s'", config->target.command[0]);
+	return target_describe(&config->target);
 }
 
 void print_table_title(const struct printer *printer)
 {
-	char *target = target_describe(&printer->config->target);
+	char *target = describe_target(printer->config);
 	const uint64_t nr_runs = printer->sheet->nr_runs;
 
 	fputs("\n Performance counter stats for ", printer->file);

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "util/json_output.h"
 #include "util/message.h"
 #include "util/stall.h"
 
@@ -19,7 +20,8 @@ void publisher_open(struct publisher *publisher, const struct stat_config *confi
 		output_open_fd(output, config->log_fd, "--log-fd");
 	else if (!config->quiet)
 		output_open_fd(output, STDERR_FILENO, "standard error");
-	publisher->printer = (struct printer){ .file = output->file, .config = config };
+	publisher->printer =
+		(struct printer){ .file = output->file, .fd = output->fd, .config = config };
 	if (!config->output_path || config->format == FORMAT_JSON)
 		return;
 	fprintf(output->file, "# started on %s\n", ctime(&now));
@@ -36,22 +38,46 @@ static void fall_back(struct publisher *publisher)
 		output_open_fd(&publisher->fallback, STDERR_FILENO, "standard error");
 	}
 	publisher->printer.file = publisher->fallback.file;
+	publisher->printer.fd = publisher->fallback.fd;
 }
 
-bool publish(struct publisher *publisher, const struct sheet *sheet)
+/* One of the two is NULL. */
+static void print(struct printer *printer, const struct sheet *sheet, struct json_object *summary)
+{
+	if (sheet) {
+		print_sheet(printer, sheet);
+	} else {
+		json_print(printer->file, json_object_get(summary));
+		fputc('\n', printer->file);
+	}
+}
+
+static bool deliver(struct publisher *publisher, const struct sheet *sheet,
+		    struct json_object *summary)
 {
 	if (!publisher->output.file)
 		return true;
 	if (!publisher->output.failed) {
-		print_sheet(&publisher->printer, sheet);
+		print(&publisher->printer, sheet, summary);
 		if (output_flush(&publisher->output))
 			return true;
 		fall_back(publisher);
 	}
 	if (!publisher->fallback.file)
 		return false;
-	print_sheet(&publisher->printer, sheet);
+	print(&publisher->printer, sheet, summary);
 	return output_flush(&publisher->fallback);
+}
+
+bool publish(struct publisher *publisher, const struct sheet *sheet)
+{
+	return deliver(publisher, sheet, NULL);
+}
+
+void publish_summary(struct publisher *publisher, struct json_object *summary)
+{
+	deliver(publisher, NULL, summary);
+	json_object_put(summary);
 }
 
 bool publisher_close(struct publisher *publisher)

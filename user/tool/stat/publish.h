@@ -17,6 +17,8 @@ struct publisher {
 void publisher_open(struct publisher *publisher, const struct stat_config *config);
 /* May stall. Returns false if every place that it could go to has failed. */
 bool publish(struct publisher *publisher, const struct sheet *sheet);
+/* Likewise, and it drops the reference to @summary. */
+void publish_summary(struct publisher *publisher, struct json_object *summary);
 /* Returns whether everything went where it was meant to. */
 bool publisher_close(struct publisher *publisher);
 

@@ -27,57 +27,27 @@ struct parsed_budget {
 	uint64_t value;
 };
 
-/* The first of the list's events that counts the same as the one at @index. */
-static size_t first_alike(struct kinperf_events *events, size_t index)
-{
-	const struct kinperf_event event = events_get(events, index);
-
-	for (size_t i = 0; i < index; i++) {
-		const struct kinperf_event other = events_get(events, i);
-
-		if (!memcmp(&other, &event, sizeof(event)))
-			return i;
-	}
-	return index;
-}
-
-static size_t find_or_append(struct kinperf_events *events, const char *name)
-{
-	const size_t count = kinperf_events_count(events);
-
-	for (size_t i = 0; i < count; i++)
-		if (!strcasecmp(name, kinperf_events_name(events, i)))
-			return i;
-	events_append(&events, name);
-	if (kinperf_events_count(events) != count + 1)
-		die("--limit takes one event, and '%s' is several; give a --limit for each", name);
-
-	const size_t first = first_alike(events, count);
-
-	if (first < count)
-		kinperf_events_remove(events, count);
-	return first;
-}
-
 static struct parsed_budget parse_budget(struct kinperf_events *events, const char *text)
 {
 	char *trimmed = text_trimmed(text);
 	char *equals = strrchr(trimmed, '=');
 
 	if (!equals || equals == trimmed || !equals[1])
-		die("--limit cannot take '%s'; give EVENT=N, such as task-clock=30s or page-faults=2M",
+		die("--limit cannot take '%s'; give EVENT=N, such as task-clock=30s or peak-rss=2G",
 		    text);
 	*equals = '\0';
 
 	char *name = text_trimmed(trimmed);
 	const struct given_option amount = { .flag = "--limit", .value = equals + 1 };
-	struct parsed_budget budget = { .event = find_or_append(events, name) };
+	struct parsed_budget budget = { .event = events_find_or_append(events, name, "--limit") };
 	const struct kinperf_event event = events_get(events, budget.event);
 
 	if (event.type == KINPERF_TYPE_TOOL && event.config != KINPERF_TOOL_DURATION_TIME)
 		die("--limit cannot watch '%s'; use task-clock for CPU time", name);
-	if (!kinperf_event_is_clock(&event) && event.type != KINPERF_TYPE_TOOL)
+	if (kinperf_event_unit(&event) == KINPERF_UNIT_COUNT)
 		budget.value = option_count(&amount, 0, INT64_MAX);
+	else if (kinperf_event_unit(&event) == KINPERF_UNIT_BYTES)
+		budget.value = option_size(&amount, 1, INT64_MAX);
 	else if (isdigit((unsigned char)amount.value[strlen(amount.value) - 1]))
 		die("--limit '%s' lacks a unit of time; add ns, us, ms, s, m or h", text);
 	else
@@ -87,17 +57,16 @@ static struct parsed_budget parse_budget(struct kinperf_events *events, const ch
 	return budget;
 }
 
-static void append_extras(struct kinperf_events *events, const char *names)
+static size_t parse_sort(struct kinperf_events *events, const char *text)
 {
-	size_t index = kinperf_events_count(events);
+	char *name = text_trimmed(text);
+	size_t index = SORT_BY_WALL;
 
-	events_append(&events, names);
-	while (index < kinperf_events_count(events)) {
-		if (first_alike(events, index) < index)
-			kinperf_events_remove(events, index);
-		else
-			index++;
-	}
+	if (strcasecmp(name, "wall") != 0 && strcasecmp(name, "wall-time") != 0 &&
+	    strcasecmp(name, "duration_time") != 0)
+		index = events_find_or_append(events, resource_resolve_word(name), "--sort");
+	free(name);
+	return index;
 }
 
 static void add_event(struct selection *selection, struct kinperf_events *events, size_t index,
@@ -194,12 +163,12 @@ static void choose_extras(const struct stat_config *config, bool defaults)
 	const bool has_pmu = machine_has_pmu();
 
 	if (has_pmu && defaults)
-		append_extras(config->events, HARDWARE_DEFAULTS);
+		events_append_new(config->events, HARDWARE_DEFAULTS);
 	if (!has_pmu && config->detail)
 		print_note(
 			"-d needs hardware counters, and this machine has none; see 'kinperf doctor'");
 	for (size_t i = 0; i < config->detail && i < ARRAY_SIZE(detail_levels); i++)
-		append_extras(config->events, detail_levels[i]);
+		events_append_new(config->events, detail_levels[i]);
 }
 
 static void set_budget(struct selected_event *selected, const char *text, uint64_t value)
@@ -213,34 +182,66 @@ static void set_budget(struct selected_event *selected, const char *text, uint64
 	}
 }
 
+static void settle_sort(struct selection *selection, const struct stat_config *config)
+{
+	if (!config->sort) {
+		selection->sort = SORT_BY_NOTHING;
+		for (size_t i = selection->nr_events; i--;)
+			if (selection->events[i].source == SOURCE_FAMILY)
+				selection->sort = i;
+		return;
+	}
+	if (selection->sort == SORT_BY_WALL)
+		return;
+	if (selection->events[selection->sort].source != SOURCE_FAMILY)
+		die("--sort '%s' is not counted for each row here; choose another from 'kinperf list'",
+		    config->sort);
+	selection->events[selection->sort].by_default = false;
+}
+
 void selection_make(struct selection *selection, struct stat_config *config)
 {
 	const bool defaults = !config->events;
 	struct parsed_budget *budgets = xcalloc(config->nr_budgets, sizeof(*budgets));
 
+	*selection = (struct selection){ .family_events = must_have(kinperf_events_new()) };
 	if (defaults)
 		events_append(&config->events, SOFTWARE_DEFAULTS);
+
+	const size_t first_resource = kinperf_events_count(config->events);
+
+	for (enum resource i = 0; config->resources && i < NR_RESOURCES; i++)
+		selection->resources[i] = events_find_or_append(
+			config->events, resource_event_name(i), "--resources");
+
+	const size_t after_resources = kinperf_events_count(config->events);
+
 	for (size_t i = 0; i < config->nr_budgets; i++)
 		budgets[i] = parse_budget(config->events, config->budgets[i]);
+	if (config->sort)
+		selection->sort = parse_sort(config->events, config->sort);
 
 	const size_t nr_named = kinperf_events_count(config->events);
 
 	choose_extras(config, defaults);
 	events_exclude(config->events, config->excluded);
 	events_apply_rights(config->events);
-	*selection = (struct selection){
-		.events = xcalloc(kinperf_events_count(config->events), sizeof(*selection->events)),
-		.family_events = must_have(kinperf_events_new()),
-	};
+	selection->events =
+		xcalloc(kinperf_events_count(config->events), sizeof(*selection->events));
 	for (size_t i = 0; i < nr_named; i++)
 		add_named(selection, config->events, i);
 	for (size_t i = 0; i < config->nr_budgets; i++)
 		set_budget(&selection->events[budgets[i].event], config->budgets[i],
 			   budgets[i].value);
 	add_extras(selection, config->events, nr_named);
-	for (size_t i = 0; i < selection->nr_events; i++)
-		selection->events[i].by_default = defaults && !config->detail &&
-						  !selection->events[i].budget_text;
+	for (size_t i = 0; i < selection->nr_events; i++) {
+		struct selected_event *selected = &selection->events[i];
+
+		selected->in_block = i >= first_resource && i < after_resources;
+		selected->by_default = (selected->in_block || (defaults && !config->detail)) &&
+				       !selected->budget_text;
+	}
+	settle_sort(selection, config);
 	/* A family is still needed, to follow the tree. */
 	if (!kinperf_events_count(selection->family_events))
 		events_append(&selection->family_events, "task-clock");
@@ -253,14 +254,34 @@ void selection_free(struct selection *selection)
 	free(selection->events);
 }
 
+bool selected_is_resource(const struct selected_event *selected)
+{
+	return selected->event.type == KINPERF_TYPE_RESOURCE;
+}
+
+bool selected_includes_sleep(const struct selected_event *selected)
+{
+	return selected_is_resource(selected) &&
+	       (selected->event.config == KINPERF_RESOURCE_SLEEP_TIME ||
+		selected->event.config == KINPERF_RESOURCE_OFFCPU_TIME);
+}
+
+bool selected_is_in_msec(const struct selected_event *selected)
+{
+	return selected->source != SOURCE_TOOL &&
+	       kinperf_event_unit(&selected->event) == KINPERF_UNIT_NANOSECONDS;
+}
+
 const char *selected_unit(const struct selected_event *selected)
 {
-	if (kinperf_event_is_clock(&selected->event))
+	if (selected_is_in_msec(selected))
 		return "msec";
+	if (kinperf_event_unit(&selected->event) == KINPERF_UNIT_BYTES)
+		return "bytes";
 	return selected->source == SOURCE_TOOL ? "ns" : "";
 }
 
 long double selected_scale(const struct selected_event *selected, long double count)
 {
-	return kinperf_event_is_clock(&selected->event) ? count / NSEC_PER_MSEC : count;
+	return selected_is_in_msec(selected) ? count / NSEC_PER_MSEC : count;
 }

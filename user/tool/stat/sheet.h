@@ -3,6 +3,7 @@
 #ifndef KINPERF_TOOL_STAT_SHEET_H
 #define KINPERF_TOOL_STAT_SHEET_H
 
+#include "util/command_line.h"
 #include "selection.h"
 
 enum figure_state {
@@ -26,13 +27,18 @@ struct figure {
 	uint64_t time_enabled;
 };
 
-/* The whole family, a CPU, or a row of a breakdown. */
+/* The whole family, a CPU, what belongs to no CPU, or a row of a breakdown. */
 struct part {
 	char *label; /* unescaped; NULL for the whole family and for CPUs */
 	bool hidden; /* a CPU that is offline and ran no member */
-	uint32_t depth;
-	uint64_t merged;
+	uint64_t nr_runs; /* those that had it */
 	struct figure *figures; /* one for each selected event */
+
+	/* As in struct breakdown_row. */
+	struct command_line *command;
+	bool lost;
+	uint32_t depth;
+	struct mean merged, wall, with_children;
 };
 
 struct sheet {
@@ -40,8 +46,10 @@ struct sheet {
 	struct part whole;
 	struct part *parts; /* with -A, indexed by CPU */
 	size_t nr_parts;
+	size_t nr_omitted; /* rows that --top left out */
 	uint64_t nr_runs;
 	bool tasks_lost; /* so every count is a lower bound */
+	bool has_members; /* some were still alive when it was taken */
 
 	uint64_t timestamp; /* of an interval's end, from the start of counting */
 	struct mean elapsed;
@@ -59,12 +67,13 @@ struct sheet {
 struct sheet *sheet_new(const struct selection *selection, size_t nr_parts);
 /* Accepts NULL. */
 void sheet_free(struct sheet *sheet);
-/* Make @mean cover one more run, which has the same parts. */
-void sheet_add_run(struct sheet *mean, const struct sheet *run);
+void part_clear(struct part *part);
 
 /* The standard error, and that as a percentage of the mean. */
 double mean_error(const struct mean *mean, uint64_t nr_runs);
 double mean_relative_error(const struct mean *mean, uint64_t nr_runs);
+/* The latter for the selected event at @index. */
+double part_relative_error(const struct sheet *sheet, const struct part *part, size_t index);
 
 /* The percentage of time that it covers. */
 double figure_share(const struct figure *figure);

@@ -3,21 +3,21 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <sys/param.h>
-#include <sys/wait.h>
 
-#include "breakdown/breakdown.h"
 #include "commands.h"
 #include "family/family.h"
 #include "family/health.h"
-#include "run/child.h"
 #include "run/interrupt.h"
-#include "run/supervisor.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/stall.h"
+#include "average.h"
 #include "budget.h"
 #include "collect.h"
 #include "publish.h"
+#include "rows.h"
+#include "shell.h"
+#include "summary.h"
 #include "usage.h"
 
 /* A wait for the reader that is shorter than this is no stall worth acting on. */
@@ -28,6 +28,7 @@ struct session {
 	struct selection selection;
 	struct publisher publisher;
 	struct sheet *mean; /* of the runs so far */
+	struct summary *summary; /* NULL without --summary */
 	int exit_code;
 };
 
@@ -125,35 +126,13 @@ static const struct run_hooks hooks = {
 	.guard = guard,
 };
 
-/* Returns 0, or the status to exit with. */
-static int run_shell(const char *flag, const char *command)
-{
-	char *const argv[] = { "/bin/sh", "-c", (char *)command, NULL };
-	int status;
-
-	if (!command)
-		return 0;
-	if (!supervisor_run_aside(argv, &status)) {
-		print_error("%s could not be run; check that /bin/sh works", flag);
-		return EXIT_OWN_FAILURE;
-	}
-	if (!status)
-		return 0;
-	if (WIFSIGNALED(status) && WTERMSIG(status) == supervisor_interrupt())
-		return child_exit_code(status);
-	print_error("%s '%s' ended with status %d; fix it, or add '|| true'", flag, command,
-		    child_exit_code(status));
-	return EXIT_OWN_FAILURE;
-}
-
 static struct kinperf_family *create_family(const struct session *session)
 {
-	const enum stat_split split = session->config.split;
 	struct kinperf_options options = { .ring_size = session->config.ring_size };
 
 	target_shape_family(&session->config.target, &options);
 	if (config_has_breakdown(&session->config))
-		breakdown_configure(&options, split == SPLIT_COMM || split == SPLIT_TREE);
+		rows_shape_family(&session->config, &options);
 	return family_create(session->selection.family_events, &options);
 }
 
@@ -165,14 +144,40 @@ static void keep_run(struct session *session, struct sheet *sheet, bool complete
 		return;
 	}
 	if (complete)
-		sheet_add_run(session->mean, sheet);
+		average_add(session->mean, sheet, &session->config);
 	else
 		print_note("the mean leaves out that run");
 	sheet_free(sheet);
 }
 
-/* Returns whether another run may follow. */
-static bool conclude(struct measurement *measurement, struct run *run, uint64_t number)
+/* Says how the run ended, and returns whether it was complete. */
+static bool report_ending(struct measurement *measurement, const struct run *run, bool is_warmup)
+{
+	struct session *session = measurement->session;
+
+	if (budget_report(&measurement->budget))
+		session->exit_code = EXIT_OVER_BUDGET;
+
+	const bool complete = !session->exit_code && !run->interrupt;
+
+	if (!is_warmup || !complete)
+		run_report(run);
+	return complete;
+}
+
+/* These two return whether the run was complete. */
+static bool conclude_warmup(struct measurement *measurement, const struct run *run, uint64_t number)
+{
+	const bool complete = report_ending(measurement, run, true);
+
+	if (!complete)
+		print_warning("stopped at warm-up run %" PRIu64
+			      ", which ended with status %d, so nothing was measured",
+			      number, measurement->session->exit_code);
+	return complete;
+}
+
+static bool conclude(struct measurement *measurement, const struct run *run, uint64_t number)
 {
 	struct session *session = measurement->session;
 	const struct stat_config *config = &session->config;
@@ -182,32 +187,34 @@ static bool conclude(struct measurement *measurement, struct run *run, uint64_t 
 	if (config->interval_ns && !intervals_are_done(measurement) &&
 	    (sheet->elapsed.value > 0 || !measurement->nr_intervals))
 		publish(&session->publisher, sheet);
-	if (budget_report(&measurement->budget))
-		session->exit_code = EXIT_OVER_BUDGET;
-	run_report(run);
+	if (config->interval_ns) {
+		sheet_free(sheet);
+		sheet = collector_sum_intervals(measurement->collector);
+	}
+
+	const bool complete = report_ending(measurement, run, false);
+
 	if (sheet->usage_differs)
 		usage_warn_of_difference(&session->selection);
-
-	const bool complete = !session->exit_code && !run->interrupt;
-
 	if (!complete && config->repeat > 1)
 		print_warning("stopped at run %" PRIu64 ", which ended with status %d", number,
 			      session->exit_code);
+	if (session->summary)
+		summary_add_run(session->summary, sheet, complete);
 	if (config->interval_ns)
 		sheet_free(sheet);
 	else
 		keep_run(session, sheet, complete);
-
-	const int post_status = run_shell("--post", config->post_command);
-
-	session->exit_code = session->exit_code ?: post_status;
-	return complete && !post_status;
+	return complete;
 }
 
+/* @number counts from 1, and includes the runs for warming up. Returns whether more may follow. */
 static bool run_once(struct session *session, uint64_t number)
 {
 	const struct stat_config *config = &session->config;
+	const bool is_warmup = number <= config->warmup;
 	struct measurement measurement = { .session = session };
+	bool go_on = false;
 
 	session->exit_code = interrupt_last() ? interrupt_exit_code(interrupt_last()) :
 						run_shell("--pre", config->pre_command);
@@ -219,7 +226,7 @@ static bool run_once(struct session *session, uint64_t number)
 		.family = create_family(session),
 		.hooks = &hooks,
 		.context = &measurement,
-		.tick_ns = config->interval_ns,
+		.tick_ns = is_warmup ? 0 : config->interval_ns,
 	};
 
 	/* Only now, so that a refused event does not empty an earlier file. */
@@ -230,9 +237,17 @@ static bool run_once(struct session *session, uint64_t number)
 	if (!run.guard_ns && config->interval_count)
 		run.guard_ns = LONG_STALL_NS;
 	session->exit_code = run_target(&run);
+	if (session->summary)
+		summary_note_ending(session->summary, &run, measurement.budget.passed);
+	if (run.began) {
+		const bool complete = is_warmup ?
+					      conclude_warmup(&measurement, &run, number) :
+					      conclude(&measurement, &run, number - config->warmup);
+		const int post_status = run_shell("--post", config->post_command);
 
-	const bool go_on = run.began && conclude(&measurement, &run, number);
-
+		session->exit_code = session->exit_code ?: post_status;
+		go_on = complete && !post_status;
+	}
 	budget_free(&measurement.budget);
 	collector_free(measurement.collector);
 	kinperf_close(run.family);
@@ -242,18 +257,26 @@ static bool run_once(struct session *session, uint64_t number)
 int stat_main(int argc, char **argv)
 {
 	struct session session = {};
+	const struct stat_config *config = &session.config;
 	uint64_t number = 1;
 
 	stat_config_parse(&session.config, argc, argv);
 	selection_make(&session.selection, &session.config);
-	usage_warn_if_unknown(&session.selection, &session.config);
-	if (session.config.format == FORMAT_TABLE)
+	usage_warn_if_unknown(&session.selection, config);
+	if (config->format == FORMAT_TABLE)
 		setlocale(LC_NUMERIC, "");
+	if (config->summary)
+		session.summary = summary_new(config, &session.selection);
 
-	while (run_once(&session, number) && number < session.config.repeat)
+	while (run_once(&session, number) && number - MIN(number, config->warmup) < config->repeat)
 		number++;
-	if (session.mean)
+	if (session.mean) {
+		average_finish(session.mean, config);
 		publish(&session.publisher, session.mean);
+	}
+	if (session.summary)
+		publish_summary(&session.publisher,
+				summary_finish(session.summary, session.exit_code));
 	if (!publisher_close(&session.publisher))
 		session.exit_code = EXIT_OWN_FAILURE;
 

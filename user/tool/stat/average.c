@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A row may be missing from some runs. It spent nothing in those, so they count as zeros, and the
+ * rows still add up to the total. It had no size in them either, so its levels leave them out.
+ */
+#include "average.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+/* Welford's update, which stays accurate when the runs hardly differ. */
+static void add_to_mean(struct mean *mean, const struct mean *run, uint64_t nr_runs)
+{
+	const long double distance = run->value - mean->value;
+
+	mean->value += distance / nr_runs;
+	mean->squares += distance * (run->value - mean->value);
+}
+
+static void add_part(const struct sheet *sheet, struct part *mean, const struct part *run)
+{
+	const uint64_t nr_runs = ++mean->nr_runs;
+
+	mean->hidden &= run->hidden;
+	add_to_mean(&mean->merged, &run->merged, nr_runs);
+	add_to_mean(&mean->wall, &run->wall, nr_runs);
+	add_to_mean(&mean->with_children, &run->with_children, nr_runs);
+	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
+		struct figure *figure = &mean->figures[i];
+
+		add_to_mean(&figure->count, &run->figures[i].count, nr_runs);
+		figure->time_running += run->figures[i].time_running;
+		figure->time_enabled += run->figures[i].time_enabled;
+		if (run->figures[i].state == FIGURE_COUNTED)
+			figure->state = FIGURE_COUNTED;
+	}
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct part *a = left, *b = right;
+
+	if (a->lost != b->lost)
+		return a->lost - b->lost;
+	return strcmp(a->label, b->label) ?: command_line_compare(a->command, b->command);
+}
+
+static void add_rows(struct sheet *mean, struct sheet *run)
+{
+	const size_t nr_known = mean->nr_parts;
+
+	mean->parts = xreallocarray(mean->parts, nr_known + run->nr_parts + 1, sizeof(struct part));
+	qsort(mean->parts, nr_known, sizeof(struct part), compare_names);
+	for (struct part *row = run->parts; row < run->parts + run->nr_parts; row++) {
+		struct part *known =
+			bsearch(row, mean->parts, nr_known, sizeof(struct part), compare_names);
+
+		if (known) {
+			add_part(mean, known, row);
+		} else {
+			mean->parts[mean->nr_parts++] = *row;
+			*row = (struct part){};
+		}
+	}
+}
+
+void average_add(struct sheet *mean, struct sheet *run, const struct stat_config *config)
+{
+	const uint64_t nr_runs = ++mean->nr_runs;
+
+	add_part(mean, &mean->whole, &run->whole);
+	if (config_splits_by_name(config))
+		add_rows(mean, run);
+	else
+		for (size_t i = 0; i < mean->nr_parts; i++)
+			add_part(mean, &mean->parts[i], &run->parts[i]);
+	mean->tasks_lost |= run->tasks_lost;
+	mean->has_members |= run->has_members;
+	add_to_mean(&mean->elapsed, &run->elapsed, nr_runs);
+	add_to_mean(&mean->adopted, &run->adopted, nr_runs);
+	add_to_mean(&mean->born, &run->born, nr_runs);
+	add_to_mean(&mean->moved_in, &run->moved_in, nr_runs);
+	add_to_mean(&mean->moved_out, &run->moved_out, nr_runs);
+	add_to_mean(&mean->peak_members, &run->peak_members, nr_runs);
+}
+
+/* From the mean of @nr_present runs to that of @nr_runs, of which the others are 0. */
+static void add_zeros(struct mean *mean, uint64_t nr_present, uint64_t nr_runs)
+{
+	const long double share = (long double)nr_present / nr_runs;
+
+	mean->squares += mean->value * mean->value * share * (nr_runs - nr_present);
+	mean->value *= share;
+}
+
+static void add_absences(const struct sheet *sheet, struct part *row)
+{
+	add_zeros(&row->merged, row->nr_runs, sheet->nr_runs);
+	add_zeros(&row->wall, row->nr_runs, sheet->nr_runs);
+	add_zeros(&row->with_children, row->nr_runs, sheet->nr_runs);
+	for (size_t i = 0; i < sheet->selection->nr_events; i++)
+		if (!kinperf_event_is_level(&sheet->selection->events[i].event))
+			add_zeros(&row->figures[i].count, row->nr_runs, sheet->nr_runs);
+}
+
+/* As breakdown_table_sort() weighs the rows of one run. */
+static long double weigh(const struct part *row, const struct selection *selection)
+{
+	if (selection->sort == SORT_BY_NOTHING)
+		return 0;
+	if (selection->sort == SORT_BY_WALL)
+		return row->wall.value;
+
+	const long double count = row->figures[selection->sort].count.value;
+
+	if (selected_includes_sleep(&selection->events[selection->sort]))
+		return fmaxl(count - row->with_children.value, 0);
+	return count;
+}
+
+static int compare_weights(const void *left, const void *right, void *selection)
+{
+	const struct part *a = left, *b = right;
+	const long double lead = weigh(b, selection) - weigh(a, selection);
+
+	if (a->lost != b->lost)
+		return a->lost - b->lost;
+	return (lead > 0) - (lead < 0) ?: compare_names(a, b);
+}
+
+static void keep_top(struct sheet *sheet, size_t count)
+{
+	size_t nr_kept = 0;
+
+	for (size_t i = 0; i < sheet->nr_parts; i++) {
+		if (i < count || sheet->parts[i].lost)
+			sheet->parts[nr_kept++] = sheet->parts[i];
+		else
+			part_clear(&sheet->parts[i]);
+	}
+	sheet->nr_omitted = sheet->nr_parts - nr_kept;
+	sheet->nr_parts = nr_kept;
+}
+
+void average_finish(struct sheet *mean, const struct stat_config *config)
+{
+	if (!config_splits_by_name(config))
+		return;
+	for (size_t i = 0; i < mean->nr_parts; i++)
+		add_absences(mean, &mean->parts[i]);
+	qsort_r(mean->parts, mean->nr_parts, sizeof(struct part), compare_weights,
+		(void *)mean->selection);
+	if (config->top)
+		keep_top(mean, config->top);
+}
