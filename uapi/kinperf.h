@@ -203,7 +203,7 @@ struct kinperf_info {
  * the mapping they are in struct kinperf_status, and are 0 in every slot. They are as exact as the
  * kernel's own figures, which each CPU or thread updates in batches of some dozens of pages. A
  * member's own levels are those of its present address space, so its threads all give the same, and
- * an exec starts a new peak. They are 0 while it borrows another process's, as after vfork().
+ * an exec starts a new peak. A process that borrows its creator's, as after vfork(), has none.
  *
  * Bytes give ENOENT on a kernel that does not keep them.
  */
@@ -219,7 +219,7 @@ enum kinperf_resource {
 	KINPERF_RESOURCE_DISK_WRITE_BYTES = 8, /* made dirty, or written straight to storage */
 	/* The resident sizes of the members' address spaces, added up. A shared page is in each. */
 	KINPERF_RESOURCE_RSS = 9,
-	KINPERF_RESOURCE_PEAK_RSS = 10, /* the highest that has been, while the family was enabled */
+	KINPERF_RESOURCE_PEAK_RSS = 10, /* its highest so far, while the family was enabled */
 	/*
 	 * The three waits together, and the only resource that can be sampled. It counts down
 	 * exactly. A sample is taken when the member resumes, with the stack at which it waited, and

@@ -4,6 +4,7 @@
  * memory is read only where it is present, so all but snapshots is safe in an NMI.
  */
 #include <linux/perf_event.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
@@ -160,12 +161,32 @@ u64 kp_user_abi(struct pt_regs *user)
 	return is_32_bit(user) ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
 }
 
+/* access_process_vm() would also grow a stack to reach an address, and read a device's memory. */
+static bool is_ordinary_memory(struct task_struct *task, unsigned long from, unsigned int size)
+{
+	struct mm_struct *mm = get_task_mm(task);
+	bool is_ordinary = false;
+
+	if (!mm)
+		return false;
+	if (!mmap_read_lock_killable(mm)) {
+		const struct vm_area_struct *vma = vma_lookup(mm, from);
+
+		is_ordinary = vma && size <= vma->vm_end - from &&
+			      !(vma->vm_flags & (VM_IO | VM_PFNMAP));
+		mmap_read_unlock(mm);
+	}
+	mmput(mm);
+	return is_ordinary;
+}
+
 /* From the running task, or with @other from that one. */
 static __always_inline bool read_user(struct task_struct *other, void *to, unsigned long from,
 				      unsigned int size)
 {
 	if (other)
-		return access_process_vm(other, from, to, size, FOLL_NOFAULT) == size;
+		return is_ordinary_memory(other, from, size) &&
+		       access_process_vm(other, from, to, size, FOLL_NOFAULT) == size;
 	return !peek_user(to, from, size);
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * SAMPLE_WAITS: samples the members that are waiting, from outside. The cursor is the number of the
- * next bucket, plus one. A member that is visited twice has only its new wait sampled. Process
- * context only.
+ * SAMPLE_WAITS: samples the members that are waiting, from outside. A member that is visited twice
+ * has only its new wait sampled. Process context only.
  */
+#include <linux/bitfield.h>
 #include <linux/nospec.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -17,11 +17,15 @@
 #include "state/slot.h"
 #include "state/table.h"
 
+/* The cursor: a bucket's number plus one, and the id of the last member that is done with there. */
+#define CURSOR_BUCKET GENMASK_ULL(19, 0)
+#define CURSOR_ID GENMASK_ULL(63, 20)
+
 /* One member in turn. */
 struct waiter {
 	struct kp_family *family;
 	const struct kp_bucket *bucket;
-	u64 id;
+	u64 id, last_done_id;
 	s64 since; /* which wait the snapshot is of */
 	struct kp_snapshot *snapshot; /* with a reference to its task */
 };
@@ -40,7 +44,7 @@ static bool find_next_waiter(struct waiter *waiter)
 	const struct kp_member *member;
 
 	raw_spin_lock_irq(kp_bucket_lock(waiter->bucket));
-	member = kp_bucket_next(waiter->bucket, waiter->family, waiter->id);
+	member = kp_bucket_next(waiter->bucket, waiter->family, waiter->last_done_id);
 	if (member) {
 		waiter->id = member->id;
 		waiter->snapshot->task = get_task_struct(member->task);
@@ -123,21 +127,25 @@ static int sample_bucket(struct waiter *waiter)
 {
 	int result = 0;
 
-	waiter->id = 0;
 	while (result >= 0 && find_next_waiter(waiter)) {
 		result = fatal_signal_pending(current) ? -EINTR : take_snapshot_safely(waiter);
 		if (result > 0)
 			result = sample_snapshot(waiter);
+		if (!result)
+			waiter->last_done_id = waiter->id;
 		put_task_struct(waiter->snapshot->task);
 		cond_resched();
 	}
+	if (!result)
+		waiter->last_done_id = 0;
 	return result;
 }
 
 int kp_sample_waits(struct kp_family *family, struct kinperf_waits *request)
 {
-	struct waiter waiter = { .family = family };
-	u64 next = request->cursor ? request->cursor - 1 : 0;
+	struct waiter waiter = { .family = family,
+				 .last_done_id = FIELD_GET(CURSOR_ID, request->cursor) };
+	u64 next = request->cursor ? FIELD_GET(CURSOR_BUCKET, request->cursor) - 1 : 0;
 	int err = 0;
 
 	if (request->reserved || next >= kp_table.nr_buckets)
@@ -154,12 +162,16 @@ int kp_sample_waits(struct kp_family *family, struct kinperf_waits *request)
 
 	for (; !err && next < kp_table.nr_buckets; next++) {
 		waiter.bucket = &kp_table.buckets[array_index_nospec(next, kp_table.nr_buckets)];
-		if (!kp_bucket_is_empty(waiter.bucket))
+		if (kp_bucket_is_empty(waiter.bucket))
+			waiter.last_done_id = 0;
+		else
 			err = sample_bucket(&waiter);
 	}
 	kvfree(waiter.snapshot);
 	if (err != -ENOBUFS)
 		return err;
-	request->cursor = next;
+	/* An id that is too long loses its high bits, which only repeats some of the bucket. */
+	request->cursor = FIELD_PREP(CURSOR_BUCKET, next) |
+			  FIELD_PREP(CURSOR_ID, waiter.last_done_id);
 	return 0;
 }

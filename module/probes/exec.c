@@ -97,7 +97,7 @@ static bool leave_unprivileged(struct kp_member *member, const struct kp_members
 		if (family->privileged)
 			continue;
 		kp_record_exit(family, member, KINPERF_MEMBER_LEFT);
-		kp_account_drop(member, family, dropped);
+		kp_account_drop(&member->accounts, family, dropped);
 		atomic64_inc(kp_status_field(family, left_tasks));
 		kp_family_count_out(family);
 	}

@@ -9,6 +9,7 @@
 #include "base/unwind.h"
 #include "probes/record.h"
 #include "state/accounts.h"
+#include "state/member.h"
 #include "state/slot.h"
 
 struct task_record {

@@ -93,7 +93,7 @@ static void move_out(struct settlement *settlement, struct kp_member *member)
 		if (!kp_has_cgroup(family) || kp_membership_has(settlement->to, family))
 			continue;
 		kp_count_move_out(family, member);
-		kp_account_drop(member, family, &settlement->accounts);
+		kp_account_drop(&member->accounts, family, &settlement->accounts);
 	}
 }
 
@@ -115,7 +115,7 @@ static void move_in(const struct settlement *settlement, const struct kp_member 
 
 static void change_member(struct settlement *settlement, struct kp_member *member)
 {
-	kp_accounts_add_taken(member, &settlement->accounts);
+	kp_accounts_add_taken(&member->accounts, &settlement->accounts);
 	move_out(settlement, member);
 	if (settlement->to) {
 		rcu_assign_pointer(member->membership, settlement->to);

@@ -126,12 +126,14 @@ static bool is_wait_due(const struct kp_sampling *sampling)
 }
 
 /* *@interrupted is looked for only once, and only if some event has kernel mode. */
-static struct pt_regs *regs_of_wait(const struct kp_slot *slot, const struct kp_event *event,
+static struct pt_regs *regs_of_wait(struct kp_slot *slot, const struct kp_event *event,
 				    struct pt_regs **interrupted, struct kp_occasion *occasion)
 {
-	/* A program that gains privilege has its registers and its stack before the exec probe. */
-	if (current->in_execve && !kp_family_may_take(slot->family, current))
+	/* A privileged program is in memory before the exec probe, which a failed exec never reaches. */
+	if (!kp_family_may_take(slot->family, current)) {
+		kp_ring_lose(&slot->ring);
 		return NULL;
+	}
 	if (event->request.flags & KINPERF_EVENT_EXCLUDE_KERNEL)
 		return kp_saved_user_regs(current);
 	if (!*interrupted) {
@@ -181,8 +183,10 @@ void kp_trigger_snapshot(struct kp_slot *slot, u64 length, struct kp_snapshot *s
 		if (!is_wait_due(sampling))
 			continue;
 		occasion.period = take_periods(sampling);
-		if (!kp_event_excludes(sampling->event, occasion.regs) &&
-		    is_affordable(slot, &occasion))
+		/* The wait is in the kernel, but a snapshot has nothing of that. */
+		if (kp_event_excludes(sampling->event, occasion.regs))
+			kp_ring_lose(&slot->ring);
+		else if (is_affordable(slot, &occasion))
 			kp_sample_snapshot(slot, sampling->event, &occasion, snapshot);
 	}
 }

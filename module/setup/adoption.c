@@ -41,7 +41,7 @@ static bool commit_adoption(struct adoption *adoption, struct kp_member *known)
 		kp_member_init(member, adoption->task, adoption->to);
 	/* Before any CPU can fold for it in this family. */
 	if (adoption->account)
-		kp_account_add(adoption->account, member, family);
+		kp_account_add(adoption->account, &member->accounts, family);
 	if (known) {
 		rcu_assign_pointer(member->membership, adoption->to);
 	} else {

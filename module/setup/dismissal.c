@@ -26,7 +26,7 @@ static noinline void sweep_bucket(struct kp_bucket *bucket, struct remains *rema
 	kp_for_each_member(member, bucket) {
 		const struct kp_membership *membership = kp_membership_of(member);
 
-		kp_accounts_unlink_dismissed(member, &remains->accounts);
+		kp_accounts_unlink_dismissed(&member->accounts, &remains->accounts);
 		if (!membership->is_retired)
 			continue;
 		if (membership->replacement) {

@@ -176,26 +176,13 @@ static int stop_move_probes(void)
 	return 0;
 }
 
-static int start_wait_probes(void)
-{
-	const int err = register_probes(wait_probes);
-
-	if (!err)
-		kp_waits_start();
-	return err;
-}
-
-static int stop_wait_probes(void)
-{
-	unregister_probes(wait_probes, NULL);
-	tracepoint_synchronize_unregister();
-	kp_waits_stop();
-	return 0;
-}
+static int start_wait_probes(void);
+static int stop_wait_probes(void);
 
 static int start_space_probes(void)
 {
-	const int err = kp_spaces_start() ?: register_probes(space_probes);
+	const int err = kp_spaces_start(kp_buckets_for_machine() / 8) ?:
+									register_probes(space_probes);
 
 	if (err)
 		kp_spaces_stop();
@@ -220,7 +207,7 @@ enum {
 	NR_GROUPS
 };
 
-/* The groups start and stop apart. Without the task probes, the others never see a member. */
+/* The groups start and stop apart. Without the task probes, no task is a member. */
 static struct group {
 	int (*const start)(void);
 	int (*const stop)(void);
@@ -340,6 +327,30 @@ static int get_group(struct group *group)
 	return err;
 }
 
+/* The wake-up probe looks every task up in the table, so the task probes must outlast it. */
+static int start_wait_probes(void)
+{
+	int err = get_group(&groups[TASK_GROUP]);
+
+	if (err)
+		return err;
+	err = register_probes(wait_probes);
+	if (err)
+		put_group(&groups[TASK_GROUP]);
+	else
+		kp_waits_start();
+	return err;
+}
+
+static int stop_wait_probes(void)
+{
+	unregister_probes(wait_probes, NULL);
+	tracepoint_synchronize_unregister();
+	kp_waits_stop();
+	put_group(&groups[TASK_GROUP]);
+	return 0;
+}
+
 static bool needs_group(const struct kp_family *family, unsigned int group)
 {
 	switch (group) {
@@ -401,7 +412,9 @@ void kp_probes_init(void)
 /* After the last teardown. It is too late to refuse rmmod, so this returns only once it is safe. */
 void kp_probes_exit(void)
 {
-	for (struct group *group = groups; group < groups + NR_GROUPS; group++) {
+	for (unsigned int i = NR_GROUPS; i--;) {
+		struct group *group = &groups[i];
+
 		cancel_delayed_work_sync(&group->work);
 		while (group->is_running && group->stop())
 			schedule_timeout_idle(STOP_RETRY_DELAY);

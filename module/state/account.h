@@ -8,7 +8,7 @@
 struct kp_wait {
 	/* By the family's wait clock. It has had @first_kind from one to the other, then @kind. */
 	s64 since, woken;
-	u16 cpu;
+	unsigned int cpu;
 	u8 first_kind, kind; /* enum kp_wait_kind */
 };
 
@@ -22,8 +22,7 @@ struct kp_space {
 	struct list_head sharers;
 	struct kp_account *next_holder; /* in the bucket */
 	unsigned long pages; /* the holder's only */
-	unsigned long
-		peak_pages; /* the holder's, and that of an account which has lost its space */
+	unsigned long peak_pages; /* the holder's, or that of a space which it has lost */
 };
 
 /* How a member's time is divided between user and system. */

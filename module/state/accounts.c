@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Accounts: giving a member one for each family that needs it, reading them, and taking them away.
- * All but starting and stopping is done with interrupts off.
+ * Each @list is a member's. All but starting and stopping is done with interrupts off.
  */
 #include "state/accounts.h"
 #include "state/room.h"
@@ -39,17 +39,18 @@ static void init_account(struct kp_account *account, struct kp_family *family)
 	}
 }
 
-static void link_account(struct kp_account *account, struct kp_member *member)
+static void link_account(struct kp_account *account, struct kp_account __rcu **list)
 {
-	RCU_INIT_POINTER(account->next, rcu_dereference_sched(member->accounts));
-	rcu_assign_pointer(member->accounts, account);
+	RCU_INIT_POINTER(account->next, rcu_dereference_sched(*list));
+	rcu_assign_pointer(*list, account);
 }
 
 /* Under the member's bucket's lock, or before it is in the table. kp_account_open() follows. */
-void kp_account_add(struct kp_account *account, struct kp_member *member, struct kp_family *family)
+void kp_account_add(struct kp_account *account, struct kp_account __rcu **list,
+		    struct kp_family *family)
 {
 	init_account(account, family);
-	link_account(account, member);
+	link_account(account, list);
 }
 
 /*
@@ -65,11 +66,12 @@ void kp_account_open(struct kp_account *account, struct task_struct *task)
 }
 
 /* For a member that is not in the table yet. A task that is not being born may still be running. */
-noinline bool kp_accounts_add_new(struct kp_member *member, struct task_struct *task)
+noinline bool kp_accounts_add_new(struct kp_account __rcu **list,
+				  const struct kp_membership *membership, struct task_struct *task)
 {
 	struct kp_family *family;
 
-	kp_for_each_family(family, kp_membership_of(member)) {
+	kp_for_each_family(family, membership) {
 		struct kp_account *account;
 
 		if (!kp_keeps_accounts(family))
@@ -77,7 +79,7 @@ noinline bool kp_accounts_add_new(struct kp_member *member, struct task_struct *
 		account = kp_pool_take(&family->account_pool);
 		if (!account)
 			return false;
-		kp_account_add(account, member, family);
+		kp_account_add(account, list, family);
 		if (family->needs & KP_NEEDS_RESOURCES && READ_ONCE(task->__state) == TASK_NEW)
 			kp_account_open(account, task);
 	}
@@ -106,14 +108,14 @@ bool kp_accounts_take(struct kp_account **taken, const struct kp_membership *fro
 	return true;
 }
 
-/* Under its bucket's lock. It leaves @taken empty. */
-void kp_accounts_add_taken(struct kp_member *member, struct kp_account **taken)
+/* Under the member's bucket's lock. It leaves @taken empty. */
+void kp_accounts_add_taken(struct kp_account __rcu **list, struct kp_account **taken)
 {
 	while (*taken) {
 		struct kp_account *account = *taken;
 
 		*taken = rcu_dereference_sched(account->next);
-		link_account(account, member);
+		link_account(account, list);
 	}
 }
 
@@ -163,9 +165,10 @@ void kp_account_read(struct kp_account *account, u64 *values)
 		put_levels(account, values);
 }
 
-static struct kp_account *unlink_account(struct kp_member *member, const struct kp_family *family)
+static struct kp_account *unlink_account(struct kp_account __rcu **list,
+					 const struct kp_family *family)
 {
-	struct kp_account __rcu **link = &member->accounts;
+	struct kp_account __rcu **link = list;
 	struct kp_account *account;
 
 	while ((account = rcu_dereference_sched(*link)) && account->family != family)
@@ -175,25 +178,26 @@ static struct kp_account *unlink_account(struct kp_member *member, const struct 
 	return account;
 }
 
-/* Under its bucket's lock, while the member may be running: free them after a grace period. */
-void kp_accounts_unlink_dismissed(struct kp_member *member, struct kp_spares *unlinked)
+/* Under the member's bucket's lock, while the member may be running: free them after a grace period. */
+void kp_accounts_unlink_dismissed(struct kp_account __rcu **list, struct kp_spares *unlinked)
 {
 	struct kp_account *account;
 
-	kp_for_each_account(account, member) {
+	for (account = rcu_dereference_sched(*list); account;
+	     account = rcu_dereference_sched(account->next)) {
 		if (!account->family->teardown.is_dismissed)
 			continue;
 		if (account->family->needs & KP_NEEDS_LEVELS)
 			kp_space_leave(account);
-		kp_spares_push(unlinked, unlink_account(member, account->family));
+		kp_spares_push(unlinked, unlink_account(list, account->family));
 	}
 }
 
-/* Under its bucket's lock, while no other CPU runs it. It goes on @dropped, to be freed later. */
-void kp_account_drop(struct kp_member *member, const struct kp_family *family,
+/* Under the member's bucket's lock, while no other CPU runs it. It goes on @dropped, to be freed later. */
+void kp_account_drop(struct kp_account __rcu **list, const struct kp_family *family,
 		     struct kp_account **dropped)
 {
-	struct kp_account *account = unlink_account(member, family);
+	struct kp_account *account = unlink_account(list, family);
 
 	if (!account)
 		return;

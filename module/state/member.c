@@ -105,7 +105,8 @@ __always_inline struct kp_member *kp_member_new(struct task_struct *task,
 	if (unlikely(!member))
 		return NULL;
 	kp_member_init(member, task, membership);
-	if (unlikely(membership->has_accounts) && !kp_accounts_add_new(member, task)) {
+	if (unlikely(membership->has_accounts) &&
+	    !kp_accounts_add_new(&member->accounts, membership, task)) {
 		kp_member_free(member);
 		return NULL;
 	}

@@ -15,7 +15,6 @@ int kp_rooms_alloc(struct kp_family *family)
 {
 	unsigned int cpu;
 
-	BUILD_BUG_ON(NR_CPUS > U16_MAX);
 	family->rooms = alloc_percpu_gfp(struct kp_room, GFP_KERNEL_ACCOUNT);
 	if (!family->rooms)
 		return -ENOMEM;

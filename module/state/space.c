@@ -8,11 +8,10 @@
  * has no reference to the mm, which could not be dropped in a probe. The mm may thus be freed and
  * reused before the exit probe, so it counts only while the holder's task still has it.
  */
-#include <linux/hash.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "state/space.h"
-#include "state/table.h"
 
 /* In one hold of a lock. Any number of threads can have let go of their memory and not yet exited. */
 #define MAX_EVICTIONS 16
@@ -25,11 +24,12 @@ struct space_bucket {
 };
 
 static struct space_bucket *space_buckets __read_mostly;
-static unsigned int space_bits __read_mostly;
+static u64 space_multiplier __read_mostly; /* secret, so that nobody can choose a bucket */
+static unsigned int space_shift __read_mostly;
 
 static struct space_bucket *space_bucket_of(const struct mm_struct *mm)
 {
-	return &space_buckets[hash_ptr(mm, space_bits)];
+	return &space_buckets[(unsigned long)mm * space_multiplier >> space_shift];
 }
 
 /* The size goes in the bits in which kernel addresses differ least. */
@@ -65,11 +65,6 @@ static struct kp_account **find_holder(struct space_bucket *bucket, const struct
 	return link;
 }
 
-static bool borrows(const struct kp_space *space, const struct kp_space *held)
-{
-	return space->task->signal != held->task->signal;
-}
-
 /* The holder at @link gives its place to the next sharer, or takes the space with it. */
 static void pass_on(struct kp_account **link)
 {
@@ -98,7 +93,7 @@ static void take_out(struct kp_account *account, struct kp_account **link)
 	if (account == *link)
 		pass_on(link);
 	else
-		space->peak_pages = borrows(space, held) ? 0 : held->peak_pages;
+		space->peak_pages = held->peak_pages;
 	list_del(&space->sharers);
 	/* Pairs with lock_space(): whoever sees NULL may free the account. */
 	smp_store_release(&space->mm, NULL);
@@ -154,7 +149,18 @@ void kp_on_resize(void *data, KP_RSS_PARAMETERS(mm))
 		update_with_lock(bucket, mm);
 }
 
-/* @task keeps its memory meanwhile. Nothing happens if it has none, or the account has a space. */
+/* At its birth, which the creator runs, a child of vfork() is not marked as one yet. */
+static bool has_creators_memory(const struct task_struct *task)
+{
+	if (READ_ONCE(task->__state) == TASK_NEW)
+		return task->mm == current->mm && task->signal != current->signal;
+	return READ_ONCE(task->vfork_done);
+}
+
+/*
+ * @task keeps its memory meanwhile. Nothing happens if the account has a space, or the task has no
+ * memory of its own: its creator, whose size that is, may be an outsider.
+ */
 void kp_space_join(struct kp_account *account, const struct task_struct *task)
 {
 	struct kp_space *space = space_of(account);
@@ -163,7 +169,7 @@ void kp_space_join(struct kp_account *account, const struct task_struct *task)
 	struct kp_account **link;
 
 	/* Pairs with take_out(). */
-	if (!mm || smp_load_acquire(&space->mm))
+	if (smp_load_acquire(&space->mm) || !mm || has_creators_memory(task))
 		return;
 	raw_spin_lock(&bucket->lock);
 	link = find_holder(bucket, mm, account->family);
@@ -216,29 +222,25 @@ void kp_space_read(const struct kp_account *account, u64 *rss, u64 *peak)
 	const struct kp_space *space = space_of(account), *held;
 	struct space_bucket *bucket = lock_space(space);
 
-	*rss = 0;
-	*peak = 0;
 	if (!bucket) {
+		*rss = 0;
 		*peak = (u64)space->peak_pages << PAGE_SHIFT;
 		return;
 	}
 	held = space_of(*find_holder(bucket, space->mm, account->family));
-	if (!borrows(space, held)) {
-		*rss = (u64)held->pages << PAGE_SHIFT;
-		*peak = (u64)held->peak_pages << PAGE_SHIFT;
-	}
+	*rss = (u64)held->pages << PAGE_SHIFT;
+	*peak = (u64)held->peak_pages << PAGE_SHIFT;
 	raw_spin_unlock(&bucket->lock);
 }
 
-/* Before the probe is registered. */
-int kp_spaces_start(void)
+/* Before the probe is registered. @nr_buckets is a power of two. */
+int kp_spaces_start(unsigned int nr_buckets)
 {
-	const unsigned int nr_buckets = kp_buckets_for_machine() / 8;
-
 	space_buckets = kvcalloc(nr_buckets, sizeof(*space_buckets), GFP_KERNEL);
 	if (!space_buckets)
 		return -ENOMEM;
-	space_bits = ilog2(nr_buckets);
+	space_multiplier = get_random_u64() | 1;
+	space_shift = BITS_PER_LONG - ilog2(nr_buckets);
 	for (unsigned int i = 0; i < nr_buckets; i++)
 		raw_spin_lock_init(&space_buckets[i].lock);
 	return 0;

@@ -5,7 +5,7 @@
 #include "base/compat.h"
 #include "state/account.h"
 
-int kp_spaces_start(void);
+int kp_spaces_start(unsigned int nr_buckets);
 void kp_spaces_stop(void);
 void kp_on_resize(void *data, KP_RSS_PARAMETERS(mm));
 
