@@ -73,15 +73,24 @@ static bool is_injected(int result)
 	return result == -ENOMEM || result == -EFAULT;
 }
 
-static struct kinperf_event events[3];
+enum {
+	RSS = 3,
+	WAITS
+};
+
+static struct kinperf_event events[WAITS + 1];
 
 static struct kinperf_create demanding_request(void)
 {
 	events[0] = SOFTWARE(PAGE_FAULTS_MIN, USER_ONLY);
 	events[1] = SAMPLED_FAULTS(7);
 	events[2] = SOFTWARE(TASK_CLOCK);
-	return *REQUEST(EVENT_ARRAY(events, 3), .flags = KINPERF_CREATE_OWN_COUNTS,
-			.ring_size = getpagesize(), .records = KINPERF_RECORDS_MEMBER);
+	events[RSS] = RESOURCE(RSS);
+	events[WAITS] = RESOURCE(OFFCPU_TIME, .sample_period = 10 * MS);
+	return *REQUEST(EVENT_ARRAY(events, ARRAY_SIZE(events)), .flags = KINPERF_CREATE_OWN_COUNTS,
+			.ring_size = getpagesize(),
+			.records = KINPERF_RECORDS_MEMBER | KINPERF_RECORDS_ARGUMENTS,
+			.sample_parts = KINPERF_SAMPLE_USER_STACK, .stack_size = 64);
 }
 
 static struct family demanding_family(void)
@@ -109,13 +118,23 @@ static struct child start_target(void)
 	return child;
 }
 
+/* The kernel's batches make this rough, but an address space counts neither twice nor never. */
+static bool has_size_of(const struct family *family, pid_t pid)
+{
+	const __u64 size = read_number(" ", "/proc/%d/statm", pid) * getpagesize();
+	const __u64 rss = family_count(family, RSS);
+
+	return rss > size / 2 && rss < size * 3 / 2;
+}
+
 static bool counts_right(struct family *family, struct child *target)
 {
 	bool right;
 
 	family_attach(family, target->pid, KINPERF_SCOPE_TREE);
 	child_step(target);
-	right = family_count(family, 0) == PAGES && load(family->status->members) == 1 + THREADS;
+	right = family_count(family, 0) == PAGES && load(family->status->members) == 1 + THREADS &&
+		has_size_of(family, target->pid) && family_count(family, WAITS);
 	family_close(family);
 	return right;
 }
@@ -194,7 +213,8 @@ TEST_F_TIMEOUT(allocation, attach_to_a_cgroup_can_be_repeated, TIMEOUT_S)
 	cgroup_move(cgroup, target.pid);
 	for_each_failure(outcomes, happened) {
 		struct family family =
-			FAMILY(EVENTS(USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS);
+			FAMILY(EVENTS(USER_FAULTS, RESOURCE(RSS), RESOURCE(SLEEP_TIME)),
+			       .flags = KINPERF_CREATE_OWN_COUNTS);
 		int joined;
 
 		fail_nth(outcomes.tried);
@@ -223,7 +243,8 @@ TEST_F_TIMEOUT(allocation, move_fails_or_is_counted_or_is_reported_lost, TIMEOUT
 	family_attach(&by_pid, 0, KINPERF_SCOPE_THREAD);
 	for_each_failure(outcomes, happened) {
 		struct family family =
-			FAMILY(EVENTS(USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS);
+			FAMILY(EVENTS(USER_FAULTS, RESOURCE(RSS), RESOURCE(SLEEP_TIME)),
+			       .flags = KINPERF_CREATE_OWN_COUNTS);
 		const __u64 before = family_count(&by_pid, 0);
 		struct totals totals;
 		bool has_moved;
@@ -241,7 +262,8 @@ TEST_F_TIMEOUT(allocation, move_fails_or_is_counted_or_is_reported_lost, TIMEOUT
 			outcomes.refused += !has_moved;
 			outcomes.wrong += has_moved != (totals.event[0].value >= PAGES);
 		}
-		outcomes.wrong += load(family.status->members) != 0;
+		outcomes.wrong += load(family.status->members) != 0 ||
+				  load(family.status->rss) != 0;
 		outcomes.wrong += family_count(&by_pid, 0) < before + PAGES;
 		family_close(&family);
 	}
@@ -253,23 +275,27 @@ static int ask_everything(const struct family *family)
 {
 	struct member entries[2 * THREADS];
 	struct kinperf_members page = { sizeof(page), sizeof(entries), (uintptr_t)entries };
+	struct kinperf_waits waits = { sizeof(waits) };
+	struct kinperf_peak peak = { sizeof(peak) };
 	const struct kinperf_mapping *map;
 	struct totals totals;
 	int error, wrong;
 
 	error = try_read(family, &totals) ?: try_ioctl(family->fd, KINPERF_IOC_MEMBERS, &page);
+	error = error ?: try_ioctl(family->fd, KINPERF_IOC_TAKE_PEAK, &peak);
+	error = error ?: try_ioctl(family->fd, KINPERF_IOC_SAMPLE_WAITS, &waits);
 	if (error)
 		return error;
 	map = mmap(NULL, family->map->length, PROT_READ, MAP_SHARED, family->fd, 0);
 	if (map == MAP_FAILED)
 		return -errno;
 	wrong = memcmp(map, family->map, sizeof(*map)) != 0 || totals.event[0].value != PAGES ||
-		page.nr_members != 1 + THREADS;
+		page.nr_members != 1 + THREADS || peak.rss < totals.event[RSS].value;
 	munmap((void *)map, family->map->length);
 	return wrong;
 }
 
-TEST_F_TIMEOUT(allocation, read_members_and_mmap_fail_or_answer_in_full, TIMEOUT_S)
+TEST_F_TIMEOUT(allocation, calls_on_a_family_fail_or_answer_in_full, TIMEOUT_S)
 {
 	struct family family = demanding_family();
 	struct child target = start_target();

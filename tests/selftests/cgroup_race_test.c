@@ -12,6 +12,8 @@
 
 #define BREEDERS 2
 #define SIDES 2
+/* This side also keeps resources. */
+#define RIGHT 1
 
 CGROUP_SUITE(cgroup_race);
 
@@ -20,6 +22,13 @@ static int sides[SIDES];
 
 static void open_and_close_families(void)
 {
+	const struct kinperf_event events[] = {
+		USER_FAULTS,
+		SOFTWARE(TASK_CLOCK),
+		RESOURCE(SYSTEM_CLOCK),
+		RESOURCE(RSS),
+		RESOURCE(OFFCPU_TIME, USER_ONLY, .sample_period = 5 * MS),
+	};
 	struct family families[4] = {};
 
 	for (;;) {
@@ -27,13 +36,19 @@ static void open_and_close_families(void)
 
 		if (family->map)
 			family_close(family);
-		*family = FAMILY(EVENTS(USER_FAULTS, SOFTWARE(TASK_CLOCK)),
+		*family = FAMILY(EVENT_ARRAY(events, one_in(2) ? 2 : ARRAY_SIZE(events)),
+				 .records = KINPERF_RECORDS_MEMBER | KINPERF_RECORDS_ARGUMENTS,
+				 .ring_size = getpagesize(),
 				 .flags = one_in(2) ? KINPERF_CREATE_OWN_COUNTS : 0);
 		if (one_in(2))
 			family_attach_cgroup(family, random_of(sides));
 		else
 			try_attach(family, random_of(breeders).child.pid, random_below(3));
 		sleep_ms(random_below(30));
+		try_ioctl(family->fd, KINPERF_IOC_TAKE_PEAK,
+			  &(struct kinperf_peak){ sizeof(struct kinperf_peak) });
+		try_ioctl(family->fd, KINPERF_IOC_SAMPLE_WAITS,
+			  &(struct kinperf_waits){ sizeof(struct kinperf_waits) });
 	}
 }
 
@@ -89,6 +104,22 @@ static void check_account(struct __test_metadata *_metadata, struct account *acc
 	EXPECT_COUNT("own faults", account->faults, family_count(&account->family, 0));
 }
 
+/* Once its last member has moved out, no memory and no wait may be left behind. */
+static void check_emptied(struct __test_metadata *_metadata, const struct family *right)
+{
+	struct member *members;
+	__u64 waited;
+
+	for (int i = 0; i < BREEDERS; i++)
+		cgroup_move(sides[!RIGHT], breeders[i].child.pid);
+	ASSERT_EQ(0, family_members(right, 16, &members));
+	waited = family_count(right, 2);
+	outsider_await_burst();
+	EXPECT_LT(0, load(right->status->peak_rss));
+	EXPECT_COUNT("rss of an empty cgroup", family_count(right, 1), 0);
+	EXPECT_COUNT("its waits, later", family_count(right, 2), waited);
+}
+
 static bool breeders_are_done(void)
 {
 	return breeder_is_done(&breeders[0]) && breeder_is_done(&breeders[1]);
@@ -96,6 +127,7 @@ static bool breeders_are_done(void)
 
 CASE(cgroup_race, two_cgroups_add_up_to_their_parent_among_moves_births_and_closes)
 {
+	const struct kinperf_event events[] = { USER_FAULTS, RESOURCE(RSS), RESOURCE(OFFCPU_TIME) };
 	const __u64 seed = choose_seed();
 	const int parent = cgroup_open(".");
 	struct account accounts[SIDES] = {};
@@ -113,7 +145,8 @@ CASE(cgroup_race, two_cgroups_add_up_to_their_parent_among_moves_births_and_clos
 	for (int i = 0; i < 2; i++)
 		rivals[i] = start_rival(i);
 	for (int i = 0; i < SIDES; i++) {
-		accounts[i].family = FAMILY(EVENTS(USER_FAULTS), .flags = KINPERF_CREATE_OWN_COUNTS,
+		accounts[i].family = FAMILY(EVENT_ARRAY(events, i == RIGHT ? 3 : 1),
+					    .flags = KINPERF_CREATE_OWN_COUNTS,
 					    .records = KINPERF_RECORDS_MEMBER,
 					    .ring_size = 4 << 20);
 		accounts[i].rings = rings_of(&accounts[i].family);
@@ -150,6 +183,7 @@ CASE(cgroup_race, two_cgroups_add_up_to_their_parent_among_moves_births_and_clos
 		     BREEDERS + breeder_births(&breeders[0]) + breeder_births(&breeders[1]));
 	printf("# %llu of them moves\n", load(whole.status->moved_in));
 	EXPECT_COUNT("moves out of the parent", load(whole.status->moved_out), 0);
+	check_emptied(_metadata, &accounts[RIGHT].family);
 	for (int i = 0; i < 2; i++)
 		EXPECT_EQ(0, waitpid(rivals[i], NULL, WNOHANG));
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ATTACH and close on a tree that forks, execs and exits at full speed, and keeps an account. */
 #include "helpers/test.h"
+#include "helpers/resource.h"
 
 #define PLACES 128
 
@@ -159,6 +160,16 @@ static void check_members(const struct family *family, pid_t root, struct verdic
 	free(members);
 }
 
+/* Every second family also keeps resources, for which each member needs more. */
+static struct family churned_family(long number)
+{
+	if (number % 2 == 0)
+		return FAMILY(EVENTS(SOFTWARE(TASK_CLOCK)));
+	return FAMILY(TIME_EVENTS(RESOURCE(RSS), RESOURCE(OFFCPU_TIME, .sample_period = MS)),
+		      .records = KINPERF_RECORDS_MEMBER | KINPERF_RECORDS_ARGUMENTS,
+		      .ring_size = getpagesize());
+}
+
 static void attach_repeatedly(struct __test_metadata *_metadata, enum kinperf_scope scope,
 			      long attaches)
 {
@@ -170,7 +181,7 @@ static void attach_repeatedly(struct __test_metadata *_metadata, enum kinperf_sc
 	ASSERT_TRUE(eventually(load(account->lives) > 10));
 	family_attach(&lasting, root, scope);
 	for (long i = 0; i < attaches; i++) {
-		struct family family = FAMILY(EVENTS(SOFTWARE(TASK_CLOCK)));
+		struct family family = churned_family(i);
 		int joined;
 
 		await_lives(8);
@@ -182,6 +193,7 @@ static void attach_repeatedly(struct __test_metadata *_metadata, enum kinperf_sc
 		sleep_ms(i % 4);
 		check_members(&family, root, &verdict);
 		ASSERT_EQ(0, family.status->failures);
+		ASSERT_TRUE(i % 2 == 0 || parts_add_up(family_times(&family)));
 		store(account->hold, false);
 		family_close(&family);
 	}
@@ -209,11 +221,38 @@ CASE(churn, attach_misses_no_task_of_a_tree)
 	attach_repeatedly(_metadata, KINPERF_SCOPE_TREE, scaled(10, 1000));
 }
 
+CASE(churn, resources_come_out_even_among_other_families)
+{
+	const pid_t root = start_churn(true);
+	const struct family lasting = churned_family(1);
+
+	ASSERT_TRUE(eventually(load(account->lives) > 10));
+	family_attach(&lasting, root, KINPERF_SCOPE_TREE);
+	for (long i = 0; i < scaled(6, 600); i++) {
+		struct family family = churned_family(i);
+		struct kinperf_waits waits = { .size = sizeof(waits) };
+
+		family_attach(&family, root, KINPERF_SCOPE_TREE);
+		await_lives(8);
+		EXPECT_EQ(i % 2 ? 0 : -EOPNOTSUPP,
+			  try_ioctl(family.fd, KINPERF_IOC_SAMPLE_WAITS, &waits));
+		family_close(&family);
+		EXPECT_TRUE(parts_add_up(family_times(&lasting)));
+		EXPECT_LT(0, family_count(&lasting, NR_TIMES));
+	}
+	kill(-root, SIGKILL);
+	EXPECT_TRUE(family_await(&lasting, POLLHUP));
+	EXPECT_COUNT("rss at the end", family_count(&lasting, NR_TIMES), 0);
+	EXPECT_COUNT("waits still under way", family_times(&lasting).offcpu,
+		     times_in(family_mapped(&lasting)).offcpu);
+}
+
 /* A member left with freed memory shows on a kernel that poisons it, or in the lasting family. */
 CASE(churn, closing_a_family_with_own_counts_harms_no_other)
 {
 	struct kinperf_create *request =
-		REQUEST(EVENTS(SOFTWARE(TASK_CLOCK), SOFTWARE(CONTEXT_SWITCHES)),
+		REQUEST(EVENTS(SOFTWARE(TASK_CLOCK), SOFTWARE(CONTEXT_SWITCHES),
+			       RESOURCE(SLEEP_TIME), RESOURCE(PEAK_RSS)),
 			.flags = KINPERF_CREATE_OWN_COUNTS);
 	pid_t root = start_churn(false);
 	struct family lasting = family_create(request);
@@ -225,6 +264,7 @@ CASE(churn, closing_a_family_with_own_counts_harms_no_other)
 		struct family family;
 
 		request->follow = i % (KINPERF_FOLLOW_NONE + 1);
+		request->nr_events = i % 2 ? 4 : 2;
 		family = family_create(request);
 		family_attach(&family, root, KINPERF_SCOPE_PROCESS);
 		await_lives(8);

@@ -11,11 +11,13 @@ CASE(client, structs_have_the_same_sizes_for_every_client)
 	EXPECT_EQ(72, sizeof(struct kinperf_create));
 	EXPECT_EQ(40, sizeof(struct kinperf_attach));
 	EXPECT_EQ(16, sizeof(struct kinperf_sync));
+	EXPECT_EQ(16, sizeof(struct kinperf_peak));
+	EXPECT_EQ(16, sizeof(struct kinperf_waits));
 	EXPECT_EQ(64, sizeof(struct kinperf_member));
 	EXPECT_EQ(40, sizeof(struct kinperf_members));
 	EXPECT_EQ(16, sizeof(struct kinperf_totals));
 	EXPECT_EQ(160, sizeof(struct kinperf_mapping));
-	EXPECT_EQ(112, sizeof(struct kinperf_status));
+	EXPECT_EQ(128, sizeof(struct kinperf_status));
 	EXPECT_EQ(16, sizeof(struct kinperf_event_status));
 	EXPECT_EQ(16, sizeof(struct kinperf_slot));
 	EXPECT_EQ(16, sizeof(struct kinperf_gap));
@@ -23,6 +25,7 @@ CASE(client, structs_have_the_same_sizes_for_every_client)
 	EXPECT_EQ(32, sizeof(struct kinperf_record_trailer));
 	EXPECT_EQ(64, sizeof(struct kinperf_sample));
 	EXPECT_EQ(88, sizeof(struct kinperf_member_record));
+	EXPECT_EQ(24, sizeof(struct kinperf_arguments_record));
 	EXPECT_EQ(16, sizeof(struct kinperf_failure_record));
 }
 
@@ -66,6 +69,27 @@ CASE(client, uses_every_call)
 	EXPECT_BETWEEN("SYNC's time", sync.time, before, now());
 	child_kill(&child);
 	EXPECT_TRUE(family_await(&family, POLLHUP));
+}
+
+CASE(client, uses_the_calls_of_resources)
+{
+	const struct family family =
+		FAMILY(EVENTS(RESOURCE(RSS), RESOURCE(OFFCPU_TIME, .sample_period = MS)),
+		       .ring_size = 16 * getpagesize());
+	struct kinperf_waits waits = { .size = sizeof(waits) };
+	struct kinperf_peak peak = { .size = sizeof(peak) };
+	const struct child child = toucher_start(1);
+	__u64 written = 0;
+
+	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
+	outsider_await_burst();
+	EXPECT_EQ(0, try_ioctl(family.fd, KINPERF_IOC_TAKE_PEAK, &peak));
+	EXPECT_LT(0, peak.rss);
+	EXPECT_EQ(family_count(&family, 0), peak.rss);
+	EXPECT_EQ(0, try_ioctl(family.fd, KINPERF_IOC_SAMPLE_WAITS, &waits));
+	for (__u32 cpu = 0; cpu < family.map->nr_cpus; cpu++)
+		written += family_ring_state(&family, cpu)->head;
+	EXPECT_EQ(sizeof(struct kinperf_sample), written);
 }
 
 TEST_HARNESS_MAIN

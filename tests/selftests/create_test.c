@@ -19,7 +19,8 @@ CASE(info, describes_this_machine)
 
 	EXPECT_EQ(KINPERF_ABI_VERSION, info.abi_version);
 	EXPECT_EQ(KINPERF_RIGHT_PRIVILEGED | KINPERF_RIGHT_LOCK_MEMORY, info.rights);
-	EXPECT_EQ(KINPERF_FEATURE_DESCRIBE | KINPERF_FEATURE_EXEC_COUNTS | KINPERF_FEATURE_CGROUPS,
+	EXPECT_EQ(KINPERF_FEATURE_DESCRIBE | KINPERF_FEATURE_EXEC_COUNTS | KINPERF_FEATURE_CGROUPS |
+			  KINPERF_FEATURE_RESOURCES | KINPERF_FEATURE_ARGUMENTS,
 		  info.features & ~KINPERF_FEATURE_MMAP_RECORDS);
 
 	ASSERT_GT(read_text(text, sizeof(text), "/sys/devices/system/cpu/possible"), 0);
@@ -183,6 +184,8 @@ CASE(create, refuses_values_out_of_range)
 	EXPECT_EQ(-EINVAL, CREATE_WITH(.ring_size = 2 * KINPERF_MAX_RING_SIZE));
 	EXPECT_EQ(-EINVAL, CREATE_WITH(.ring_size = ring, .watermark = ring / 2 + 8));
 	EXPECT_EQ(-EINVAL, CREATE_WITH(.ring_size = ring, .records = 1U << 31));
+	EXPECT_EQ(-EINVAL,
+		  CREATE_WITH(.ring_size = ring, .records = KINPERF_RECORDS_ARGUMENTS << 1));
 	EXPECT_EQ(-EINVAL, CREATE_WITH(.ring_size = ring, .sample_parts = 1U << 31));
 	EXPECT_EQ(-EINVAL, CREATE_WITH(.ring_size = ring, .stack_size = 64));
 }
@@ -205,6 +208,8 @@ CASE(create, names_a_malformed_event)
 	EXPECT_EQ(-EINVAL, refusal_of(SOFTWARE(PAGE_FAULTS, .config1 = 1)));
 	EXPECT_EQ(-EINVAL, refusal_of(SOFTWARE(PAGE_FAULTS, .config2 = 1)));
 	EXPECT_EQ(-EINVAL, refusal_of(SOFTWARE(PAGE_FAULTS, .sample_period = 1ULL << 62)));
+	EXPECT_EQ(-EINVAL, refusal_of(RESOURCE(SLEEP_TIME, .config1 = 1)));
+	EXPECT_EQ(-EINVAL, refusal_of(RESOURCE(SLEEP_TIME, .config2 = 1)));
 }
 
 CASE(create, names_an_event_that_does_not_exist)
@@ -212,6 +217,9 @@ CASE(create, names_an_event_that_does_not_exist)
 	EXPECT_EQ(-ENOENT, refusal_of(EVENT(PERF_TYPE_SOFTWARE, 1000)));
 	EXPECT_EQ(-ENOENT, refusal_of(EVENT(PERF_TYPE_TRACEPOINT, 65000)));
 	EXPECT_EQ(-ENOENT, refusal_of(EVENT(PERF_TYPE_HARDWARE, 1000)));
+	EXPECT_EQ(-ENOENT,
+		  refusal_of(EVENT(KINPERF_TYPE_RESOURCE, KINPERF_RESOURCE_OFFCPU_TIME + 1)));
+	EXPECT_EQ(-ENOENT, refusal_of(EVENT(KINPERF_TYPE_RESOURCE, 1ULL << 32)));
 	EXPECT_EQ(-ENOENT, refusal_of(EVENT(100000, 0)));
 }
 
@@ -222,6 +230,9 @@ CASE(create, names_an_event_that_cannot_be_had_in_this_way)
 	sampled_tracepoint.sample_period = 1;
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(sampled_tracepoint));
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(SOFTWARE(CONTEXT_SWITCHES, .sample_period = 1)));
+	EXPECT_EQ(-EOPNOTSUPP, refusal_of(RESOURCE(USER_CLOCK, .sample_period = MS)));
+	EXPECT_EQ(-EOPNOTSUPP, refusal_of(RESOURCE(SLEEP_TIME, .sample_period = MS)));
+	EXPECT_EQ(-EOPNOTSUPP, refusal_of(RESOURCE(RSS, .sample_period = MS)));
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(EVENT(PERF_TYPE_BREAKPOINT, 0)));
 	EXPECT_EQ(-EOPNOTSUPP, refusal_of(HARDWARE(BRANCH_INSTRUCTIONS, .sample_period = 1)));
 }

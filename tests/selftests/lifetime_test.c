@@ -212,6 +212,8 @@ CASE(module, can_be_removed_straight_after_a_close_and_loaded_again)
 }
 
 static const char *const hooks[] = {
+	"__tracepoint_sched_wakeup",
+	"__tracepoint_rss_stat",
 	"__tracepoint_sched_switch",
 	"__tracepoint_task_newtask",
 	"__tracepoint_sched_process_exit",
@@ -258,6 +260,40 @@ CASE(module, has_no_probe_and_no_counter_while_no_family_is_open)
 
 	EXPECT_EQ(-ENOENT,
 		  try_create(REQUEST(EVENTS(SOFTWARE(PAGE_FAULTS_MIN), EVENT(100000, 0)))));
+	EXPECT_TRUE(eventually(!hooks_in_use(addresses)));
+}
+
+/* The first two of the hooks are those of waits and of levels. */
+static bool probes_are(const __u64 *addresses, bool for_waits, bool for_levels)
+{
+	return !!kernel_int_at(addresses[0] + sizeof(void *)) == for_waits &&
+	       !!kernel_int_at(addresses[1] + sizeof(void *)) == for_levels;
+}
+
+CASE(module, follows_waits_and_memory_only_for_a_family_that_asks)
+{
+	struct family plain, waits, levels;
+	__u64 addresses[ARRAY_SIZE(hooks)];
+
+	NEED(kernel_addresses(hooks, addresses, ARRAY_SIZE(hooks)),
+	     "needs /proc/kcore, and data in /proc/kallsyms");
+	ASSERT_TRUE(eventually(probes_are(addresses, false, false)));
+	plain = FAMILY(EVENTS(USER_FAULTS, RESOURCE(USER_CLOCK)));
+	family_attach(&plain, 0, KINPERF_SCOPE_THREAD);
+	EXPECT_TRUE(probes_are(addresses, false, false));
+	waits = FAMILY(EVENTS(RESOURCE(SLEEP_TIME)));
+	family_attach(&waits, 0, KINPERF_SCOPE_THREAD);
+	EXPECT_TRUE(probes_are(addresses, true, false));
+	levels = FAMILY(EVENTS(RESOURCE(RSS)));
+	family_attach(&levels, 0, KINPERF_SCOPE_THREAD);
+	family_close(&waits);
+	EXPECT_TRUE(eventually(probes_are(addresses, false, true)));
+
+	/* All the probes now go together, while the outsider wakes and faults. */
+	waits = FAMILY(EVENTS(RESOURCE(SLEEP_TIME)));
+	family_close(&plain);
+	family_close(&waits);
+	family_close(&levels);
 	EXPECT_TRUE(eventually(!hooks_in_use(addresses)));
 }
 

@@ -26,9 +26,15 @@ static void expect_size_comes_back(struct __test_metadata *_metadata, const char
 #define EXPECT_SIZE_COMES_BACK(fd, call, type) \
 	expect_size_comes_back(_metadata, #call, fd, KINPERF_IOC_##call, sizeof(struct type))
 
+static struct family family_for_every_call(void)
+{
+	return FAMILY(EVENTS(RESOURCE(RSS), RESOURCE(OFFCPU_TIME, .sample_period = MS)),
+		      .ring_size = getpagesize());
+}
+
 CASE(sized, a_struct_that_is_refused_as_too_long_says_how_much_was_known)
 {
-	const struct family family = FAMILY(EVENTS(USER_FAULTS));
+	const struct family family = family_for_every_call();
 	const int device = device_open();
 
 	EXPECT_SIZE_COMES_BACK(device, INFO, kinperf_info);
@@ -37,6 +43,32 @@ CASE(sized, a_struct_that_is_refused_as_too_long_says_how_much_was_known)
 	EXPECT_SIZE_COMES_BACK(family.fd, SYNC, kinperf_sync);
 	EXPECT_SIZE_COMES_BACK(family.fd, MEMBERS, kinperf_members);
 	EXPECT_SIZE_COMES_BACK(family.fd, DESCRIBE, kinperf_create);
+	EXPECT_SIZE_COMES_BACK(family.fd, TAKE_PEAK, kinperf_peak);
+	EXPECT_SIZE_COMES_BACK(family.fd, SAMPLE_WAITS, kinperf_waits);
+}
+
+CASE(sized, take_peak_and_sample_waits_check_their_requests)
+{
+	const unsigned long commands[] = { KINPERF_IOC_TAKE_PEAK, KINPERF_IOC_SAMPLE_WAITS };
+	const struct family family = family_for_every_call();
+	const struct family without =
+		FAMILY(EVENTS(RESOURCE(OFFCPU_TIME), SOFTWARE(TASK_CLOCK, .sample_period = MS)),
+		       .ring_size = getpagesize());
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		/* Both begin with a size and a reserved field, and have two words in all. */
+		__u32 plain[6] = { 16 }, longer[6] = { 24 }, shorter[6] = { 8 };
+		__u32 reserved[6] = { 16, 1 };
+
+		EXPECT_EQ(0, try_ioctl(family.fd, commands[i], plain));
+		EXPECT_EQ(0, try_ioctl(family.fd, commands[i], longer));
+		EXPECT_EQ(16, longer[0]);
+		EXPECT_EQ(-EINVAL, try_ioctl(family.fd, commands[i], shorter));
+		EXPECT_EQ(-EINVAL, try_ioctl(family.fd, commands[i], reserved));
+		EXPECT_EQ(-EFAULT, try_ioctl(family.fd, commands[i], NULL));
+		EXPECT_EQ(-EOPNOTSUPP, try_ioctl(without.fd, commands[i], plain));
+		EXPECT_EQ(-ENOTTY, try_ioctl(device_open(), commands[i], plain));
+	}
 }
 
 CASE(sized, describe_gives_back_what_was_created)

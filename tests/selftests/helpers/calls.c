@@ -147,6 +147,20 @@ static void sync_rings(void)
 		   random_pointer(RANDOM_REQUEST(struct kinperf_sync))));
 }
 
+static void take_peak(void)
+{
+	note(ioctl(any_family(), KINPERF_IOC_TAKE_PEAK,
+		   random_pointer(RANDOM_REQUEST(struct kinperf_peak))));
+}
+
+static void sample_waits(void)
+{
+	struct kinperf_waits *request = RANDOM_REQUEST(
+		struct kinperf_waits, .cursor = one_in(4) ? random_word() >> random_below(64) : 0);
+
+	note(ioctl(any_family(), KINPERF_IOC_SAMPLE_WAITS, random_pointer(request)));
+}
+
 static void describe(void)
 {
 	struct kinperf_event events[MAX_EVENTS] = { { random_below(2 * sizeof(events[0])) } };
@@ -278,7 +292,7 @@ static const struct {
 	{ list_members, 50, 500 },  { change_state, 60, 200 }, { switch_signals, 10, 100 },
 	{ attach, 40, 40 },	    { map_view, 20, 20 },      { reshape_view, 10, 10 },
 	{ create, 20, 12 },	    { close_family, 2, 1 },    { use_views_in_a_fork, 1, 1 },
-	{ describe, 20, 500 },
+	{ describe, 20, 500 },	    { take_peak, 30, 500 },    { sample_waits, 30, 200 },
 };
 
 static int weight_of(size_t choice)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "random.h"
+#include "resource.h"
 
 #define MOST_EVENTS 4
 #define LARGEST_RING (64 * 1024)
@@ -29,6 +30,13 @@ void *random_pointer(void *good)
 	return one_in(200) ? (void *)random_of(bad) : good;
 }
 
+static struct kinperf_event random_resource(bool may_sample)
+{
+	if (may_sample && one_in(3))
+		return RESOURCE(OFFCPU_TIME, USER_ONLY, .sample_period = 5 * MS);
+	return EVENT(KINPERF_TYPE_RESOURCE, random_below(NR_RESOURCES));
+}
+
 static struct kinperf_event random_event(bool may_sample)
 {
 	const struct kinperf_event counted[] = {
@@ -49,6 +57,8 @@ static struct kinperf_event random_event(bool may_sample)
 		SOFTWARE(CPU_CLOCK, .sample_period = random_word() >> random_below(64)),
 		SOFTWARE(TASK_CLOCK, .reserved = random_below(2), .config1 = random_below(2)),
 		SOFTWARE(MAX),
+		EVENT(KINPERF_TYPE_RESOURCE, random_below(NR_RESOURCES + 2),
+		      .flags = random_below(8), .sample_period = random_word() >> random_below(64)),
 		HARDWARE(CPU_CYCLES, USER_ONLY, .sample_period = random_below(2) * 10 * MS),
 		EVENT(PERF_TYPE_TRACEPOINT, UINT32_MAX),
 		EVENT(PERF_TYPE_BREAKPOINT, 0),
@@ -57,6 +67,8 @@ static struct kinperf_event random_event(bool may_sample)
 
 	if (one_in(10))
 		return random_of(doubtful);
+	if (one_in(3))
+		return random_resource(may_sample);
 	return may_sample && one_in(2) ? random_of(sampled) : random_of(counted);
 }
 
@@ -69,8 +81,8 @@ struct kinperf_create *random_create_request(void)
 		struct kinperf_create, .flags = random_below(8), .follow = random_below(3),
 		.nr_events = 1 + random_below(MOST_EVENTS),
 		.publish_interval = random_below(3) * 20 * MS,
-		.records = has_rings * random_below(16), .sample_parts = parts,
-		.ring_size = has_rings * getpagesize() << random_below(3),
+		.records = has_rings * (random_below(16) | one_in(2) * KINPERF_RECORDS_ARGUMENTS),
+		.sample_parts = parts, .ring_size = has_rings * getpagesize() << random_below(3),
 		.watermark = has_rings * random_below(1024),
 		.stack_size = parts & KINPERF_SAMPLE_USER_STACK ? 8 * random_below(64) : 0);
 

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0
+/* CPU time by mode and the three waits: how they add up, and where each wait belongs. */
+#include <sched.h>
+#include <sys/resource.h>
+
+#include "helpers/test.h"
+#include "helpers/icount.h"
+#include "helpers/resource.h"
+#include "helpers/tree.h"
+
+#define PLAYERS 4
+/* The CPU time over which the two clocks must come within 5 points of getrusage(). */
+#define LONG_RUN (2 * SECOND)
+#define NEED_FAST_CLOCK() NEED(!clock_counts_instructions(), "takes minutes under --icount")
+
+SUITE(resource_time);
+
+static void run_and_sleep(void)
+{
+	spin(MS / 2);
+	touch_pages_in_kernel(20);
+	nap(1);
+}
+
+CASE(resource_time, parts_add_up_in_totals_slots_and_own_counts_over_a_tree)
+{
+	const struct child root = tree_start(run_and_sleep);
+	const struct family family = FAMILY(TIME_EVENTS(), WITH_OWN_COUNTS);
+	struct times own = {}, total, mapped;
+	struct rings rings = rings_of(&family);
+	__u64 wrong = 0, since;
+	struct totals totals;
+
+	since = now();
+	family_attach(&family, root.pid, KINPERF_SCOPE_TREE);
+	tree_run(&root);
+	totals = family_read(&family);
+	total = times_in(totals);
+	mapped = times_in(family_mapped(&family));
+	rings_drain(&rings);
+
+	for_each_record_of(KINPERF_RECORD_MEMBER_EXIT, record, &rings) {
+		const struct member *member = member_in(record);
+		const struct times times = own_times(member);
+		const __u64 start = member->task.start_time > since ? member->task.start_time :
+								      since;
+
+		wrong += !parts_add_up(times) || times.cpu < MS / 4 ||
+			 life_in(times) > (record->time - start) / 100 * 101;
+		for (int i = 0; i < NR_TIMES; i++)
+			own.all[i] += times.all[i];
+	}
+	for (__u32 cpu = 0; cpu < family.map->nr_cpus; cpu++)
+		EXPECT_TRUE(parts_add_up(times_in(family_slot(&family, cpu))));
+	EXPECT_TRUE(parts_add_up(total));
+	EXPECT_COUNT("exits", rings_count(&rings, KINPERF_RECORD_MEMBER_EXIT), TREE_TASKS);
+	EXPECT_COUNT("members with wrong times", wrong, 0);
+	for (int i = 0; i < NR_TIMES; i++) {
+		EXPECT_COUNT("a time in the exit records", own.all[i], total.all[i]);
+		EXPECT_EQ(total.all[i], mapped.all[i]);
+		EXPECT_EQ(totals.time_enabled, totals.event[i].time_running);
+	}
+}
+
+static __u64 nanoseconds(struct timeval time)
+{
+	return time.tv_sec * SECOND + time.tv_usec * 1000;
+}
+
+/* It alternates between the two modes for the whole run. */
+static pid_t start_worker(struct child *child, int user_rounds, int kernel_rounds)
+{
+	if (child_fork(child)) {
+		static char buffer[64 * 1024];
+		const int zeros = open("/dev/zero", O_RDONLY);
+
+		while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < LONG_RUN) {
+			for (int i = 0; i < user_rounds; i++)
+				run_loop(100000);
+			for (int i = 0; i < kernel_rounds; i++)
+				must(read(zeros, buffer, sizeof(buffer)) > 0);
+		}
+		_exit(0);
+	}
+	return child->pid;
+}
+
+CASE(resource_time, clocks_divide_cpu_time_as_getrusage_does)
+{
+	const struct family family = FAMILY(TIME_EVENTS(), WITH_OWN_COUNTS);
+	struct rings rings = rings_of(&family);
+	struct child workers[2];
+	struct rusage usage;
+	struct times times;
+	__u64 user, system;
+
+	NEED_FAST_CLOCK();
+	family_attach(&family, start_worker(&workers[0], 20, 1), KINPERF_SCOPE_TREE);
+	family_attach(&family, start_worker(&workers[1], 0, 20), KINPERF_SCOPE_TREE);
+	for (int i = 0; i < 2; i++)
+		child_release(&workers[i]);
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(workers[i].pid, wait4(workers[i].pid, NULL, 0, &usage));
+		rings_drain(&rings);
+		times = own_times(
+			recorded_member(&rings, KINPERF_RECORD_MEMBER_EXIT, workers[i].pid));
+		user = nanoseconds(usage.ru_utime);
+		system = nanoseconds(usage.ru_stime);
+		EXPECT_NEAR("a member's user time, in thousandths", 1000 * times.user / times.cpu,
+			    1000 * user / (user + system), 50);
+	}
+}
+
+static void work_in_both_modes(void)
+{
+	run_loop(200000);
+	nap(1);
+	touch_pages_in_kernel(20);
+}
+
+/* Most of these tasks meet one tick, or none. */
+CASE(resource_time, clocks_of_short_lives_divide_as_getrusage_does)
+{
+	const struct family family = FAMILY(TIME_EVENTS());
+	struct rusage usage;
+	struct times times;
+	__u64 user, system;
+	struct child root;
+
+	NEED_FAST_CLOCK();
+	if (child_fork(&root)) {
+		while (family_count(&family, 0) < LONG_RUN) {
+			const pid_t pid = fork_tied();
+
+			if (!pid) {
+				work_in_both_modes();
+				_exit(0);
+			}
+			reap(pid);
+		}
+		_exit(0);
+	}
+	family_attach(&family, root.pid, KINPERF_SCOPE_TREE);
+	child_release(&root);
+	ASSERT_EQ(root.pid, wait4(root.pid, NULL, 0, &usage));
+	times = family_times(&family);
+	user = nanoseconds(usage.ru_utime);
+	system = nanoseconds(usage.ru_stime);
+	printf("# %llu processes\n", load(family.status->born));
+	EXPECT_NEAR("user time, in thousandths", 1000 * times.user / times.cpu,
+		    1000 * user / (user + system), 50);
+}
+
+CASE(resource_time, sleeper_that_never_runs_is_counted_by_read_and_members)
+{
+	const struct family family = FAMILY(TIME_EVENTS(), WITH_OWN_COUNTS);
+	const struct child child = toucher_start(1);
+	struct moment attached, asked;
+	struct totals totals;
+	struct times own;
+
+	/* What it slept before it joined is not the family's. */
+	sleep_ms(50);
+	attached = MOMENT_OF(family_attach(&family, child.pid, KINPERF_SCOPE_TREE));
+	for (int round = 0; round < 2; round++) {
+		outsider_await_burst();
+		asked = MOMENT_OF(totals = family_read(&family));
+		EXPECT_LASTED("sleep by read()", times_in(totals).sleep, attached, asked);
+		EXPECT_EQ(times_in(totals).sleep, life_in(times_in(totals)));
+		EXPECT_TRUE(parts_add_up(times_in(totals)));
+		EXPECT_EQ(0, totals.time_enabled);
+
+		asked = MOMENT_OF({
+			const struct member member = family_member(&family, child.pid);
+
+			own = own_times(&member);
+		});
+		EXPECT_LASTED("sleep by MEMBERS", own.sleep, attached, asked);
+		EXPECT_EQ(own.sleep, life_in(own));
+	}
+	child_step(&child);
+	asked = MOMENT_OF(totals = family_read(&family));
+	EXPECT_LASTED("its life once it has woken", life_in(times_in(totals)), attached, asked);
+}
+
+CASE(resource_time, stopped_member_sleeps)
+{
+	const struct family family = FAMILY(TIME_EVENTS());
+	const struct child child = toucher_start(1);
+	struct times before, after;
+	struct moment first, second;
+
+	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
+	ASSERT_EQ(0, kill(child.pid, SIGSTOP));
+	ASSERT_EQ(child.pid, waitpid(child.pid, NULL, WUNTRACED));
+	await_asleep(child.pid);
+	first = MOMENT_OF(before = family_times(&family));
+	outsider_await_burst();
+	second = MOMENT_OF(after = family_times(&family));
+	EXPECT_LASTED("sleep", after.sleep - before.sleep, first, second);
+	EXPECT_COUNT("its life", life_in(after) - life_in(before), after.sleep - before.sleep);
+}
+
+static void set_priority(pid_t pid, int priority)
+{
+	must(!sched_setscheduler(pid, SCHED_FIFO, &(struct sched_param){ priority }));
+}
+
+CASE(resource_time, woken_member_that_is_starved_is_queued_and_not_asleep)
+{
+	const struct family family = FAMILY(TIME_EVENTS(), WITH_OWN_COUNTS);
+	struct moment attached, woken, asked;
+	struct times total, own, final;
+	struct member member;
+	struct child child;
+
+	must(!move_to_cpu(last_cpu()));
+	if (child_fork(&child))
+		_exit(0);
+	set_priority(child.pid, 1);
+	set_priority(0, 2);
+	attached = MOMENT_OF(family_attach(&family, child.pid, KINPERF_SCOPE_TREE));
+	/* From the release on this task must not sleep, so all the code that it needs runs now. */
+	family_member(&family, child.pid);
+	family_times(&family);
+	spin(MS);
+	sleep_ms(20);
+
+	woken = MOMENT_OF(child_release(&child));
+	spin(40 * MS);
+	asked = MOMENT_OF({
+		total = family_times(&family);
+		member = family_member(&family, child.pid);
+	});
+	reap(child.pid);
+	own = own_times(&member);
+	final = family_times(&family);
+
+	ASSERT_EQ(0, own.cpu);
+	EXPECT_LASTED("sleep by read()", total.sleep, attached, woken);
+	EXPECT_LASTED("time queued by read()", total.runqueue, woken, asked);
+	EXPECT_COUNT("sleep by MEMBERS", own.sleep, total.sleep);
+	EXPECT_LASTED("time queued by MEMBERS", own.runqueue, woken, asked);
+	EXPECT_COUNT("sleep in the end", final.sleep, total.sleep);
+	EXPECT_GE(final.runqueue, own.runqueue);
+}
+
+CASE(resource_time, finished_wait_goes_to_the_cpu_that_next_runs_the_member)
+{
+	const struct family family = FAMILY(TIME_EVENTS());
+	struct moment attached, woken;
+	struct child child;
+	cpu_set_t other;
+
+	NEED(nr_online_cpus() > 1, "needs two CPUs");
+	must(!move_to_cpu(online_cpu(0)));
+	if (child_fork(&child))
+		_exit(0);
+	attached = MOMENT_OF(family_attach(&family, child.pid, KINPERF_SCOPE_TREE));
+	CPU_ZERO(&other);
+	CPU_SET(online_cpu(1), &other);
+	ASSERT_EQ(0, sched_setaffinity(child.pid, sizeof(other), &other));
+	outsider_await_burst();
+	family_read(&family);
+	woken = MOMENT_OF(child_finish(&child));
+	family_read(&family);
+
+	EXPECT_LASTED("sleep on the new CPU", times_in(family_slot(&family, online_cpu(1))).sleep,
+		      attached, woken);
+	EXPECT_COUNT("all times on the old one",
+		     life_in(times_in(family_slot(&family, online_cpu(0)))), 0);
+}
+
+/* It wakes its partner, and now and then sleeps, runs or changes its CPU. */
+static pid_t start_player(int from, int to)
+{
+	const int nr_cpus = device_info().nr_cpus;
+	const pid_t pid = fork_tied();
+	char ball;
+
+	for (int round = 0; !pid; round++) {
+		must(read(from, &ball, 1) == 1);
+		if (round % 3 == 0)
+			move_to_cpu((round / 3 + getpid()) % nr_cpus);
+		if (round % 5 == 0)
+			nap(1);
+		if (round % 7 == 0)
+			spin(MS / 2);
+		must(write(to, &ball, 1) == 1);
+	}
+	return pid;
+}
+
+struct faults {
+	long backwards, wrong_sums, wrong_lives;
+};
+
+static void compare(struct faults *faults, struct times *latest, struct times times, int members,
+		    struct moment enabled, struct moment asked)
+{
+	for (int i = 0; i < NR_TIMES; i++)
+		faults->backwards += times.all[i] < latest->all[i];
+	faults->wrong_sums += !parts_add_up(times);
+	faults->wrong_lives += life_in(times) < members * shortest_between(enabled, asked) ||
+			       life_in(times) > members * longest_between(enabled, asked);
+	*latest = times;
+}
+
+CASE(resource_time, no_time_goes_back_while_members_switch_and_migrate)
+{
+	const struct family family =
+		FAMILY(TIME_EVENTS(), .publish_interval = 2 * MS,
+		       .flags = KINPERF_CREATE_OWN_COUNTS | KINPERF_CREATE_DISABLED);
+	struct times total = {}, own[PLAYERS] = {}, times;
+	struct faults by_read = {}, by_members = {};
+	struct moment enabled, asked;
+	int pipes[PLAYERS][2];
+	pid_t pids[PLAYERS];
+
+	for (int i = 0; i < PLAYERS; i++)
+		must(!pipe(pipes[i]));
+	for (int i = 0; i < PLAYERS; i++) {
+		pids[i] = start_player(pipes[i][0], pipes[i ^ 1][1]);
+		family_attach(&family, pids[i], KINPERF_SCOPE_TREE);
+		must(i % 2 || write(pipes[i][1], "", 1) == 1);
+	}
+	enabled = MOMENT_OF(family_enable(&family));
+	for (long round = 0; round < scaled(300, 30000) || switches_of(pids[0]) < 100; round++) {
+		struct member *members;
+
+		asked = MOMENT_OF(times = family_times(&family));
+		compare(&by_read, &total, times, PLAYERS, enabled, asked);
+		asked = MOMENT_OF(must(family_members(&family, PLAYERS, &members) == PLAYERS));
+		for (int i = 0; i < PLAYERS; i++)
+			compare(&by_members, &own[i],
+				own_times(find_member(members, PLAYERS, pids[i])), 1, enabled,
+				asked);
+		free(members);
+		nap(round % 4 == 0);
+	}
+	EXPECT_COUNT("totals that went back", by_read.backwards, 0);
+	EXPECT_COUNT("totals whose parts do not add up", by_read.wrong_sums, 0);
+	EXPECT_COUNT("totals that are not the members' lives", by_read.wrong_lives, 0);
+	EXPECT_COUNT("own counts that went back", by_members.backwards, 0);
+	EXPECT_COUNT("own counts whose parts do not add up", by_members.wrong_sums, 0);
+	EXPECT_COUNT("own counts that are not a life", by_members.wrong_lives, 0);
+}
+
+TEST_HARNESS_MAIN
