@@ -35,12 +35,12 @@ def shorten_kallsyms() -> None:
                    f"mount --bind {bounds} /proc/kallsyms", shell=True, check=True)
 
 
-def record(tool: str) -> list[str]:
+def record(tool: str, what: str = "-e cpu-clock -F 4000") -> list[str]:
     """These flags of perf's only spare it work before and after the recording."""
     if IN_GUEST:
         shorten_kallsyms()
     flags = ["-B", "-N", "--no-bpf-event"] if tool == "perf" else []
-    return [tool, "record", *flags, "-e", "cpu-clock", "-F", "4000", "-o", str(RECORDING)]
+    return [tool, "record", *flags, *what.split(), "-o", str(RECORDING)]
 
 
 def fail(command: list[str], what: str) -> None:
@@ -69,16 +69,20 @@ def check_counts(command: list[str]) -> None:
         fail(command, "no task-clock was counted, so the cost means nothing")
 
 
-def count_samples(command: list[str]) -> int:
+def count_samples(command: list[str], nr_events: int = 1) -> int:
+    """With several events a sample begins with its event's id."""
     data = RECORDING.read_bytes()
     offset, length = struct.unpack_from("QQ", data, 40)
     end, samples = offset + length, 0
+    ids = set()
     while offset < end:
         kind, _, size = struct.unpack_from("IHH", data, offset)
         if kind == PERF_RECORD_LOST:
             fail(command, "records were lost, so the cost is too low")
-        samples += kind == PERF_RECORD_SAMPLE
+        if kind == PERF_RECORD_SAMPLE:
+            samples += 1
+            ids.add(data[offset + 8:offset + 16])
         offset += size
-    if not samples:
-        fail(command, "no sample was taken, so the cost means nothing")
+    if len(ids) < nr_events:
+        fail(command, "an event had no sample, so the cost means nothing")
     return samples

@@ -8,8 +8,13 @@ from typing import Optional
 INHERITS = ("inherit", "inherit-per-cpu")
 PEERS = (*INHERITS, "cgroup", "kinperf")
 SWITCHES = ("switch-inside", "switch-across", "switch-outside")
+FAULTS = ("fault-member", "fault-outsider")
 SCALING_CPUS = (2, 8, 64)
 MANY = 10_000
+# What `kinperf stat --resources` counts.
+WITH_RESOURCES = ("task-clock,context-switches,cpu-migrations,page-faults,user-clock,system-clock,"
+                  "runqueue-time,iowait-time,sleep-time,read-bytes,write-bytes,disk-read-bytes,"
+                  "disk-write-bytes,rss,peak-rss")
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,21 @@ def hardware_job() -> Job:
     return Job("hardware", "hardware", 2, rows, kernel="arm64")
 
 
+def resources_job() -> Job:
+    """Native perf has no resources, so it counts its four plain events."""
+    steps: list[Row | Script] = []
+    for name, rounds, operations in (("thread", 6, 250), ("process", 4, 100),
+                                     *((name, 3, 2000) for name in SWITCHES),
+                                     *((name, 2, 8000) for name in FAULTS)):
+        steps += [Row(name, (peer,), rounds, operations, label=f"resources-{name}", events=events)
+                  for peer, events in (("inherit", ""), ("kinperf", WITH_RESOURCES))]
+    for name, label, members in (("memory-adopted", "memory-member", MANY),
+                                 ("memory-adopted-processes", "memory-process", 2000)):
+        steps.append(Row(name, ("kinperf",), members=members, label=f"resources-{label}",
+                         events=WITH_RESOURCES))
+    return Job("resources", "resources", 2, steps)
+
+
 def scaling_job(cpus: int) -> Job:
     """On arm64, because under icount an x86 guest with many vCPUs is slow to boot."""
     kinperf = ("kinperf",)
@@ -101,7 +121,7 @@ JOBS = [
         Row("thread", ("cgroup", "kinperf"), 48, 250),
         Row("process", INHERITS, 2, 100),
         Row("process", ("cgroup", "kinperf"), 18, 100),
-        *(Row(name, PEERS, operations=8000) for name in ("fault-member", "fault-outsider")),
+        *(Row(name, PEERS, operations=8000) for name in FAULTS),
     ]),
     Job("counting", "counting", 8, [
         Row("memory-first", ("kinperf",)),
@@ -123,6 +143,8 @@ JOBS = [
               4, label=f"families-{name}") for name in SWITCHES),
         Row("switch-outside", ("kinperf",), 4, 1000, MANY, "families-switch-outside-10000"),
     ]),
+    resources_job(),
+    Job("off-cpu", "resources", 2, [Script("tools.py", "off-cpu")]),
     Job("cgroup-switches", "cgroups", 2, [
         Row(name, ("cgroup", "kinperf", "kinperf-cgroup"), 4, 2000, label=f"cgroups-{name}")
         for name in SWITCHES

@@ -3,7 +3,7 @@
 
 from typing import Callable
 
-from jobs import PEERS, SCALING_CPUS, SWITCHES
+from jobs import FAULTS, PEERS, SCALING_CPUS, SWITCHES
 from released import RELEASED
 from report import Report, Target, ratio
 from results import Figure, Results
@@ -167,6 +167,29 @@ def cgroups(results: Results) -> Report:
     return report
 
 
+def resources(results: Results) -> Report:
+    def added(row: str, peer: str = "kinperf") -> Figure:
+        return results.added(f"resources-{row}", peer)
+
+    report = Report([["", "bare", "perf", "kinperf", "of perf's"]])
+    for row in ("thread", "process", *SWITCHES, *FAULTS):
+        title = TITLES[row]
+        report.rows.append(peer_row(results, title, f"resources-{row}", ("inherit", "kinperf")))
+        if row == "thread":
+            report.ceiling(f"{title}: 1/10 of inherit's", added(row), added(row, "inherit") * 0.1)
+        else:
+            hold_to = report.goal if row in ("process", "fault-member") else report.ceiling
+            hold_to(f"{title}: inherit's", added(row), added(row, "inherit"))
+    for row, title in (("memory-member", "kernel bytes a thread"),
+                       ("memory-process", "kernel bytes a process")):
+        report.rows.append([title, "", "", added(row), ""])
+        report.ceiling(title, added(row), Figure(256))
+    title = "a switch, recorded with its stack"
+    report.rows.append(peer_row(results, title, "resources-off-cpu", ("perf", "kinperf")))
+    report.ceiling(f"{title}: 1/5 of perf's", added("off-cpu"), added("off-cpu", "perf") * 0.2)
+    return report
+
+
 def hardware(results: Results) -> Report:
     peers = ("inherit", "cgroup", "kinperf")
     report = Report([["", "bare", "inherit", "cgroup mode", "kinperf", "of inherit"]])
@@ -242,6 +265,6 @@ def against_release(section: str, results: Results) -> list[Target]:
 
 SECTIONS: dict[str, Callable[[Results], Report]] = {
     section.__name__: section
-    for section in (counting, recording, adopting, families, cgroups, hardware, export, scaling,
-                    programs)
+    for section in (counting, recording, adopting, families, cgroups, resources, hardware, export,
+                    scaling, programs)
 }

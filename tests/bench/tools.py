@@ -92,6 +92,18 @@ def record() -> None:
             emit(f"record-memory-{row}", "kinperf", peak_kib(pid))
 
 
+def off_cpu() -> None:
+    """perf's ring holds a whole round, since it would lose records otherwise."""
+    ping_pong = [MEASURE, "ping-pong", str(round(5000 * SCALE))]
+    bare_rounds = timings(ping_pong)
+    for tool, what, nr_events in (("perf", "-e sched:sched_switch -g -m 64M", 1),
+                                  ("kinperf", "--off-cpu", 2)):
+        command = [*driver.record(tool, what), "--", *ping_pong]
+        for value, bare in zip(timings(command), bare_rounds):
+            emit("resources-off-cpu", tool, value, bare)
+        driver.count_samples(command, nr_events)
+
+
 def cost_with_kernel_threads(command: list[str]) -> float:
     """The command's CPU time, and that of kernel threads until they have cleaned up after it."""
     time.sleep(3)
@@ -207,4 +219,4 @@ def search() -> None:
 
 for name in sys.argv[1].split(","):
     {"record": record, "adopt": adopt, "cgroup": cgroup, "per-comm": per_comm, "export": export,
-     "search": search}[name]()
+     "search": search, "off-cpu": off_cpu}[name]()

@@ -39,6 +39,9 @@ def passing_rounds() -> Rounds:
         rounds |= {key: [figure.value * unit] for key, figure in figures.items()}
     rounds |= {(row, "kinperf"): [1000] for row in UNRELEASED}
     rounds |= {(f"cgroups-{row}", "kinperf-cgroup"): [100] for row in SWITCHES}
+    rounds |= {(row, peer): [100] for row, peer in rounds
+               if row.startswith("resources-") and peer == "kinperf"}
+    rounds |= {("resources-off-cpu", "perf"): [HUGE], ("resources-off-cpu", "kinperf"): [100]}
     rounds |= {(f"read-mapped@{cpus}", "kinperf"): [30 * cpus] for cpus in SCALING_CPUS}
     return rounds | {("read-mapped", "kinperf"): [8 * 30], ("open-close", "kinperf"): [50_000]}
 
@@ -79,8 +82,9 @@ def test_every_row_of_kinperf_has_a_ceiling() -> None:
     rows.remove(("open-close-once", "kinperf"))
     # These are what their rows with build ids are held to.
     rows -= {("record-thread-B", "kinperf"), ("record-sample-B", "kinperf")}
-    # The next two tests have these.
-    rows = {key for key in rows if key[0] not in UNRELEASED and not key[0].startswith("cgroups-")}
+    # The next three tests have these.
+    rows = {key for key in rows
+            if key[0] not in UNRELEASED and not key[0].startswith(("cgroups-", "resources-"))}
     done = judge({key: [100 * HUGE] for key in rows})
     assert done.returncode == 1
     own = {"open-close": "open, join, read, close", "read-mapped": "mapped read, a CPU:",
@@ -95,6 +99,19 @@ def test_a_cgroup_is_held_to_a_pid_and_to_half_of_cgroup_mode() -> None:
     for row in SWITCHES:
         expect({(f"cgroups-{row}", "cgroup"): [200]}, [], "cgroups")
         expect({(f"cgroups-{row}", "cgroup"): [199]}, ["1/2 of cgroup mode's"], "cgroups")
+
+
+def test_resources_are_held_to_shares_of_what_perf_adds_without_them() -> None:
+    for row, peer, least, ceiling in (
+        ("thread", "inherit", 1000, "1/10 of inherit's"),
+        *((row, "inherit", 100, "inherit's") for row in (*SWITCHES, "fault-outsider")),
+        ("off-cpu", "perf", 500, "1/5 of perf's"),
+    ):
+        expect({(f"resources-{row}", peer): [least]}, [], "resources")
+        expect({(f"resources-{row}", peer): [least - 1]}, [ceiling], "resources")
+    for row, task in ("member", "thread"), ("process", "process"):
+        expect({(f"resources-memory-{row}", "kinperf"): [257]}, [f"kernel bytes a {task}"],
+               "resources")
 
 
 def test_a_search_by_name_is_linear_and_then_idle() -> None:

@@ -41,6 +41,8 @@ static const struct row {
 	{ "attach", row_attach, ROW_TOTAL | ROW_IN_CHILD | ROW_KINPERF_ONLY },
 	{ "memory-member", row_memory_member, ROW_IN_CHILD },
 	{ "memory-adopted", row_memory_adopted, ROW_TOTAL | ROW_IN_CHILD | ROW_KINPERF_ONLY },
+	{ "memory-adopted-processes", row_memory_adopted_processes,
+	  ROW_TOTAL | ROW_IN_CHILD | ROW_KINPERF_ONLY },
 	{ "memory-first", row_memory_first, ROW_TOTAL | ROW_WARM_UP },
 	{ "memory-further", row_memory_further, ROW_TOTAL | ROW_WARM_UP },
 };
@@ -58,7 +60,7 @@ static void usage(void)
 {
 	fputs("Usage: measure ROW [--peers NAME,...] [--rounds N] [--operations N] [--members N]\n"
 	      "               [--events LIST] [--label TEXT] [--settle SECONDS] [--profiled]\n"
-	      "       measure {threads|churn|spin|park|sleepers|serve} N\n"
+	      "       measure {threads|ping-pong|churn|spin|park|sleepers|serve} N\n"
 	      "       measure elapsed ROOT COMMAND...\nRows:",
 	      stderr);
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)

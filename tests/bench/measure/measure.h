@@ -17,7 +17,7 @@
 		result_;                     \
 	})
 
-#define MAX_EVENTS 8
+#define MAX_EVENTS 16
 
 struct settings {
 	struct kinperf_events *events;
@@ -99,6 +99,7 @@ void set_policy(int policy);
 pid_t fork_helper(void);
 void reap(pid_t pid);
 void park_threads(long count);
+void park_processes(long count);
 
 /* timing.c: each returns nanoseconds. */
 
@@ -116,6 +117,7 @@ void create_threads(long count, void *unused);
 double row_thread(const struct peer *peer);
 double row_thread_undeferred(const struct peer *peer);
 double row_process(const struct peer *peer);
+double time_ping_pong(void);
 double row_switch_inside(const struct peer *peer);
 double row_switch_across(const struct peer *peer);
 double row_switch_outside(const struct peer *peer);
@@ -127,6 +129,7 @@ double row_open_close(const struct peer *peer);
 double row_attach(const struct peer *peer);
 double row_memory_member(const struct peer *peer);
 double row_memory_adopted(const struct peer *peer);
+double row_memory_adopted_processes(const struct peer *peer);
 double row_memory_first(const struct peer *peer);
 double row_memory_further(const struct peer *peer);
 

@@ -103,23 +103,35 @@ double row_memory_member(const struct peer *peer)
 }
 
 /*
- * What adopting each of settings.members threads adds. The kernel's own memory for a new thread
- * varies by more than a member's size, so kinperf's is measured on threads that exist already.
+ * What adopting each of settings.members tasks adds. The kernel's own memory for a new task varies
+ * by more than a member's size, so kinperf's is measured on tasks that exist already.
  */
-double row_memory_adopted(const struct peer *peer)
+static double bytes_to_adopt(const struct peer *peer, void (*park)(long count),
+			     enum kinperf_scope scope)
 {
 	struct kinperf_family *family = create_family(peer->family_flags);
 	double before, added;
 
-	park_threads(settings.members);
+	park(settings.members);
 	attach_caller(family, KINPERF_SCOPE_THREAD, 1);
 	/* The first flush after so many births frees more than the members take. */
 	bytes_in_use();
 	before = bytes_in_use();
-	attach_caller(family, KINPERF_SCOPE_PROCESS, settings.members);
+	attach_caller(family, scope, settings.members);
 	added = bytes_in_use() - before;
 	kinperf_close(family);
 	return added / settings.members;
+}
+
+double row_memory_adopted(const struct peer *peer)
+{
+	return bytes_to_adopt(peer, park_threads, KINPERF_SCOPE_PROCESS);
+}
+
+/* Each of these also has an address space of its own. */
+double row_memory_adopted_processes(const struct peer *peer)
+{
+	return bytes_to_adopt(peer, park_processes, KINPERF_SCOPE_TREE);
 }
 
 /* What it takes to start counting one task, with whatever the first user must set up. */

@@ -97,6 +97,15 @@ void counting_read(const struct counting *counting, struct kinperf_total *totals
 		read_family(counting->families[0], totals);
 }
 
+/* Any work has some of it, whereas not all work waits for I/O, say. */
+static bool is_always_counted(const struct kinperf_event *event)
+{
+	if (event->type == KINPERF_TYPE_RESOURCE)
+		return event->config == KINPERF_RESOURCE_PEAK_RSS ||
+		       event->config == KINPERF_RESOURCE_RUNQUEUE_TIME;
+	return event->type != PERF_TYPE_SOFTWARE || kinperf_event_is_clock(event);
+}
+
 /* A peer that counts nothing is cheap for the wrong reason. */
 static void check(const struct peer *peer, const struct kinperf_total *totals,
 		  struct expected expected)
@@ -104,7 +113,7 @@ static void check(const struct peer *peer, const struct kinperf_total *totals,
 	for (size_t i = 0; i < kinperf_events_count(settings.events); i++) {
 		const struct kinperf_event *event = kinperf_events_at(settings.events, i);
 		bool software = event->type == PERF_TYPE_SOFTWARE;
-		uint64_t minimum = !software || kinperf_event_is_clock(event);
+		uint64_t minimum = is_always_counted(event);
 
 		if (software && event->config == expected.event && expected.minimum)
 			minimum = expected.minimum;

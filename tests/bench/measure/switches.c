@@ -39,7 +39,7 @@ static void pass_byte(long count, void *context)
 	}
 }
 
-static double time_switches(struct partner partner, struct observer observer)
+static double time_and_dismiss(struct partner partner)
 {
 	double figure = time_each(pass_byte, &partner) / 2;
 
@@ -47,6 +47,19 @@ static double time_switches(struct partner partner, struct observer observer)
 	reap(partner.pid);
 	close(partner.to);
 	close(partner.from);
+	return figure;
+}
+
+/* For a tool that counts the whole program. */
+double time_ping_pong(void)
+{
+	return time_and_dismiss(start_partner());
+}
+
+static double time_switches(struct partner partner, struct observer observer)
+{
+	double figure = time_and_dismiss(partner);
+
 	observer_finish(observer);
 	return figure;
 }

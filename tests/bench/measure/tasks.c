@@ -59,6 +59,17 @@ void reap(pid_t pid)
 		errx(1, "a child process failed, with wait status %#x", status);
 }
 
+/* Adds children that sleep until the caller ends. */
+void park_processes(long count)
+{
+	while (count--) {
+		if (!fork_helper()) {
+			pause();
+			_exit(0);
+		}
+	}
+}
+
 static int park(void *unused __attribute__((unused)))
 {
 	nr_parked++;

@@ -12,6 +12,7 @@
 #include "measure.h"
 
 #define THREAD_ROUNDS 4
+#define SWITCH_ROUNDS 4
 
 long parse_count(const char *text)
 {
@@ -35,6 +36,18 @@ static void time_threads(long count)
 	time_each_with_deferred(create_threads, NULL);
 	for (int round = 0; round < THREAD_ROUNDS; round++)
 		printf("%.2f\n", time_each_with_deferred(create_threads, NULL));
+}
+
+static void time_switch_rounds(long count)
+{
+	settings.operations = count;
+	pin_to_one_cpu();
+	set_policy(SCHED_FIFO);
+	for (int round = 0; round < SWITCH_ROUNDS; round++) {
+		/* A tool around this finishes starting, or writing the last round. */
+		sleep(1);
+		printf("%.2f\n", time_ping_pong());
+	}
 }
 
 static void churn(long count)
@@ -74,12 +87,7 @@ static void park_until_eof(long count)
 static void keep_sleepers(long count)
 {
 	MUST(prctl(PR_SET_NAME, "sleeper"));
-	while (count--) {
-		if (!fork_helper()) {
-			pause();
-			_exit(0);
-		}
-	}
+	park_processes(count);
 	MUST(prctl(PR_SET_NAME, "measure"));
 	park_until_eof(1);
 }
@@ -110,9 +118,10 @@ bool run_workload(int argc, char **argv)
 		const char *name;
 		void (*run)(long count);
 	} workloads[] = {
-		{ "threads", time_threads }, { "churn", churn },
-		{ "spin", time_one_spin },   { "park", park_until_eof },
-		{ "serve", serve_requests }, { "sleepers", keep_sleepers },
+		{ "threads", time_threads },	     { "churn", churn },
+		{ "spin", time_one_spin },	     { "park", park_until_eof },
+		{ "serve", serve_requests },	     { "sleepers", keep_sleepers },
+		{ "ping-pong", time_switch_rounds },
 	};
 
 	if (argc > 2 && !strcmp(argv[0], "elapsed")) {
