@@ -192,8 +192,8 @@ struct kinperf_info {
 #define KINPERF_TYPE_RESOURCE 0xfffffffeU
 
 /*
- * The two clocks add up to task-clock exactly. They divide it as the kernel's ticks found each
- * member, so a member that no tick has met has only user time, as it does for getrusage().
+ * The two clocks add up to task-clock exactly. They divide it as the kernel's ticks found the
+ * members, as getrusage() does, so the division means little for one that ran for only a few ticks.
  *
  * A member that is not running is in one of the three waits, so those and task-clock add up to its
  * life in the enabled family. A wait goes to the slot of the CPU that next runs the member. read()

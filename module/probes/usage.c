@@ -51,6 +51,7 @@ static noinline s64 learn_share(struct kp_modes *modes, u64 user_ticks, u64 syst
 
 	modes->system_share = div64_u64(system_ticks << SHARE_SHIFT, user_ticks + system_ticks);
 	modes->guessed_time = 0;
+	modes->has_met_tick = true;
 	return share_of(guessed_time, modes->system_share) - guess;
 }
 
@@ -75,6 +76,18 @@ static __always_inline u64 system_part_of(u64 time, struct kp_modes *modes, u64 
 }
 
 /*
+ * A short life can end before its debt is paid. That falls to the next members, and only to their
+ * time before a first tick, of which nothing is known.
+ */
+static u64 pay_orphaned_debt(struct kp_usage *usage, u64 time)
+{
+	const s64 paid = clamp_t(s64, usage->orphaned_debt, 0, time);
+
+	usage->orphaned_debt -= paid;
+	return paid;
+}
+
+/*
  * Sets the deltas for the @time that the running task has had since the last call. It has no
  * @account at the end of an exit, which is all in the kernel.
  */
@@ -85,5 +98,7 @@ __always_inline void kp_usage_take(struct kp_usage *usage, struct kp_account *ac
 
 	read_usage(usage, current, true);
 	*system = account ? system_part_of(time, &account->resources->modes, *user, *system) : time;
+	if (account && unlikely(!account->resources->modes.has_met_tick))
+		*system = pay_orphaned_debt(usage, time);
 	*user = time - *system;
 }

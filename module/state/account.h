@@ -30,6 +30,7 @@ struct kp_modes {
 	u32 guessed_time; /* since the last tick that met it */
 	s32 system_debt; /* system time that guesses have left out, or put in */
 	u32 system_share; /* at that tick */
+	bool has_met_tick;
 };
 
 struct kp_resources {

@@ -5,6 +5,7 @@
  */
 #include "state/accounts.h"
 #include "state/room.h"
+#include "state/slot.h"
 #include "state/space.h"
 
 /* For CREATE. After a failure too, kp_accounts_stop() releases what there is. */
@@ -212,6 +213,9 @@ void kp_accounts_free(struct kp_account *account)
 		struct kp_account *next = rcu_dereference_sched(account->next);
 		struct kp_family *family = account->family;
 
+		if (family->needs & KP_NEEDS_USAGE)
+			this_cpu_ptr(family->slots)->usage->orphaned_debt +=
+				account->resources->modes.system_debt;
 		if (family->needs & KP_NEEDS_WAITS)
 			kp_wait_abandon(account);
 		if (family->needs & KP_NEEDS_LEVELS)

@@ -25,6 +25,7 @@ struct kp_sampling {
 struct kp_usage {
 	u64 baselines[KP_NR_FOLDED_RESOURCES];
 	u64 deltas[KP_NR_FOLDED_RESOURCES];
+	s64 orphaned_debt; /* the system debts of members that have left */
 };
 
 /* One family on one CPU. Only that CPU writes it, with interrupts off or in an NMI. */
