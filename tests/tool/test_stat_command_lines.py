@@ -15,9 +15,9 @@ from counting import rows_of
 FLAGS = " ".join(f"note -Iinclude/path/number/{i}" for i in range(12))
 # Each step is below a shell that waits for it, and so sleeps for longer than the step does.
 STEPS = {
-    "slow": f"./consume {FLAGS} note src/slow.c {FLAGS} burn 600",
-    "quick": f"./consume {FLAGS} note src/quick.c {FLAGS}",
-    "sleepy": "./consume nap 700",
+    "large": f"./consume {FLAGS} note src/large.c {FLAGS} read 9000000",
+    "small": f"./consume {FLAGS} note src/small.c {FLAGS}",
+    "sleepy": "./consume nap 400",
     "hungry": "./consume grab 12",
 }
 BUILD = "".join(f"sh -c '{step}; exit' &\n" for step in STEPS.values()) + "wait\n"
@@ -40,8 +40,8 @@ class Build(ConsumeTest):
         return lines
 
     def test_one_command_finds_each_step(self):
-        _, slow, more = self.grid("--per-command", "--sort", "task-clock", "--top", 1)
-        self.assertRegex(slow, r"^ consume .*slow\.c")
+        _, large, more = self.grid("--per-command", "--sort", "read-bytes", "--top", 1)
+        self.assertRegex(large, r"^ consume .*large\.c")
         self.assertEqual(more, " (and 8 more rows)")
 
         titles, hungry, _ = self.grid("--per-command", "--sort", "PEAK", "--top", 1, columns=200)
@@ -50,13 +50,13 @@ class Build(ConsumeTest):
         self.assert_between(unscaled(cells["peak"]), 12 * MIB, 12 * MIB + BASE_SIZE)
 
         _, sleepy, *others = self.grid("--per-command", "--sort", "sleep-time")
-        self.assertRegex(sleepy, r"^ \./consume nap 700 [^*]*$")
+        self.assertRegex(sleepy, r"^ \./consume nap 400 [^*]*$")
         self.assertRegex("\n".join(others), r"(?ms)^ sh build [^\n]*\*\d.*\(\* mostly while its child")
 
     def test_the_top_of_a_tree_comes_with_its_ancestors(self):
         lines = self.grid("--tree", "--sort", "sleep-time", "--top", 1)
         self.assertRegex("\n".join(lines[2:6]), r"^ sh-\d+ build .*\n   sh-\d+ -c .*\n"
-                         r"     consume-\d+ nap 700 .*\n \(and 6 more rows\)$")
+                         r"     consume-\d+ nap 400 .*\n \(and 6 more rows\)$")
 
     def test_wall_time_lies_between_the_steps_own_clock_and_the_elapsed_time(self):
         result = self.kinperf("stat", "-j", "--tree", "--sort", "wall", "-e", "duration_time,cs", "sh",

@@ -5,15 +5,17 @@ import statistics
 from breakdowns import parse
 from consuming import BASE_SIZE, CONSUME, MIB, ConsumeTest
 
-# Each run takes the next line of the file "plan" as its script.
-NEXT = "--pre", "head -1 plan >now; sed -i 1d plan"
-SCRIPT = "sh", "-c", ". ./now; exit"
+# Each run takes the next step of a plan as its script.
+NEXT = "--pre", "read n <n; echo $((n + 1)) >n"
+SCRIPT = "sh", "-c", "read n <n; . ./step$n; exit"
 
 
 class Gate(ConsumeTest):
     def run_plan(self, plan, *options, status=0):
         """The lines of -j, and its summary."""
-        (self.dir / "plan").write_text("".join(f"{line}\n" for line in plan))
+        (self.dir / "n").write_text("0\n")
+        for number, step in enumerate(plan, 1):
+            (self.dir / f"step{number}").write_text(step)
         *lines, summary = parse(self.kinperf("stat", "-j", "--summary", *NEXT, *options, *SCRIPT,
                                              status=status).stderr)
         self.assertEqual(summary["status"], status)

@@ -68,7 +68,7 @@ class Totals(ConsumeTest):
 
     def test_the_block(self):
         result = self.kinperf("stat", "--resources", CONSUME,
-                              *"grab 20 nap 200 read 3145728 write 2097152".split())
+                              *"grab 20 nap 300 read 3145728 write 2097152".split())
         lines = {words: (unscaled(amount), share, detail) for amount, words, share, detail in
                  re.findall(r"(?m)^ +([\d.]+ \w+) +([a-z ]+?) +(?:([\d.]+)% +)?\((.*)\)$",
                             result.stderr)}
@@ -77,8 +77,9 @@ class Totals(ConsumeTest):
         times = [lines[word] for word in ("running", "queued", "blocked", "asleep")]
         for time, share, _ in times:
             self.assertAlmostEqual(float(share), 100 * time / sum(t[0] for t in times), delta=0.6)
-        self.assert_between(lines["asleep"][0] + lines["queued"][0], 199, 1000 * float(
-            re.search(r"([\d.]+) seconds time elapsed", result.stderr)[1]))
+        napped = int(result.stdout) / 1e6
+        self.assert_between(lines["asleep"][0],
+                            napped * 0.99 - lines["running"][0] - lines["queued"][0], napped * 1.01)
         self.assert_near(sum(map(unscaled, re.findall(r"[\d.]+ \w+", lines["running"][2]))),
                          lines["running"][0], 0.02)
         self.assert_between(lines["peak memory"][0], 20 * MIB - BATCHING, 20 * MIB + BASE_SIZE)

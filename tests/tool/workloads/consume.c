@@ -7,7 +7,6 @@
  *	read BYTES	from /dev/zero
  *	write BYTES	to /dev/null
  *	nap MS		sleep, and print for how many nanoseconds the clock says that it did
- *	burn MS		use this much CPU time
  *	pause WORD	print it, and wait for a line on stdin or for its end
  *	note WORD	nothing, but it is in the command line
  */
@@ -24,11 +23,11 @@
 static void *held;
 static size_t held_size;
 
-static long long read_clock(clockid_t clock)
+static long long now(void)
 {
 	struct timespec time;
 
-	clock_gettime(clock, &time);
+	clock_gettime(CLOCK_MONOTONIC, &time);
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
@@ -60,19 +59,10 @@ static void transfer(size_t bytes, int mode)
 
 static void nap(long milliseconds)
 {
-	const long long start = read_clock(CLOCK_MONOTONIC);
+	const long long start = now();
 
 	usleep(milliseconds * 1000);
-	dprintf(STDOUT_FILENO, "%lld\n", read_clock(CLOCK_MONOTONIC) - start);
-}
-
-static void burn(long milliseconds)
-{
-	const long long end = read_clock(CLOCK_PROCESS_CPUTIME_ID) + milliseconds * 1000000LL;
-
-	while (read_clock(CLOCK_PROCESS_CPUTIME_ID) < end)
-		for (int i = 0; i < 100000; i++)
-			__asm__ volatile("");
+	dprintf(STDOUT_FILENO, "%lld\n", now() - start);
 }
 
 static void pause_for_line(const char *word)
@@ -98,8 +88,6 @@ static void do_step(const char *step, const char *word)
 		transfer(number, O_WRONLY);
 	else if (!strcmp(step, "nap"))
 		nap(number);
-	else if (!strcmp(step, "burn"))
-		burn(number);
 	else if (!strcmp(step, "pause"))
 		pause_for_line(word);
 	else if (strcmp(step, "note") != 0)

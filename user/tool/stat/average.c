@@ -107,24 +107,24 @@ static void add_absences(const struct sheet *sheet, struct part *row)
 }
 
 /* As breakdown_table_sort() weighs the rows of one run. */
-static long double weigh(const struct part *row, const struct selection *selection)
+static double weigh(const struct part *row, const struct selection *selection)
 {
 	if (selection->sort == SORT_BY_NOTHING)
 		return 0;
 	if (selection->sort == SORT_BY_WALL)
-		return row->wall.value;
+		return (double)row->wall.value;
 
-	const long double count = row->figures[selection->sort].count.value;
+	const double count = (double)row->figures[selection->sort].count.value;
 
 	if (selected_includes_sleep(&selection->events[selection->sort]))
-		return fmaxl(count - row->with_children.value, 0);
+		return fmax(count - (double)row->with_children.value, 0);
 	return count;
 }
 
 static int compare_weights(const void *left, const void *right, void *selection)
 {
 	const struct part *a = left, *b = right;
-	const long double lead = weigh(b, selection) - weigh(a, selection);
+	const double lead = weigh(b, selection) - weigh(a, selection);
 
 	if (a->lost != b->lost)
 		return a->lost - b->lost;

@@ -215,13 +215,14 @@ static void reduce_values(const struct summary *summary, struct json_object *res
 static struct json_object *reduce_rows(const struct summary *summary, statistic_fn *statistic)
 {
 	struct json_object *tables = pluck(summary->counted, "rows"), *rows = json_new();
-	struct json_object_iter row;
 
-	for (size_t i = 0; i < json_object_array_length(tables); i++)
-		json_object_object_foreachC(json_object_array_get_idx(tables, i),
-					    row) if (!json_object_object_get_ex(rows, row.key,
-										NULL))
-			reduce_values(summary, rows, row.key, tables, statistic);
+	for (size_t i = 0; i < json_object_array_length(tables); i++) {
+		json_object_object_foreach(json_object_array_get_idx(tables, i), name, values)
+		{
+			if (values && !json_object_object_get_ex(rows, name, NULL))
+				reduce_values(summary, rows, name, tables, statistic);
+		}
+	}
 	json_object_put(tables);
 	return rows;
 }
