@@ -12,7 +12,8 @@
 #define ALL_PARTS (USER_PARTS | KINPERF_SAMPLE_KERNEL_CHAIN)
 #define STACK_SIZE 512
 #define DEPTH 10
-#define SLEEPERS 100
+/* Enough for some to share a bucket of the module's table. */
+#define SLEEPERS 400
 
 SUITE(offcpu);
 
@@ -36,7 +37,10 @@ static int sample_waits(struct rings *rings)
 	do {
 		must(!try_ioctl(rings->family.fd, KINPERF_IOC_SAMPLE_WAITS, &request));
 		rings_drain(rings);
-		must(++calls < 10 * SLEEPERS);
+		must(++calls < 2 * SLEEPERS);
+		/* A member that were visited again would be due for another sample. */
+		if (request.cursor)
+			usleep(PERIOD / 1000);
 	} while (request.cursor);
 	return calls;
 }
@@ -295,10 +299,12 @@ CASE(offcpu, sampled_wait_is_not_counted_again_when_it_ends)
 	EXPECT_BETWEEN("the other's", sampled_amount(&other_rings, 0), count - remainder, count);
 }
 
+/* A ring holds one of these samples. */
 CASE(offcpu, every_sleeper_is_sampled_once_through_a_ring_that_fills)
 {
 	const struct family family = FAMILY(EVENTS(SAMPLED_WAITS()), .ring_size = getpagesize(),
-					    .sample_parts = USER_PARTS, .stack_size = 256);
+					    .sample_parts = KINPERF_SAMPLE_USER_STACK,
+					    .stack_size = 1536);
 	struct rings rings = rings_of(&family);
 	struct moment attached, sampled;
 	struct member *members;
@@ -327,10 +333,38 @@ CASE(offcpu, every_sleeper_is_sampled_once_through_a_ring_that_fills)
 		wrong += amount < shortest_between(attached, sampled) - PERIOD ||
 			 amount > longest_between(attached, sampled) + PERIOD;
 	}
-	EXPECT_BETWEEN("calls", calls, 2, SLEEPERS + 1);
+	EXPECT_BETWEEN("calls", calls, SLEEPERS / nr_online_cpus(), SLEEPERS + 1);
 	EXPECT_COUNT("samples", rings_count(&rings, PERF_RECORD_SAMPLE), SLEEPERS);
 	EXPECT_COUNT("sleepers with a wrong amount", wrong, 0);
 	EXPECT_COUNT("lost", rings_lost(&rings), 0);
+}
+
+/* Its frame pointer leads to just below the main thread's stack, which grows on any access. */
+static void *wait_with_a_stray_frame(void *stray)
+{
+	*(void *volatile *)__builtin_frame_address(0) = stray;
+	child_pause();
+	_exit(0);
+}
+
+CASE(offcpu, sampling_a_wait_leaves_the_members_memory_as_it_is)
+{
+	const struct family family = FAMILY(EVENTS(SAMPLED_WAITS()), .ring_size = SMALL_RING,
+					    .sample_parts = KINPERF_SAMPLE_USER_CHAIN);
+	struct rings rings = rings_of(&family);
+	struct child child;
+	long long size;
+
+	if (child_fork(&child))
+		thread_join(thread_start(wait_with_a_stray_frame,
+					 (char *)__builtin_frame_address(0) - (2 << 20)));
+	child_step(&child);
+	size = read_number("VmStk:", "/proc/%d/status", child.pid);
+	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
+	outsider_await_burst();
+	sample_waits(&rings);
+	EXPECT_LE(2, rings_count(&rings, PERF_RECORD_SAMPLE));
+	EXPECT_COUNT("KiB of stack", read_number("VmStk:", "/proc/%d/status", child.pid), size);
 }
 
 CASE(offcpu, periods_add_up_while_waits_are_sampled_and_members_wake)

@@ -23,6 +23,11 @@ static __u64 resident(pid_t pid)
 	return read_number(" ", "/proc/%d/statm", pid) * getpagesize();
 }
 
+static __u64 high_water_mark(pid_t pid)
+{
+	return read_number("VmHWM:", "/proc/%d/status", pid) * 1024;
+}
+
 /*
  * The kernel's error for one address space: each CPU may hold back 32 anonymous pages and 32 of files.
  * Processes here stay on one CPU.
@@ -196,6 +201,38 @@ CASE(resource_memory, threads_and_a_vforks_child_count_once)
 	EXPECT_NEAR("the peak", family_count(&family, PEAK), resident(child.pid), BATCH);
 	child_finish(&child);
 	EXPECT_COUNT("at the end", family_count(&family, RSS), 0);
+}
+
+static int pause_and_exec(void *unused)
+{
+	child_pause();
+	execl("/proc/self/exe", "small", "--stop", NULL);
+	_exit(1);
+}
+
+CASE(resource_memory, vforks_child_brings_no_memory_of_an_outsider)
+{
+	static char stack[64 * 1024] __attribute__((aligned(16)));
+	const struct family family = FAMILY(LEVEL_EVENTS);
+	struct child parent;
+	pid_t child;
+
+	prepare();
+	if (child_fork(&parent)) {
+		hold(8 * MB);
+		child = clone(pause_and_exec, stack + sizeof(stack),
+			      CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+		must(waitpid(child, NULL, WUNTRACED) == child);
+		child_pause();
+	}
+	child_step(&parent);
+	child = read_number("", "/proc/%d/task/%d/children", parent.pid, parent.pid);
+	family_attach(&family, child, KINPERF_SCOPE_TREE);
+	EXPECT_COUNT("rss before its exec", family_count(&family, RSS), 0);
+	child_step(&parent);
+	EXPECT_NEAR("rss after it", family_count(&family, RSS), resident(child), BATCH);
+	EXPECT_NEAR("the peak", family_count(&family, PEAK), high_water_mark(child), BATCH);
+	kill(child, SIGKILL);
 }
 
 CASE(resource_memory, address_space_outlives_its_leader)
@@ -409,11 +446,6 @@ static void launch(const struct child *launcher)
 	child_release(launcher);
 	must(waitpid(launcher->pid, NULL, WUNTRACED) == launcher->pid);
 	await_asleep(launcher->pid);
-}
-
-static __u64 high_water_mark(pid_t pid)
-{
-	return read_number("VmHWM:", "/proc/%d/status", pid) * 1024;
 }
 
 CASE(resource_memory, enable_on_exec_leaves_the_launchers_size_out)
