@@ -8,7 +8,7 @@ from typing import Optional
 INHERITS = ("inherit", "inherit-per-cpu")
 PEERS = (*INHERITS, "cgroup", "kinperf")
 SWITCHES = ("switch-inside", "switch-across", "switch-outside")
-FAULTS = ("fault-member", "fault-outsider")
+NEW_PAGES = ("new-page-member", "new-page-outsider")
 SCALING_CPUS = (2, 8, 64)
 MANY = 10_000
 # What `kinperf stat --resources` counts.
@@ -74,8 +74,7 @@ def resources_job() -> Job:
     """Native perf has no resources, so it counts its four plain events."""
     steps: list[Row | Script] = []
     for name, rounds, operations in (("thread", 6, 250), ("process", 4, 100),
-                                     *((name, 3, 2000) for name in SWITCHES),
-                                     *((name, 2, 8000) for name in FAULTS)):
+                                     *((name, 3, 2000) for name in (*SWITCHES, *NEW_PAGES))):
         steps += [Row(name, (peer,), rounds, operations, label=f"resources-{name}", events=events)
                   for peer, events in (("inherit", ""), ("kinperf", WITH_RESOURCES))]
     for name, label, members in (("memory-adopted", "memory-member", MANY),
@@ -121,7 +120,7 @@ JOBS = [
         Row("thread", ("cgroup", "kinperf"), 48, 250),
         Row("process", INHERITS, 2, 100),
         Row("process", ("cgroup", "kinperf"), 18, 100),
-        *(Row(name, PEERS, operations=8000) for name in FAULTS),
+        *(Row(name, PEERS, operations=8000) for name in ("fault-member", "fault-outsider")),
     ]),
     Job("counting", "counting", 8, [
         Row("memory-first", ("kinperf",)),

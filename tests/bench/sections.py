@@ -3,7 +3,7 @@
 
 from typing import Callable
 
-from jobs import FAULTS, PEERS, SCALING_CPUS, SWITCHES
+from jobs import NEW_PAGES, PEERS, SCALING_CPUS, SWITCHES
 from released import RELEASED
 from report import Report, Target, ratio
 from results import Figure, Results
@@ -172,13 +172,15 @@ def resources(results: Results) -> Report:
         return results.added(f"resources-{row}", peer)
 
     report = Report([["", "bare", "perf", "kinperf", "of perf's"]])
-    for row in ("thread", "process", *SWITCHES, *FAULTS):
-        title = TITLES[row]
+    titles = TITLES | {"new-page-member": "member's fault on a new page",
+                       "new-page-outsider": "outsider's fault on a new page"}
+    for row in ("thread", "process", *SWITCHES, *NEW_PAGES):
+        title = titles[row]
         report.rows.append(peer_row(results, title, f"resources-{row}", ("inherit", "kinperf")))
         if row == "thread":
             report.ceiling(f"{title}: 1/10 of inherit's", added(row), added(row, "inherit") * 0.1)
         else:
-            hold_to = report.goal if row in ("process", "fault-member") else report.ceiling
+            hold_to = report.goal if row in ("process", "new-page-member") else report.ceiling
             hold_to(f"{title}: inherit's", added(row), added(row, "inherit"))
     for row, title in (("memory-member", "kernel bytes a thread"),
                        ("memory-process", "kernel bytes a process")):

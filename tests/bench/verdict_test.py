@@ -104,7 +104,7 @@ def test_a_cgroup_is_held_to_a_pid_and_to_half_of_cgroup_mode() -> None:
 def test_resources_are_held_to_shares_of_what_perf_adds_without_them() -> None:
     for row, peer, least, ceiling in (
         ("thread", "inherit", 1000, "1/10 of inherit's"),
-        *((row, "inherit", 100, "inherit's") for row in (*SWITCHES, "fault-outsider")),
+        *((row, "inherit", 100, "inherit's") for row in (*SWITCHES, "new-page-outsider")),
         ("off-cpu", "perf", 500, "1/5 of perf's"),
     ):
         expect({(f"resources-{row}", peer): [least]}, [], "resources")

@@ -35,6 +35,8 @@ static const struct row {
 	{ "switch-outside", row_switch_outside, 0 },
 	{ "fault-member", row_fault_member, 0 },
 	{ "fault-outsider", row_fault_outsider, 0 },
+	{ "new-page-member", row_new_page_member, ROW_WARM_UP },
+	{ "new-page-outsider", row_new_page_outsider, ROW_WARM_UP },
 	{ "read", row_read, ROW_TOTAL | ROW_IN_CHILD },
 	{ "read-mapped", row_read_mapped, ROW_TOTAL | ROW_KINPERF_ONLY },
 	{ "open-close", row_open_close, ROW_TOTAL | ROW_WARM_UP },

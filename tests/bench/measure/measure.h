@@ -123,6 +123,8 @@ double row_switch_across(const struct peer *peer);
 double row_switch_outside(const struct peer *peer);
 double row_fault_member(const struct peer *peer);
 double row_fault_outsider(const struct peer *peer);
+double row_new_page_member(const struct peer *peer);
+double row_new_page_outsider(const struct peer *peer);
 double row_read(const struct peer *peer);
 double row_read_mapped(const struct peer *peer);
 double row_open_close(const struct peer *peer);
