@@ -18,7 +18,8 @@ FLAGS = {
     "record": f"""-e,--event= -F,--freq= -c,--count= -g --call-graph= -m,--mmap-pages= -o,--output=
         -z,--compression-level= -N,--no-buildid-cache -B,--no-buildid --buildid-dir= --all-user
         --all-kernel -q,--quiet {TARGET}""",
-    "trace": f"-e,--event= -j,--json-output -o,--output= --log-fd= -m,--mmap-pages= {TARGET}",
+    "trace": f"""-e,--event= -j,--json-output -o,--output= --log-fd= -m,--mmap-pages= --resources
+        --no-argv {TARGET}""",
     "top": f"-e,--event= -I,--interval= -m,--mmap-pages= {TARGET}",
     "export": "--watch= --listen= -e,--event=",
     "list": "-j,--json --raw-dump",
@@ -51,8 +52,8 @@ class Interface(ToolTest):
         lines = map(json.loads, self.kinperf("trace", "-j", SPEND, "spread", 1).stderr.splitlines())
         self.assertEqual({line["type"]: list(line) for line in lines}, {
             "birth": [*MEMBER_KEYS, "creator_id"],
-            "exec": MEMBER_KEYS,
-            "exit": [*MEMBER_KEYS, "lifetime_ns", "status", "counts"]})
+            "exec": [*MEMBER_KEYS, "argv"],
+            "exit": [*MEMBER_KEYS, "lifetime_ns", "status", "counts", "argv"]})
 
     def test_the_keys_of_list(self):
         lines = map(json.loads, self.kinperf("list", "-j", "sw").stdout.splitlines())

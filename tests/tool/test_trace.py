@@ -44,7 +44,7 @@ class Lines(RecordingTest):
     def test_text_for_an_ordinary_user(self):
         text = self.kinperf("trace", "-e", "faults", self.install(workload("lives")), HOSTILE_NAME,
                             status=7, **self.ordinary_user()).stderr
-        for pattern in (r"exec +(\d+) +\1  lives$", r"birth +\d+ +\d+  lives +thread$",
+        for pattern in (r"exec +(\d+) +\1  \S+/lives '", r"birth +\d+ +\d+  lives +thread$",
                         r"birth +(\d+) +\1  lives +child of \d+$",
                         r"exit .* toucher +status 3 after [\d.]+ m?s, 10\d\d faults:u$",
                         r"exit .* victim +killed by SIGKILL after ",
@@ -61,7 +61,8 @@ class Lines(RecordingTest):
 
     def test_every_record_is_printed_or_counted_as_lost(self):
         shell = self.start_ready("sh", "-c", f"echo ready; read go; exec {workload('crowd')} 200")
-        tool = self.start_measuring("trace", "-j", "-m", 2, "-o", "out", "-p", shell.pid, name="out")
+        tool = self.start_measuring("trace", "-j", "-m", 2, "--no-argv", "-o", "out",
+                                    "-p", shell.pid, name="out")
         self.stall(tool)
         self.finish(shell, input="\n")
         tool.send_signal(signal.SIGCONT)

@@ -79,8 +79,8 @@ struct breakdown_table {
 	const struct breakdown_row *rows;
 	size_t nr_rows;
 	const uint64_t *total;
-	const uint64_t *
-		exited; /* the part of @total from tasks that are gone, lost ones too; 0 for levels */
+	/* The part of @total from tasks that are gone, lost ones too; 0 for levels. */
+	const uint64_t *exited;
 	size_t nr_omitted; /* rows that breakdown_table_keep_top() left out */
 	const uint64_t *omitted; /* their own counts; of a level, the largest */
 };

@@ -7,10 +7,10 @@
 #include "util/clock.h"
 #include "util/proc_arguments.h"
 
-/* Arguments are cut at an eighth of a ring, so this is the least that cuts none needlessly. */
-#define SMALL_RING (8 * KINPERF_MAX_ARGUMENTS_SIZE)
 /* Some 500 compiler commands a CPU. */
-#define LARGE_RING (1U << 20)
+#define RING_SIZE (1U << 20)
+/* Arguments are cut at an eighth of a ring. */
+#define SMALLEST_RING_SIZE (8 * KINPERF_MAX_ARGUMENTS_SIZE)
 
 static bool is_privileged(void)
 {
@@ -21,9 +21,9 @@ static bool is_privileged(void)
 static uint32_t roomy_ring_size(void)
 {
 	const struct kinperf_info *info = module_info();
-	uint64_t size = LARGE_RING;
+	uint64_t size = RING_SIZE;
 
-	while (size > SMALL_RING && !(info->rights & KINPERF_RIGHT_LOCK_MEMORY) &&
+	while (size > SMALLEST_RING_SIZE && !(info->rights & KINPERF_RIGHT_LOCK_MEMORY) &&
 	       2 * size * info->nr_cpus > info->lockable)
 		size /= 2;
 	return size;
@@ -37,6 +37,14 @@ bool invocations_configure(struct kinperf_options *options)
 	if (!options->ring_size)
 		options->ring_size = roomy_ring_size();
 	return true;
+}
+
+bool invocations_are_recorded(const struct kinperf_family *family)
+{
+	struct kinperf_options options = { .size = sizeof(options) };
+
+	kinperf_get_options(family, &options);
+	return options.records & KINPERF_RECORDS_ARGUMENTS;
 }
 
 void invocation_clear(struct invocation *invocation)
@@ -102,8 +110,9 @@ void invocation_check(struct invocation *invocation, const char name[KINPERF_NAM
 {
 	if (invocation->source == INVOCATION_UNKNOWN || !lost_since(losses, invocation->as_of))
 		return;
-	if (!invocation->line || invocation->source == INVOCATION_PARENT ||
-	    strcmp(invocation->name, name) != 0)
+	if (!invocation->line)
+		invocation->source = INVOCATION_UNKNOWN; /* its arguments may never come */
+	else if (invocation->source == INVOCATION_PARENT || strcmp(invocation->name, name) != 0)
 		invocation_clear(invocation);
 }
 

@@ -37,6 +37,7 @@ struct loss_watch {
 
 /* Ask for argument records and, if @options has no rings, for roomy ones. False for an old module. */
 bool invocations_configure(struct kinperf_options *options);
+bool invocations_are_recorded(const struct kinperf_family *family);
 
 /* For a process that was born at @time. */
 void invocation_inherit(struct invocation *child, const struct invocation *parent, uint64_t time);

@@ -29,14 +29,12 @@ static enum column_kind kind_of(const struct kinperf_event event)
 void ledger_init(struct ledger *ledger, const struct kinperf_family *family)
 {
 	const size_t width = kinperf_nr_events(family) + 2;
-	struct kinperf_options options = { .size = sizeof(options) };
 
-	kinperf_get_options(family, &options);
 	*ledger = (struct ledger){
 		.nr_events = kinperf_nr_events(family),
 		.width = width,
 		.kinds = xcalloc(width, sizeof(*ledger->kinds)),
-		.has_commands = options.records & KINPERF_RECORDS_ARGUMENTS,
+		.has_commands = invocations_are_recorded(family),
 		.losses.family = family,
 		.family_levels = xcalloc(width, sizeof(uint64_t)),
 		.booked = xcalloc(width, sizeof(uint64_t)),

@@ -2,16 +2,24 @@
 #include "lines.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 #include "family/events.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "util/units.h"
 #include "member_json.h"
 
 #define NAME_WIDTH (KINPERF_NAME_SIZE - 1)
+/* The columns of a line before its name. */
+#define NAME_OFFSET 36
+/* For a command line that has more after it. */
+#define SHORT_COMMAND_WIDTH 32
 
 static const char *type_name(const struct kinperf_member_record *record)
 {
@@ -22,7 +30,7 @@ static const char *type_name(const struct kinperf_member_record *record)
 
 void lines_put_heading(const struct lines *lines)
 {
-	if (!lines->json)
+	if (!lines->config->json)
 		fprintf(lines->file, "%11s  %-5s %7s %7s  %s\n", "seconds", "type", "pid", "tid",
 			"name");
 }
@@ -56,21 +64,64 @@ static void put_status(FILE *file, const struct kinperf_member_record *record)
 		fprintf(file, "killed by signal %d", WTERMSIG(status));
 }
 
+static void put_count(FILE *file, enum kinperf_unit unit, uint64_t count)
+{
+	if (unit == KINPERF_UNIT_NANOSECONDS) {
+		put_duration(file, count);
+	} else if (unit == KINPERF_UNIT_BYTES) {
+		const struct scaled size = scale_bytes((double)count);
+
+		fprintf(file, "%s %s", size.number, size.unit);
+	} else {
+		fprintf(file, "%" PRIu64, count);
+	}
+}
+
 static void put_counts(const struct lines *lines, const struct kinperf_member *member)
 {
 	for (size_t i = 0; i < member->nr_counts; i++) {
-		const uint64_t count = kinperf_member_counts(member)[i];
+		const struct kinperf_event event = events_get(lines->config->events, i);
+		const uint64_t count = history_count(lines->history, member, i);
 
+		if (!count && i >= lines->config->nr_named_events &&
+		    !kinperf_gap_causes(lines->family, i, -1))
+			continue;
 		fputs(", ", lines->file);
-		if (events_is_clock(lines->events, i))
-			put_duration(lines->file, count);
-		else
-			fprintf(lines->file, "%" PRIu64, count);
+		put_count(lines->file, kinperf_event_unit(&event), count);
 		fputc(' ', lines->file);
-		text_put_terminal(lines->file, kinperf_events_name(lines->events, i), 0);
+		text_put_terminal(lines->file, kinperf_events_name(lines->config->events, i), 0);
 		if (kinperf_gap_causes(lines->family, i, -1))
 			fputs(" (incomplete)", lines->file);
 	}
+}
+
+/* A child has its creator's, which would only repeat itself. */
+static const struct command_line *command_of(const struct lines *lines,
+					     const struct kinperf_member_record *record)
+{
+	return record->creator_id ? NULL : history_command(lines->history, &record->member);
+}
+
+static size_t rest_of_line(const struct lines *lines)
+{
+	struct winsize size = {};
+
+	if (ioctl(lines->fd, TIOCGWINSZ, &size) || !size.ws_col)
+		return SIZE_MAX;
+	return MAX(size.ws_col - NAME_OFFSET, NAME_WIDTH);
+}
+
+static void put_name(const struct lines *lines, const struct kinperf_member_record *record)
+{
+	const bool is_last = record->header.type == KINPERF_RECORD_MEMBER_EXEC;
+	const struct command_line *command = command_of(lines, record);
+	char *text = NULL;
+
+	if (command && !history_is_renamed(lines->history, &record->member))
+		text = command_line_for_terminal(command, is_last ? rest_of_line(lines) :
+								    SHORT_COMMAND_WIDTH);
+	text_put_terminal(lines->file, text ?: record->member.name, is_last ? 0 : -NAME_WIDTH);
+	free(text);
 }
 
 static void put_text(const struct lines *lines, const struct kinperf_member_record *record)
@@ -82,7 +133,7 @@ static void put_text(const struct lines *lines, const struct kinperf_member_reco
 
 	put_start(lines, type_name(record), time);
 	fprintf(file, "%7" PRIu32 " %7" PRIu32 "  ", member->pid, member->tid);
-	text_put_terminal(file, member->name, type == KINPERF_RECORD_MEMBER_EXEC ? 0 : -NAME_WIDTH);
+	put_name(lines, record);
 	if (type == KINPERF_RECORD_MEMBER_EXIT) {
 		fputs("  ", file);
 		put_status(file, record);
@@ -123,13 +174,14 @@ static void put_json(const struct lines *lines, const struct kinperf_member_reco
 			json_set_moved_in(line);
 	}
 	if (record->header.type == KINPERF_RECORD_MEMBER_EXIT)
-		json_set_exit(line, record, lines->family);
+		json_set_exit(line, record, lines->family, lines->history);
+	json_set_command_line(line, command_of(lines, record));
 	json_print(lines->file, line);
 }
 
 void lines_put_member(const struct lines *lines, const struct kinperf_member_record *record)
 {
-	if (lines->json)
+	if (lines->config->json)
 		put_json(lines, record);
 	else
 		put_text(lines, record);
@@ -138,7 +190,7 @@ void lines_put_member(const struct lines *lines, const struct kinperf_member_rec
 
 void lines_put_lost(const struct lines *lines, uint64_t count, uint64_t time)
 {
-	if (lines->json) {
+	if (lines->config->json) {
 		struct json_object *line = start_json(lines, "lost", time);
 
 		json_set_number(line, "records", count);

@@ -6,12 +6,16 @@
 #include <libkinperf.h>
 #include <stdio.h>
 
+#include "config.h"
+#include "history.h"
+
 struct lines {
 	FILE *file;
+	int fd; /* behind it, to ask a terminal for its width */
+	const struct trace_config *config;
 	const struct kinperf_family *family;
-	struct kinperf_events *events;
+	struct history *history;
 	uint64_t origin; /* times are given from here */
-	bool json;
 };
 
 void lines_put_heading(const struct lines *lines);

@@ -17,16 +17,10 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "member_json.h"
+#include "trace_event.h"
 #include "tracks.h"
 
-#define FAMILY_PID 1
 #define MAX_TITLE 48
-
-static const char head[] = "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n";
-static const char entry_end[] = ",\n";
-/* JSON allows no comma after the last entry, so the tail brings one more. */
-static const char tail[] =
-	"{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":1,\"tid\":0,\"args\":{\"sort_index\":0}}\n]}\n";
 
 struct task {
 	struct kinperf_member member; /* as last seen, without counts */
@@ -38,11 +32,13 @@ struct task {
 struct timeline {
 	struct result_file *file;
 	const struct run *run;
+	struct history *history;
 	uint64_t origin;
 	uint64_t now; /* the time that a walk over the members stands for */
 	void *tasks; /* a tsearch() tree of the living, by id */
 	uint64_t nr_living;
 	uint64_t nr_slices;
+	uint64_t rss; /* as last written */
 	struct tracks tracks;
 	uint32_t named_tracks;
 };
@@ -53,69 +49,17 @@ static uint64_t stamp(const struct timeline *timeline, uint64_t time)
 	return time > timeline->origin ? (time - timeline->origin) / NSEC_PER_USEC : 0;
 }
 
-static struct json_object *new_entry(const char *phase, const char *name, uint32_t track,
-				     uint64_t timestamp)
-{
-	struct json_object *entry = json_new();
-
-	json_set_text(entry, "ph", phase);
-	json_set_text(entry, "name", name);
-	json_set_number(entry, "pid", FAMILY_PID);
-	json_set_number(entry, "tid", track);
-	json_set_number(entry, "ts", timestamp);
-	return entry;
-}
-
-static void put_entry(struct timeline *timeline, struct json_object *entry,
-		      struct json_object *arguments)
-{
-	const char *text;
-	size_t length;
-	char *to;
-
-	json_set(entry, "args", arguments);
-	text = json_object_to_json_string_length(
-		entry, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &length);
-	must_have(text ? entry : NULL);
-	to = result_file_append(timeline->file, length + strlen(entry_end));
-	memcpy(mempcpy(to, text, length), entry_end, sizeof(entry_end) - 1);
-	json_object_put(entry);
-}
-
-static void put_label(struct timeline *timeline, const char *kind, uint32_t track,
-		      const char *label)
-{
-	struct json_object *arguments = json_new();
-
-	json_set_text(arguments, "name", label);
-	put_entry(timeline, new_entry("M", kind, track, 0), arguments);
-}
-
-static size_t whole_lines(const char *lines, size_t size)
-{
-	const char *last = memrchr(lines, '\n', size);
-
-	return last ? last + 1 - lines : 0;
-}
-
 struct timeline *timeline_open(const char *path, const char *title, const struct run *run,
-			       uint64_t origin)
+			       struct history *history, uint64_t origin)
 {
-	static const struct result_format format = {
-		.mode = 0666,
-		.head = head,
-		.head_size = sizeof(head) - 1,
-		.tail = tail,
-		.tail_size = sizeof(tail) - 1,
-		.whole_bytes = whole_lines,
-	};
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
 	char *short_title = xstrndup(title, MAX_TITLE);
 
-	timeline->file = result_file_open(path, &format);
+	timeline->file = trace_event_open(path);
 	timeline->run = run;
+	timeline->history = history;
 	timeline->origin = origin;
-	put_label(timeline, "process_name", 0, short_title);
+	trace_event_put_label(timeline->file, "process_name", 0, short_title);
 	free(short_title);
 	return timeline;
 }
@@ -127,29 +71,36 @@ struct result_file *timeline_file(const struct timeline *timeline)
 
 static void put_nr_living(struct timeline *timeline, uint64_t timestamp)
 {
-	struct json_object *arguments = json_new();
+	trace_event_put_counter(timeline->file, "members", "alive", timeline->nr_living, timestamp);
+}
 
-	json_set_number(arguments, "alive", timeline->nr_living);
-	put_entry(timeline, new_entry("C", "members", 0, timestamp), arguments);
+void timeline_put_memory(struct timeline *timeline, uint64_t rss, uint64_t time)
+{
+	if (rss != timeline->rss)
+		trace_event_put_counter(timeline->file, "memory", "rss", rss,
+					stamp(timeline, time));
+	timeline->rss = rss;
 }
 
 static void put_slice(struct timeline *timeline, struct task *task, uint64_t end,
 		      struct json_object *arguments)
 {
 	const struct track_place *place = &task->place;
-	struct json_object *entry = new_entry("X", task->member.name, place->track, place->start);
+	struct json_object *entry =
+		trace_event_new("X", task->member.name, place->track, place->start);
 
 	while (timeline->named_tracks < place->track) {
 		char label[32];
 
 		/* Released timelines call a track a lane, and their readers may look for that. */
 		snprintf(label, sizeof(label), "lane %" PRIu32, ++timeline->named_tracks);
-		put_label(timeline, "thread_name", timeline->named_tracks, label);
+		trace_event_put_label(timeline->file, "thread_name", timeline->named_tracks, label);
 	}
 	if (task->moved_in)
 		json_set_moved_in(arguments);
+	json_set_command_line(arguments, history_command(timeline->history, &task->member));
 	json_set_number(entry, "dur", end > place->start ? end - place->start : 0);
-	put_entry(timeline, entry, arguments);
+	trace_event_put(timeline->file, entry, arguments);
 	task->written = true;
 	timeline->nr_slices++;
 }
@@ -209,7 +160,9 @@ static void put_exec(struct timeline *timeline, const struct task *task, uint64_
 	struct json_object *arguments = ids_of(&task->member);
 
 	json_set_text(arguments, "name", task->member.name);
-	put_entry(timeline, new_entry("i", "exec", task->place.track, timestamp), arguments);
+	json_set_command_line(arguments, history_command(timeline->history, &task->member));
+	trace_event_put(timeline->file, trace_event_new("i", "exec", task->place.track, timestamp),
+			arguments);
 }
 
 static void end_task(struct timeline *timeline, struct task *task,
@@ -217,7 +170,7 @@ static void end_task(struct timeline *timeline, struct task *task,
 {
 	struct json_object *arguments = ids_of(&record->member);
 
-	json_set_exit(arguments, record, timeline->run->family);
+	json_set_exit(arguments, record, timeline->run->family, timeline->history);
 	put_slice(timeline, task, end, arguments);
 	tracks_leave(&timeline->tracks, &task->place, end);
 	tdelete(task, &timeline->tasks, compare_ids);
@@ -245,12 +198,12 @@ void timeline_put_member(struct timeline *timeline, const struct kinperf_member_
 
 void timeline_put_lost(struct timeline *timeline, uint64_t count, uint64_t time)
 {
-	struct json_object *entry = new_entry("i", "lost", 0, stamp(timeline, time));
+	struct json_object *entry = trace_event_new("i", "lost", 0, stamp(timeline, time));
 	struct json_object *arguments = json_new();
 
 	json_set_text(entry, "s", "p"); /* drawn across every track */
 	json_set_number(arguments, "records", count);
-	put_entry(timeline, entry, arguments);
+	trace_event_put(timeline->file, entry, arguments);
 }
 
 static void walk_members(struct timeline *timeline, kinperf_member_fn *visit, uint64_t time)
@@ -279,7 +232,7 @@ static int end_living(const struct kinperf_member *member, void *context)
 	struct json_object *arguments = ids_of(member);
 
 	json_set(arguments, "running", json_object_new_boolean(true));
-	json_set_counts(arguments, member, timeline->run->family);
+	json_set_counts(arguments, member, timeline->run->family, timeline->history);
 	put_slice(timeline, see_task(timeline, member, 0, member->start_time),
 		  stamp(timeline, timeline->now), arguments);
 	return 0;

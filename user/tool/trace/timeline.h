@@ -5,12 +5,13 @@
 
 #include "run/run.h"
 #include "util/result_file.h"
+#include "history.h"
 
 struct timeline;
 
 /* Times are given from @origin. Dies if @path cannot be written. */
 struct timeline *timeline_open(const char *path, const char *title, const struct run *run,
-			       uint64_t origin);
+			       struct history *history, uint64_t origin);
 /* For the caller to publish and flush. */
 struct result_file *timeline_file(const struct timeline *timeline);
 
@@ -18,6 +19,8 @@ struct result_file *timeline_file(const struct timeline *timeline);
 void timeline_add_members(struct timeline *timeline, uint64_t time);
 void timeline_put_member(struct timeline *timeline, const struct kinperf_member_record *record);
 void timeline_put_lost(struct timeline *timeline, uint64_t count, uint64_t time);
+/* Give the tree's memory as @rss, from @time on. */
+void timeline_put_memory(struct timeline *timeline, uint64_t rss, uint64_t time);
 /* End the slices that are open. Returns how many tasks the timeline has. */
 uint64_t timeline_finish(struct timeline *timeline);
 

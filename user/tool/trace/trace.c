@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kinperf trace: hand a family's births, execs and exits to lines of text, or to a timeline. */
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "commands.h"
@@ -10,117 +10,46 @@
 #include "family/family.h"
 #include "family/rings.h"
 #include "run/run.h"
-#include "util/array.h"
+#include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/output.h"
+#include "config.h"
 #include "lines.h"
 #include "timeline.h"
 
-#define DEFAULT_EVENTS "task-clock,context-switches,page-faults"
-/* Less than any record, so that each is printed when it comes. */
-#define EVERY_RECORD 8
-#define OPTION_LOG_FD OPTION_LONG_ONLY
+#define MEMORY_INTERVAL (20 * NSEC_PER_MSEC)
 
 struct tracer {
-	struct target target;
-	struct kinperf_options options;
-	const char *path;
-	int log_fd; /* -1 for none */
+	struct trace_config config;
+	struct history *history;
 	struct output output;
 	struct lines lines;
 	struct timeline *timeline; /* or NULL */
 	uint64_t announced_losses;
+	uint64_t memory_seen_at;
 	bool started;
 };
 
-static const struct option_spec specs[] = {
-	{ 'e', "event", "EVENT,...", "what to count for each task" },
-	{ 'j', "json-output", NULL, "print a JSON object a line" },
-	{ 'o', "output", "FILE", "save a timeline for Perfetto; lines then need -j or --log-fd" },
-	{ OPTION_LOG_FD, "log-fd", "FD", "print the lines to an open fd instead of stderr" },
-	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
-	{},
-};
-
-static const struct foreign_option foreign[] = {
-	{ 's', "summary", "use 'kinperf stat --per-comm'" },
-	{},
-};
-
-static const struct command_syntax syntax = {
-	.usage = "[OPTION...] [-p PID | -t TID | -G CGROUP] [--] [COMMAND [ARG...]]",
-	.summary =
-		"Print the births, execs and exits in a process tree, or save them as a timeline.",
-	.foreign = foreign,
-};
-
-static void take_option(const struct given_option *option, void *context)
-{
-	struct tracer *tracer = context;
-
-	switch (option->key) {
-	case 'e':
-		events_append(&tracer->lines.events, option->value);
-		break;
-	case 'j':
-		tracer->lines.json = true;
-		break;
-	case 'o':
-		tracer->path = option->value;
-		break;
-	case OPTION_LOG_FD:
-		tracer->log_fd = (int)option_number(option, 0, INT_MAX);
-		break;
-	case 'm':
-		tracer->options.ring_size = ring_size_of(option);
-		break;
-	}
-}
-
-static bool prints_lines(const struct tracer *tracer)
-{
-	return tracer->lines.json || tracer->log_fd >= 0 || !tracer->path;
-}
-
-static void parse(struct tracer *tracer, int argc, char **argv)
-{
-	const struct option_group groups[] = {
-		{ specs, take_option, tracer },
-		target_options(&tracer->target),
-	};
-
-	tracer->options = (struct kinperf_options){
-		.flags = KINPERF_CREATE_OWN_COUNTS,
-		.records = KINPERF_RECORDS_MEMBER,
-		.ring_size = DEFAULT_RING_SIZE,
-	};
-	target_finish(&tracer->target,
-		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
-	if (!tracer->lines.events)
-		events_append(&tracer->lines.events, DEFAULT_EVENTS);
-	events_prepare(tracer->lines.events, NULL);
-	if (prints_lines(tracer))
-		tracer->options.watermark = EVERY_RECORD;
-	target_shape_family(&tracer->target, &tracer->options);
-}
-
 static void put_lost(struct tracer *tracer, uint64_t count, uint64_t time)
 {
+	history_release(tracer->history);
 	tracer->announced_losses += count;
-	if (prints_lines(tracer))
+	if (trace_prints_lines(&tracer->config))
 		lines_put_lost(&tracer->lines, count, time);
 	if (tracer->timeline)
 		timeline_put_lost(tracer->timeline, count, time);
 }
 
-static void put_member(const struct run *run, const struct kinperf_member_record *record)
+static void put_member(const struct kinperf_member_record *record, void *context)
 {
+	const struct run *run = context;
 	struct tracer *tracer = run->context;
 	const uint64_t end = run->end_ns;
 
 	/* A tree that outlives the run could otherwise keep a slow reader busy for ever. */
-	if (prints_lines(tracer) && (!end || kinperf_record_time(&record->header) <= end))
+	if (trace_prints_lines(&tracer->config) &&
+	    (!end || kinperf_record_time(&record->header) <= end))
 		lines_put_member(&tracer->lines, record);
 	if (tracer->timeline)
 		timeline_put_member(tracer->timeline, record);
@@ -134,7 +63,10 @@ static void take_record(const struct run *run, const struct perf_event_header *r
 	case KINPERF_RECORD_MEMBER_BIRTH:
 	case KINPERF_RECORD_MEMBER_EXEC:
 	case KINPERF_RECORD_MEMBER_EXIT:
-		put_member(run, (const void *)record);
+		history_take_member(tracer->history, (const void *)record);
+		break;
+	case KINPERF_RECORD_ARGUMENTS:
+		history_take_arguments(tracer->history, (const void *)record);
 		break;
 	case PERF_RECORD_LOST:
 		put_lost(tracer, lost_count(record), kinperf_record_time(record));
@@ -168,12 +100,12 @@ static enum run_verdict attached(struct run *run)
 	const struct tracer *tracer = run->context;
 	const uint64_t time = tracer->started ? now_ns() : tracer->lines.origin;
 
-	if (!tracer->timeline)
-		return RUN_CONTINUE;
 	/* Members whose births are still in the rings would be taken for newcomers. */
 	if (tracer->started && drain(run) == RUN_STOP)
 		return RUN_STOP;
-	timeline_add_members(tracer->timeline, time);
+	if (tracer->timeline)
+		timeline_add_members(tracer->timeline, time);
+	history_add_members(tracer->history);
 	return RUN_CONTINUE;
 }
 
@@ -184,9 +116,26 @@ static enum run_verdict started(struct run *run)
 	tracer->started = true;
 	if (tracer->timeline)
 		result_file_publish(timeline_file(tracer->timeline));
-	if (prints_lines(tracer))
+	if (trace_prints_lines(&tracer->config))
 		lines_put_heading(&tracer->lines);
 	return flush(tracer);
+}
+
+/* Each stretch is drawn at its peak, so that none is missed however short it was. */
+static void put_memory(struct tracer *tracer, const struct run *run)
+{
+	const uint64_t since = tracer->memory_seen_at ?: run->start_ns + run->target->delay_ns;
+	uint64_t peak;
+
+	tracer->memory_seen_at = now_ns();
+	if (!kinperf_take_peak(run->family, &peak))
+		timeline_put_memory(tracer->timeline, peak, MIN(since, tracer->memory_seen_at));
+}
+
+static enum run_verdict tick(struct run *run)
+{
+	put_memory(run->context, run);
+	return flush(run->context);
 }
 
 static const struct run_hooks hooks = {
@@ -194,22 +143,46 @@ static const struct run_hooks hooks = {
 	.attached = attached,
 	.records = drain,
 	.failure = drain,
+	.tick = tick,
 };
 
-static void open_outputs(struct tracer *tracer, const struct run *run)
+static bool has_level(const struct kinperf_events *events)
 {
-	if (tracer->log_fd >= 0)
-		output_open_fd(&tracer->output, tracer->log_fd, "--log-fd");
-	else if (prints_lines(tracer))
-		output_open_fd(&tracer->output, STDERR_FILENO, "standard error");
-	tracer->lines.file = tracer->output.file;
-	tracer->lines.family = run->family;
-	tracer->lines.origin = now_ns();
-	if (tracer->path) {
-		char *title = target_describe(&tracer->target);
+	return events_find_resource(events, KINPERF_RESOURCE_RSS) >= 0 ||
+	       events_find_resource(events, KINPERF_RESOURCE_PEAK_RSS) >= 0;
+}
 
-		tracer->timeline = timeline_open(tracer->path, title, run, tracer->lines.origin);
+static char *title_of(const struct tracer *tracer)
+{
+	const struct target *target = &tracer->config.target;
+
+	if (tracer->config.hides_arguments && !target_is_running(target))
+		return xasprintf("'%s'", target->command[0]);
+	return target_describe(target);
+}
+
+static void open_outputs(struct tracer *tracer, struct run *run)
+{
+	if (tracer->config.log_fd >= 0)
+		output_open_fd(&tracer->output, tracer->config.log_fd, "--log-fd");
+	else if (trace_prints_lines(&tracer->config))
+		output_open_fd(&tracer->output, STDERR_FILENO, "standard error");
+	tracer->lines = (struct lines){
+		.file = tracer->output.file,
+		.fd = tracer->output.fd,
+		.config = &tracer->config,
+		.family = run->family,
+		.history = tracer->history,
+		.origin = now_ns(),
+	};
+	if (tracer->config.path) {
+		char *title = title_of(tracer);
+
+		tracer->timeline = timeline_open(tracer->config.path, title, run, tracer->history,
+						 tracer->lines.origin);
 		free(title);
+		if (has_level(tracer->config.events))
+			run->tick_ns = MEMORY_INTERVAL;
 	}
 }
 
@@ -219,27 +192,33 @@ static void finish(struct tracer *tracer, const struct run *run)
 	uint64_t tasks = 0;
 	bool whole;
 
+	history_release(tracer->history);
 	/* A ring announces a loss with its next record, and there may have been none. */
 	if (lost > tracer->announced_losses)
 		put_lost(tracer, lost - tracer->announced_losses, now_ns());
+	if (run->tick_ns) {
+		put_memory(tracer, run);
+		timeline_put_memory(tracer->timeline, family_status(run->family).rss, now_ns());
+	}
 	if (tracer->timeline)
 		tasks = timeline_finish(tracer->timeline);
 	whole = flush(tracer) == RUN_CONTINUE;
 	run_report(run);
 	warn_of_lost_records(lost);
-	if (whole && !prints_lines(tracer))
+	if (whole && !trace_prints_lines(&tracer->config))
 		print_note("%" PRIu64 " task%s in %s; open it in Perfetto or speedscope", tasks,
 			   plural(tasks), result_file_path(timeline_file(tracer->timeline)));
 }
 
 int trace_main(int argc, char **argv)
 {
-	struct tracer tracer = { .log_fd = -1 };
-	struct run run = { .target = &tracer.target, .hooks = &hooks, .context = &tracer };
+	struct tracer tracer = {};
+	struct run run = { .target = &tracer.config.target, .hooks = &hooks, .context = &tracer };
 	int status;
 
-	parse(&tracer, argc, argv);
-	run.family = family_create(tracer.lines.events, &tracer.options);
+	trace_config_parse(&tracer.config, argc, argv);
+	run.family = family_create(tracer.config.events, &tracer.config.options);
+	tracer.history = history_new(run.family, put_member, &run);
 	open_outputs(&tracer, &run);
 
 	status = run_target(&run);
@@ -250,8 +229,9 @@ int trace_main(int argc, char **argv)
 	if (!output_close(&tracer.output))
 		status = EXIT_OWN_FAILURE;
 
+	history_free(tracer.history);
 	kinperf_close(run.family);
-	kinperf_events_free(tracer.lines.events);
-	target_free(&tracer.target);
+	kinperf_events_free(tracer.config.events);
+	target_free(&tracer.config.target);
 	return status;
 }

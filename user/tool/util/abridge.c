@@ -83,6 +83,9 @@ static char *keep_subject(const char *text, size_t offset, const char *subject, 
 		subject = basename(subject);
 	if (text_width(subject) + strlen(end) > room)
 		end = "";
+	/* A gap would stand for nothing. */
+	if (text_width(subject) > room && offset == strcspn(text, " ") + 1)
+		return chop(text, width);
 	kept = chop(subject, room);
 	width -= strlen(GAP) + text_width(kept) + strlen(end);
 	result = xasprintf("%.*s" GAP "%s%s", head_length(text, offset, width), text, kept, end);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "json_output.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "alloc.h"
+#include "clock.h"
 #include "text.h"
 
 struct json_object *json_new_text(const char *text)
@@ -28,6 +30,15 @@ void json_set(struct json_object *object, const char *key, struct json_object *v
 void json_set_number(struct json_object *object, const char *key, uint64_t value)
 {
 	json_set(object, key, json_object_new_uint64(value));
+}
+
+void json_set_msec(struct json_object *object, const char *key, uint64_t nanoseconds)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%" PRIu64 ".%06" PRIu64, nanoseconds / NSEC_PER_MSEC,
+		 nanoseconds % NSEC_PER_MSEC);
+	json_set(object, key, json_object_new_double_s((double)nanoseconds / NSEC_PER_MSEC, text));
 }
 
 void json_set_text(struct json_object *object, const char *key, const char *text)

@@ -12,6 +12,8 @@ struct json_object *json_new_text(const char *text);
 struct json_object *json_new(void);
 void json_set(struct json_object *object, const char *key, struct json_object *value);
 void json_set_number(struct json_object *object, const char *key, uint64_t value);
+/* In milliseconds, with six decimals, so that nothing is rounded. */
+void json_set_msec(struct json_object *object, const char *key, uint64_t nanoseconds);
 void json_set_text(struct json_object *object, const char *key, const char *text);
 /* Print @object on one line with no newline, and drop the reference to it. */
 void json_print(FILE *file, struct json_object *object);

@@ -13,6 +13,10 @@
 #include "text.h"
 
 #define DIGITS "0123456789"
+#define KIB (1ULL << 10)
+#define MIB (1ULL << 20)
+#define GIB (1ULL << 30)
+#define TIB (1ULL << 40)
 
 /* Leaves room to add a duration to the time of day. */
 #define MAX_DURATION_NS ((uint64_t)INT64_MAX)
@@ -21,12 +25,6 @@ struct unit {
 	const char *suffix;
 	uint64_t factor;
 };
-
-#define BINARY_UNIT(letter, shift)                                    \
-	{ letter, 1ULL << (shift) }, { letter "B", 1ULL << (shift) }, \
-	{                                                             \
-		letter "iB", 1ULL << (shift)                          \
-	}
 
 /* Returns the value times its unit. A long double holds any 64-bit integer exactly. */
 static long double parse_scaled(const struct given_option *option, const struct unit *units,
@@ -84,13 +82,9 @@ uint64_t option_count(const struct given_option *option, uint64_t min, uint64_t 
 uint64_t option_size(const struct given_option *option, uint64_t bare_unit, uint64_t max)
 {
 	const struct unit units[] = {
-		{ "", bare_unit },
-		{ "B", 1 },
-		BINARY_UNIT("K", 10),
-		BINARY_UNIT("M", 20),
-		BINARY_UNIT("G", 30),
-		BINARY_UNIT("T", 40),
-		{},
+		{ "", bare_unit }, { "B", 1 },	  { "K", KIB },	  { "KB", KIB },  { "KiB", KIB },
+		{ "M", MIB },	   { "MB", MIB }, { "MiB", MIB }, { "G", GIB },	  { "GB", GIB },
+		{ "GiB", GIB },	   { "T", TIB },  { "TB", TIB },  { "TiB", TIB }, {},
 	};
 	long double bytes = ceill(parse_scaled(option, units, "a size such as 512K or 4M"));
 
