@@ -82,6 +82,14 @@ class Times(RowsTest):
                             < shell["wall-time"], rows)
             self.assertEqual(at_once["time-with-children"], 0)
 
+    def test_the_step_that_sleeps_outranks_idle_threads_and_parents(self):
+        script = f"{NEEDS} idle 8 spin 400; {NEEDS} nap 300; :"
+        for view in "--per-process", "--per-command":
+            rows = self.stat(view, "-e", "sleep-time,runqueue-time,iowait-time", "sh", "-c", script)
+            sleeper, *others = (row for row in rows if row["event"] == "sleep-time")
+            self.assertEqual(sleeper["argv"], [NEEDS, "nap", "300"])
+            self.assertEqual([value(row) > value(sleeper) for row in others], [True, True])
+
     def test_one_that_only_sleeps_has_its_title_and_each_intervals_time(self):
         worker = self.start_ready(NEEDS, "title", "worker: idle")
         for view in "--per-process", "--per-command":

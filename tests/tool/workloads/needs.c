@@ -5,6 +5,7 @@
  *	hold MIB	touch that much memory, and keep it
  *	release		give the last of that back
  *	nap MS		sleep
+ *	spin MS		use that much CPU time
  *	write N		write N bytes to /dev/null
  *	idle N		start N threads that only stay
  *	title TEXT	write TEXT over the arguments, as a server's worker does, wait and exit
@@ -51,6 +52,14 @@ static void nap(long milliseconds)
 
 	usleep(milliseconds * 1000);
 	napped += now_ms() - before;
+}
+
+static void spin(long milliseconds)
+{
+	const clock_t end = clock() + milliseconds * (CLOCKS_PER_SEC / 1000);
+
+	while (clock() < end)
+		continue;
 }
 
 static void write_away(size_t size)
@@ -145,6 +154,8 @@ int main(int argc, char **argv)
 			munmap(held, held_size);
 		} else if (!strcmp(*word, "nap")) {
 			nap(number);
+		} else if (!strcmp(*word, "spin")) {
+			spin(number);
 		} else if (!strcmp(*word, "write")) {
 			write_away(number);
 		} else if (!strcmp(*word, "idle")) {

@@ -65,6 +65,7 @@ struct breakdown_row {
 	uint64_t wall_ns;
 	/* The time in the span for which its processes had a living child, added up over them. */
 	uint64_t with_children_ns;
+	uint64_t weight; /* its own figure, as the last sort ranked it */
 	bool lost; /* the row for counts whose records were lost */
 	const uint64_t *own;
 	const uint64_t *inclusive; /* with its descendants in the tree; otherwise equal to own */
@@ -121,8 +122,9 @@ void breakdown_warn_of_losses(struct breakdown *breakdown);
 struct breakdown_table *breakdown_table_new(const struct breakdown *breakdown,
 					    enum breakdown_view view, enum breakdown_span span);
 /*
- * Largest inclusive count first; in the tree, among siblings. sleep-time and offcpu-time rank less
- * the time with children, or shells and make would always come first.
+ * Largest inclusive count first; in the tree, among siblings. sleep-time and offcpu-time rank
+ * without the time in which a process had children or a busy thread. Otherwise make, shells and
+ * pools of threads would always come first.
  */
 void breakdown_table_sort(struct breakdown_table *table, size_t event);
 /*

@@ -7,10 +7,21 @@
 #include <stdint.h>
 
 enum column_kind {
-	COLUMN_SUM,
-	COLUMN_SLEEP, /* a sum that includes the time spent waiting for children */
+	COLUMN_SUM, /* any count that has no kind of its own */
+	COLUMN_RUNQUEUE,
+	COLUMN_IOWAIT,
+	COLUMN_SLEEP,
+	COLUMN_OFFCPU,
 	COLUMN_RSS,
 	COLUMN_PEAK,
+};
+
+/* These follow the events, in this order. The last two are booked to each process's leader. */
+enum extra_column {
+	EXTRA_TIME_ENABLED,
+	EXTRA_TIME_ALIVE,
+	EXTRA_TIME_WITH_CHILDREN,
+	NR_EXTRA_COLUMNS,
 };
 
 static inline bool column_is_level(enum column_kind kind)

@@ -104,6 +104,7 @@ static struct ledger_task *add_task(struct ledger *ledger, const struct kinperf_
 	struct ledger_task *task = xcalloc(1, sizeof(*task) + 3 * counts_size(ledger));
 
 	task->id = member->id;
+	task->alive_until = ledger->now;
 	task->counts = ledger_counts_in(ledger, task->storage);
 	task->reported = task->storage + 2 * ledger->width;
 	begin_stint(ledger, task, program_of(&ledger->programs, member));
@@ -146,6 +147,7 @@ static void come_back(struct ledger *ledger, struct ledger_task *task,
 	struct program *program = task->stint->program;
 
 	task->final = task->away = false;
+	task->alive_until = ledger->now;
 	memset(task->reported, 0, counts_size(ledger));
 	tdelete(task, &ledger->tasks_by_id, compare_ids);
 	task->id = member->id;
@@ -170,7 +172,7 @@ static void book_counts(struct ledger *ledger, struct ledger_task *task,
 		return;
 	ledger_book_peak(ledger, task->stint->program, member);
 	if (member->tid == member->pid)
-		ledger_book_time_with_children(ledger, task);
+		ledger_book_process_times(ledger, task);
 	/* It has left and come back, and both records were lost. */
 	if (member->time_enabled < task->reported[time])
 		memset(task->reported, 0, counts_size(ledger));

@@ -44,6 +44,7 @@ struct ledger_task {
 	bool away; /* and said that it lives on outside the family, so it may come back */
 	bool recorded; /* the last that was heard of it is a record, which gave its counts */
 	struct life life;
+	uint64_t alive_until; /* EXTRA_TIME_ALIVE has the time up to here */
 	struct ledger_stint *stint; /* its last, which also says whether it is gone */
 	struct ledger_task *next;
 	struct ledger_counts counts;
@@ -69,7 +70,7 @@ struct ledger_name {
 
 struct ledger {
 	size_t nr_events; /* and so the index of time enabled */
-	size_t width; /* the events, time enabled, and last the time with children */
+	size_t width; /* the events and the extra columns */
 	enum column_kind *kinds;
 	bool has_commands;
 	struct loss_watch losses;
@@ -113,7 +114,7 @@ void ledger_book_rss(const struct ledger *ledger, struct program *program,
 /* It lives now. @start counts only for what has none yet. */
 void ledger_book_life(const struct ledger *ledger, struct ledger_task *task, uint64_t start);
 /* To the leader of a process. */
-void ledger_book_time_with_children(const struct ledger *ledger, struct ledger_task *task);
+void ledger_book_process_times(const struct ledger *ledger, struct ledger_task *task);
 /* At the exec that the task of @stint makes. */
 void ledger_end_program(struct ledger *ledger, const struct ledger_stint *stint);
 /* Ask /proc about a living member, if it can know better than the records. */

@@ -6,44 +6,70 @@
 
 #include "table.h"
 
-struct ranking {
-	const struct table *table;
-	size_t key;
-	bool by_own;
-};
-
-static uint64_t value_of(const struct breakdown_row *row, const struct ranking *ranking)
+static uint64_t less(uint64_t time, uint64_t part)
 {
-	if (ranking->key == BREAKDOWN_BY_NAME)
-		return 0;
-	if (ranking->key == BREAKDOWN_BY_WALL)
-		return row->wall_ns;
-
-	const uint64_t *counts = ranking->by_own ? row->own : row->inclusive;
-	const uint64_t count = counts[ranking->key];
-
-	if (ranking->table->kinds[ranking->key] != COLUMN_SLEEP)
-		return count;
-	return count - MIN(count, counts[ranking->table->width - 1]);
+	return time - MIN(time, part);
 }
 
-static int compare_rows(const void *left, const void *right, void *ranking)
+/* 0 if the family has no such event. */
+static uint64_t own_of_kind(const struct table *table, const struct node *node,
+			    enum column_kind kind)
 {
-	const struct breakdown_row *a = &(*(struct node *const *)left)->row;
-	const struct breakdown_row *b = &(*(struct node *const *)right)->row;
-	int order = a->lost - b->lost;
+	for (size_t i = 0; i < table->width; i++)
+		if (table->kinds[i] == kind)
+			return node->counts[i];
+	return 0;
+}
 
-	order = order ?: compare_numbers(value_of(b, ranking), value_of(a, ranking));
-	order = order ?: strcmp(a->name, b->name);
-	order = order ?: command_line_compare(a->command, b->command);
-	return order ?: compare_numbers(a->id, b->id);
+/* The part of a wait during which no other thread of the process was busy, and no child lived. */
+static uint64_t idle_time(const struct table *table, const struct node *node, size_t event)
+{
+	uint64_t busy = table_extra(table, node, EXTRA_TIME_ENABLED), idle = node->counts[event];
+
+	if (table->kinds[event] == COLUMN_SLEEP)
+		busy += own_of_kind(table, node, COLUMN_RUNQUEUE) +
+			own_of_kind(table, node, COLUMN_IOWAIT);
+	if (!table->has_threads)
+		idle = MIN(idle, less(table_extra(table, node, EXTRA_TIME_ALIVE), busy));
+	return less(idle, node->row.with_children_ns);
+}
+
+static void weigh(const struct table *table, struct node *node, size_t key)
+{
+	if (key == BREAKDOWN_BY_NAME || key == BREAKDOWN_BY_WALL) {
+		node->row.weight = key == BREAKDOWN_BY_WALL ? node->row.wall_ns : 0;
+		node->inclusive_weight = node->row.weight;
+	} else if (table->kinds[key] == COLUMN_SLEEP || table->kinds[key] == COLUMN_OFFCPU) {
+		node->row.weight = idle_time(table, node, key);
+		node->inclusive_weight += node->row.weight;
+		node->parent->inclusive_weight += node->inclusive_weight;
+	} else {
+		node->row.weight = node->row.own[key];
+		node->inclusive_weight = node->row.inclusive[key];
+	}
+}
+
+static int compare_rows(const void *left, const void *right, void *by_own)
+{
+	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+	int order = a->row.lost - b->row.lost;
+
+	if (*(const bool *)by_own)
+		order = order ?: compare_numbers(b->row.weight, a->row.weight);
+	else
+		order = order ?: compare_numbers(b->inclusive_weight, a->inclusive_weight);
+	order = order ?: strcmp(a->row.name, b->row.name);
+	order = order ?: command_line_compare(a->row.command, b->row.command);
+	return order ?: compare_numbers(a->row.id, b->row.id);
 }
 
 static void rank(struct table *table, size_t key, bool by_own)
 {
-	struct ranking ranking = { table, key, by_own };
-
-	qsort_r(table->sorted, table->nr_nodes, sizeof(struct node *), compare_rows, &ranking);
+	for (struct node *node = table->newest; node; node = node->older)
+		node->inclusive_weight = 0;
+	for (struct node *node = table->newest; node; node = node->older)
+		weigh(table, node, key);
+	qsort_r(table->sorted, table->nr_nodes, sizeof(struct node *), compare_rows, &by_own);
 }
 
 static const struct node *next_in_preorder(const struct node *node)

@@ -93,7 +93,7 @@ struct breakdown_table *table_finish(struct table *table, const uint64_t *levels
 				table->kinds[i]);
 		}
 		node->row.wall_ns = node->wall.ns;
-		node->row.with_children_ns = node->counts[width - 1];
+		node->row.with_children_ns = table_extra(table, node, EXTRA_TIME_WITH_CHILDREN);
 		table->sorted[index++] = node;
 	}
 	for (size_t i = 0; i < width; i++)

@@ -12,6 +12,7 @@ struct node {
 	struct breakdown_row row;
 	const void *owner; /* a task, process or command line, in those views; only ever compared */
 	bool is_omitted;
+	uint64_t inclusive_weight;
 	struct wall wall;
 	struct node *parent;
 	struct node *older; /* the one made before it, so a parent comes after its children */
@@ -24,6 +25,7 @@ struct table {
 	struct breakdown_table public;
 	size_t width;
 	enum column_kind *kinds;
+	bool has_threads; /* as its rows */
 	size_t nr_nodes;
 	struct node *root; /* its inclusive counts are the total */
 	uint64_t *exited;
@@ -39,7 +41,13 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
-/* For rows of @width counts, of which the last is the time with children. */
+static inline uint64_t table_extra(const struct table *table, const struct node *node,
+				   enum extra_column column)
+{
+	return node->counts[table->width - NR_EXTRA_COLUMNS + column];
+}
+
+/* For rows of @width counts, which end with the extra columns. */
 struct table *table_new(size_t width, const enum column_kind *kinds);
 /* The row of that description, which is added if it is new. */
 struct node *table_get_node(struct table *table, struct node *parent, const void *owner,

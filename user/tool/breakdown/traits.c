@@ -68,13 +68,22 @@ void ledger_book_life(const struct ledger *ledger, struct ledger_task *task, uin
 	program->start = program->start ?: start;
 }
 
-void ledger_book_time_with_children(const struct ledger *ledger, struct ledger_task *task)
+static void book_extra(const struct ledger *ledger, struct ledger_task *task,
+		       enum extra_column column, uint64_t time)
 {
-	const uint64_t time =
-		process_take_time_with_children(task->stint->program->process, ledger->now);
+	task->counts.now[ledger->nr_events + column] += time;
+	task->stint->counts.now[ledger->nr_events + column] += time;
+}
 
-	task->counts.now[ledger->width - 1] += time;
-	task->stint->counts.now[ledger->width - 1] += time;
+void ledger_book_process_times(const struct ledger *ledger, struct ledger_task *task)
+{
+	struct process *process = task->stint->program->process;
+	const uint64_t now = MAX(ledger->now, task->alive_until);
+
+	book_extra(ledger, task, EXTRA_TIME_ALIVE, now - task->alive_until);
+	task->alive_until = now;
+	book_extra(ledger, task, EXTRA_TIME_WITH_CHILDREN,
+		   process_take_time_with_children(process, now));
 }
 
 void ledger_find_command(struct ledger *ledger, struct program *program,

@@ -14,9 +14,14 @@ static enum column_kind kind_of(const struct kinperf_event event)
 	if (event.type != KINPERF_TYPE_RESOURCE)
 		return COLUMN_SUM;
 	switch (event.config) {
+	case KINPERF_RESOURCE_RUNQUEUE_TIME:
+		return COLUMN_RUNQUEUE;
+	case KINPERF_RESOURCE_IOWAIT_TIME:
+		return COLUMN_IOWAIT;
 	case KINPERF_RESOURCE_SLEEP_TIME:
-	case KINPERF_RESOURCE_OFFCPU_TIME:
 		return COLUMN_SLEEP;
+	case KINPERF_RESOURCE_OFFCPU_TIME:
+		return COLUMN_OFFCPU;
 	case KINPERF_RESOURCE_RSS:
 		return COLUMN_RSS;
 	case KINPERF_RESOURCE_PEAK_RSS:
@@ -28,7 +33,7 @@ static enum column_kind kind_of(const struct kinperf_event event)
 
 void ledger_init(struct ledger *ledger, const struct kinperf_family *family)
 {
-	const size_t width = kinperf_nr_events(family) + 2;
+	const size_t width = kinperf_nr_events(family) + NR_EXTRA_COLUMNS;
 
 	*ledger = (struct ledger){
 		.nr_events = kinperf_nr_events(family),
