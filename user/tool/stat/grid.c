@@ -106,9 +106,10 @@ char *grid_cell(const struct grid *grid, const struct column *column, const stru
 				   join_scaled("", scale_time((double)row->wall.value));
 
 	const struct figure *figure = &row->figures[column->event];
-	const long double count = inclusive ? figure->inclusive : figure->count.value;
 	const struct selected_event *selected =
 		&grid->printer->sheet->selection->events[column->event];
+
+	const long double count = inclusive ? figure->inclusive : figure->count.value;
 
 	if (!column->scaled)
 		return print_table_count(grid->printer, selected, figure->state, count);
