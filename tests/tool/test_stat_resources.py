@@ -94,19 +94,17 @@ class Totals(ConsumeTest):
         tool = self.start("kinperf", "stat", "-j", "--summary", "-I", 50, "-e", "rss,peak-rss", "-p",
                           process.pid, CONSUME, "pause", "-")
 
-        def read_until(peak):
-            while True:
-                level, highest = (float(json.loads(tool.stderr.readline())["counter-value"])
-                                  for _ in range(2))
-                self.assert_between(level, size - BATCHING, highest)
-                self.assertLess(highest, size + 12 * MIB + BATCHING)
-                if abs(highest - peak) < BATCHING:
-                    return
+        def next_peak():
+            level, peak = (float(json.loads(tool.stderr.readline())["counter-value"])
+                           for _ in range(2))
+            self.assert_between(level, size - BATCHING, peak)
+            self.assertLess(peak, size + 12 * MIB + BATCHING)
+            return peak
 
-        read_until(size)
+        self.assertAlmostEqual(next_peak(), size, delta=BATCHING)
         self.tell(process)
-        read_until(size + 12 * MIB)
-        read_until(size)
+        self.wait_until(lambda: next_peak() > size + 12 * MIB - BATCHING, "the peak")
+        self.wait_until(lambda: next_peak() < size + BATCHING, "a lower peak")
         tool.stdin.close()
         whole_run = json.loads(tool.stderr.readlines()[-1])["runs"][0]["values"]
         self.assertAlmostEqual(whole_run["peak-rss"], size + 12 * MIB, delta=BATCHING)
