@@ -5,7 +5,6 @@
  */
 #include "average.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +27,7 @@ static void add_part(const struct sheet *sheet, struct part *mean, const struct 
 	add_to_mean(&mean->merged, &run->merged, nr_runs);
 	add_to_mean(&mean->wall, &run->wall, nr_runs);
 	add_to_mean(&mean->with_children, &run->with_children, nr_runs);
+	add_to_mean(&mean->weight, &run->weight, nr_runs);
 	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
 		struct figure *figure = &mean->figures[i];
 
@@ -96,39 +96,32 @@ static void add_zeros(struct mean *mean, uint64_t nr_present, uint64_t nr_runs)
 	mean->value *= share;
 }
 
+static bool is_sorted_by_level(const struct selection *selection)
+{
+	return selection->sort != SORT_BY_NOTHING && selection->sort != SORT_BY_WALL &&
+	       kinperf_event_is_level(&selection->events[selection->sort].event);
+}
+
 static void add_absences(const struct sheet *sheet, struct part *row)
 {
 	add_zeros(&row->merged, row->nr_runs, sheet->nr_runs);
 	add_zeros(&row->wall, row->nr_runs, sheet->nr_runs);
 	add_zeros(&row->with_children, row->nr_runs, sheet->nr_runs);
+	if (!is_sorted_by_level(sheet->selection))
+		add_zeros(&row->weight, row->nr_runs, sheet->nr_runs);
 	for (size_t i = 0; i < sheet->selection->nr_events; i++)
 		if (!kinperf_event_is_level(&sheet->selection->events[i].event))
 			add_zeros(&row->figures[i].count, row->nr_runs, sheet->nr_runs);
 }
 
-/* As breakdown_table_sort() weighs the rows of one run. */
-static double weigh(const struct part *row, const struct selection *selection)
-{
-	if (selection->sort == SORT_BY_NOTHING)
-		return 0;
-	if (selection->sort == SORT_BY_WALL)
-		return (double)row->wall.value;
-
-	const double count = (double)row->figures[selection->sort].count.value;
-
-	if (selected_includes_sleep(&selection->events[selection->sort]))
-		return fmax(count - (double)row->with_children.value, 0);
-	return count;
-}
-
-static int compare_weights(const void *left, const void *right, void *selection)
+static int compare_weights(const void *left, const void *right)
 {
 	const struct part *a = left, *b = right;
-	const double lead = weigh(b, selection) - weigh(a, selection);
+	const int lead = (b->weight.value > a->weight.value) - (b->weight.value < a->weight.value);
 
 	if (a->lost != b->lost)
 		return a->lost - b->lost;
-	return (lead > 0) - (lead < 0) ?: compare_names(a, b);
+	return lead ?: compare_names(a, b);
 }
 
 static void keep_top(struct sheet *sheet, size_t count)
@@ -151,8 +144,7 @@ void average_finish(struct sheet *mean, const struct stat_config *config)
 		return;
 	for (size_t i = 0; i < mean->nr_parts; i++)
 		add_absences(mean, &mean->parts[i]);
-	qsort_r(mean->parts, mean->nr_parts, sizeof(struct part), compare_weights,
-		(void *)mean->selection);
+	qsort(mean->parts, mean->nr_parts, sizeof(struct part), compare_weights);
 	if (config->top)
 		keep_top(mean, config->top);
 }

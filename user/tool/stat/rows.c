@@ -114,6 +114,7 @@ void rows_fill(struct sheet *sheet, const struct breakdown_table *table,
 		part->merged.value = row->merged;
 		part->wall.value = row->wall_ns;
 		part->with_children.value = row->with_children_ns;
+		part->weight.value = row->weight;
 		fill_figures(sheet, part, row);
 	}
 	sheet->nr_omitted = table->nr_omitted;

@@ -38,7 +38,7 @@ struct part {
 	struct command_line *command;
 	bool lost;
 	uint32_t depth;
-	struct mean merged, wall, with_children;
+	struct mean merged, wall, with_children, weight;
 };
 
 struct sheet {
