@@ -45,8 +45,13 @@ static void take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
 		kp_note_gaps(slot, time);
 }
 
-static void credit_member(const struct kp_slot *slot, struct kp_account *account, u64 time)
+static void credit_member(const struct kp_slot *slot, const struct kp_member *member, u64 time)
 {
+	struct kp_account *account = kp_account_of(member, slot->family);
+
+	/* Gone only if the family is closing. */
+	if (unlikely(!account))
+		return;
 	WRITE_ONCE(account->time_enabled, account->time_enabled + time);
 	kp_add_deltas(kp_own_counts(account), slot->deltas + slot->nr_events,
 		      slot->family->nr_sources);
@@ -67,22 +72,17 @@ void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
 	const unsigned int needs = slot->family->needs;
 	const u64 time = cpu->tallies[KP_TALLY_TIME];
 	struct kinperf_slot *totals = slot->totals;
-	struct kp_account *account = NULL;
 
-	/* There is none at the end of an exit, or if the family is closing. */
-	if (needs & (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE))
-		account = kp_account_of(cpu->member, slot->family);
-	if (needs & KP_NEEDS_USAGE)
-		kp_usage_take(slot->usage, account, time);
-
+	if (needs & KP_NEEDS_USAGE && cpu->member)
+		kp_usage_stop(slot, cpu);
 	kp_slot_begin_write(totals);
 	if (needs & KP_NEEDS_COUNTERS)
 		take_counter_deltas(slot, time, cpu->epoch);
 	kp_slot_add(slot, totals, time);
 	kp_slot_end_write(totals);
 
-	if (needs & KP_NEEDS_OWN_COUNTS && account)
-		credit_member(slot, account, time);
+	if (needs & KP_NEEDS_OWN_COUNTS)
+		credit_member(slot, cpu->member, time);
 	if (needs & KP_NEEDS_TIMER_SAMPLES)
 		count_down_clocks(slot, time);
 }
@@ -114,4 +114,18 @@ void kp_fold(void)
 	}
 	kp_tally_time(cpu);
 	kp_fold_tallies(cpu);
+	if (unlikely(cpu->plan.needs & KP_NEEDS_USAGE))
+		kp_usages_restart(cpu, current);
+}
+
+/* As kp_pause(), for a CPU that runs no member, or whose plan has more than tallies. */
+noinline void kp_pause_fully(struct kp_cpu *cpu)
+{
+	if (!cpu->member || cpu->plan.needs & KP_NEEDS_PROMPT_FOLDS) {
+		kp_fold_and_stop();
+		return;
+	}
+	kp_tally_time(cpu);
+	kp_usages_stop(cpu);
+	WRITE_ONCE(cpu->member, NULL);
 }

@@ -10,6 +10,7 @@
 /* All of these are for this CPU, with interrupts off. */
 void kp_fold(void);
 void kp_fold_and_stop(void);
+void kp_pause_fully(struct kp_cpu *cpu);
 void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu);
 
 static __always_inline void kp_tally_time(struct kp_cpu *cpu)
@@ -73,7 +74,7 @@ static __always_inline void kp_pause(void)
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
 	if (unlikely(!cpu->member || cpu->plan.needs & KP_NEEDS_FULL_FOLDS)) {
-		kp_fold_and_stop();
+		kp_pause_fully(cpu);
 		return;
 	}
 	kp_tally_time(cpu);

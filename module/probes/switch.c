@@ -63,10 +63,8 @@ static noinline void start_sources(struct kp_cpu *cpu, const struct task_struct 
 
 	if (needs & KP_NEEDS_WAITS)
 		kp_waits_end(cpu, cpu->member);
-	for (unsigned int i = 0; needs & KP_NEEDS_USAGE && i < cpu->plan.nr_slots; i++) {
-		if (cpu->plan.slots[i]->family->needs & KP_NEEDS_USAGE)
-			kp_usage_start(cpu->plan.slots[i]->usage, task);
-	}
+	if (needs & KP_NEEDS_USAGE)
+		kp_usages_restart(cpu, task);
 	if (needs & KP_NEEDS_COUNTERS)
 		start_counters(cpu, has_just_folded);
 }
@@ -182,6 +180,21 @@ static __always_inline void switch_inside(struct kp_cpu *cpu, struct kp_member *
 		resume();
 }
 
+static noinline void switch_inside_with_resources(struct kp_cpu *cpu, struct kp_member *member,
+						  struct task_struct *next)
+{
+	if (likely(cpu->member))
+		kp_tally_time(cpu);
+	else
+		cpu->counted_until = local_clock();
+	if (cpu->plan.needs & KP_NEEDS_USAGE)
+		kp_usages_pass_on(cpu, next);
+	WRITE_ONCE(cpu->member, member);
+	count_migration(cpu, member, next);
+	if (cpu->plan.needs & KP_NEEDS_WAITS)
+		kp_waits_end(cpu, member);
+}
+
 static __always_inline void follow_switch(struct task_struct *prev, struct task_struct *next)
 {
 	struct kp_member *member = kp_table_find(next);
@@ -195,11 +208,14 @@ static __always_inline void follow_switch(struct task_struct *prev, struct task_
 	count_switch(cpu, prev, next);
 	if (!member)
 		kp_fold_and_stop();
-	else if (kp_has_plan_for(cpu, kp_membership_of(member)) &&
-		 !(cpu->plan.needs & KP_NEEDS_EACH_SWITCH))
-		switch_inside(cpu, member, next);
-	else
+	else if (!kp_has_plan_for(cpu, kp_membership_of(member)))
 		switch_across(cpu, member, next);
+	else if (likely(!(cpu->plan.needs & KP_NEEDS_EACH_SWITCH)))
+		switch_inside(cpu, member, next);
+	else if (cpu->plan.needs & KP_NEEDS_OWN_COUNTS)
+		switch_across(cpu, member, next);
+	else
+		switch_inside_with_resources(cpu, member, next);
 }
 
 /*
@@ -242,7 +258,7 @@ static __always_inline void handle_switch(struct task_struct *prev, struct task_
 		follow_switch(prev, next);
 }
 
-/* Any way through the switch folds, so the wait begins just where the member's time ends. */
+/* Any way through the switch reads the clock, so the wait begins just where the member's time ends. */
 static noinline void switch_from_waiter(struct task_struct *prev, struct task_struct *next,
 					unsigned int state)
 {

@@ -65,10 +65,12 @@ enum kp_trigger {
 #define KP_NEEDS_WAIT_SAMPLES BIT(8)
 #define KP_NEEDS_LEVELS BIT(9)
 #define KP_NEEDS_RESOURCES (KP_NEEDS_USAGE | KP_NEEDS_WAITS | KP_NEEDS_LEVELS)
-/* Without these, a switch between two members of the same families needs no fold. */
+/* Without these, a switch between two members of the same families only changes the member. */
 #define KP_NEEDS_EACH_SWITCH (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE | KP_NEEDS_WAITS)
+/* Without these, an exit can pause. */
+#define KP_NEEDS_PROMPT_FOLDS (KP_NEEDS_COUNTERS | KP_NEEDS_OWN_COUNTS | KP_NEEDS_TIMER_SAMPLES)
 /* Without these, a fold only adds tallies to slots. */
-#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_COUNTERS | KP_NEEDS_EACH_SWITCH | KP_NEEDS_TIMER_SAMPLES)
+#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_PROMPT_FOLDS | KP_NEEDS_USAGE)
 
 /*
  * A tally or a counter that gives a family counts. Events that count the same share one, so naming

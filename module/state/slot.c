@@ -39,7 +39,8 @@ static void init_slot(struct kp_family *family, unsigned int cpu)
 	slot->readings = (struct kp_reading *)(source_deltas + family->nr_sources);
 	slot->samplings = (struct kp_sampling *)(slot->readings + family->nr_sources);
 	slot->samplings_end = slot->samplings;
-	slot->usage = (struct kp_usage *)(slot->samplings + family->nr_sampled);
+	if (family->needs & KP_NEEDS_USAGE)
+		slot->usage = (struct kp_usage *)(slot->samplings + family->nr_sampled);
 
 	for (unsigned int i = 0; i < family->nr_events; i++) {
 		const struct kp_event *event = &family->events[i];

@@ -21,10 +21,11 @@ struct kp_sampling {
 	bool is_throttled;
 };
 
-/* What a task had used when this CPU last looked, and what a fold adds for that. */
+/* What members have used on one CPU since the last fold. */
 struct kp_usage {
-	u64 baselines[KP_NR_FOLDED_RESOURCES];
+	/* While one runs, the bytes are short by those that it had when it started. */
 	u64 deltas[KP_NR_FOLDED_RESOURCES];
+	u64 utime, stime; /* that member's, when it started */
 	s64 orphaned_debt; /* the system debts of members that have left */
 };
 
@@ -37,7 +38,7 @@ struct kp_slot {
 	bool is_sampling;
 	struct kp_reading *readings; /* one for each source */
 	struct kp_sampling *samplings, *samplings_end;
-	struct kp_usage *usage; /* with KP_NEEDS_USAGE */
+	struct kp_usage *usage; /* NULL without KP_NEEDS_USAGE */
 	struct kp_ring ring;
 	/* What a fold adds, for each event and then for each source. */
 	const u64 *deltas[];
