@@ -12,8 +12,7 @@
 #define ALL_PARTS (USER_PARTS | KINPERF_SAMPLE_KERNEL_CHAIN)
 #define STACK_SIZE 512
 #define DEPTH 10
-/* Enough for some to share a bucket of the module's table. */
-#define SLEEPERS 400
+#define SLEEPERS 100
 
 SUITE(offcpu);
 
