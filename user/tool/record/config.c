@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "config.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -14,18 +13,17 @@
 #include "util/array.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "sampling.h"
 
-#define DEFAULT_FREQUENCY 4000
-#define DEFAULT_FAULT_PERIOD 10
 #define DEFAULT_STACK_SIZE 8192
 /* Stacks are large, so a ring grows to hold this many: a tenth of a second at the default rate. */
 #define STACKS_A_RING 512
 #define MAX_DEFAULT_RING_SIZE (16U << 20)
 #define MAX_PERIOD ((UINT64_C(1) << 62) - 1)
-#define HIGHEST_FREQUENCY UINT64_MAX
 
 enum {
 	OPTION_CALL_GRAPH = OPTION_LONG_ONLY,
+	OPTION_OFF_CPU,
 	OPTION_BUILDID_DIR,
 	OPTION_ALL_USER,
 	OPTION_ALL_KERNEL,
@@ -34,15 +32,15 @@ enum {
 
 struct parser {
 	struct record_config *config;
-	uint64_t period; /* 0 if not given, as is the next */
-	uint64_t frequency;
-	uint32_t excluded; /* KINPERF_EVENT_EXCLUDE_* for every event */
+	struct sampling sampling;
 };
 
 static const struct option_spec specs[] = {
 	{ 'e', "event", "EVENT,...", "what to sample (default: cpu-clock)" },
+	{ OPTION_OFF_CPU, "off-cpu", NULL,
+	  "also sample where tasks wait (offcpu-time); implies -g" },
 	{ 'F', "freq", "HZ", "samples a second, or 'max' (default: 4000)" },
-	{ 'c', "count", "N", "a sample every N events; for the clocks, nanoseconds" },
+	{ 'c', "count", "N", "a sample every N events; for times, nanoseconds" },
 	{ 'g', NULL, NULL, "record call chains, by frame pointers" },
 	{ OPTION_CALL_GRAPH, "call-graph", "fp|dwarf[,SIZE]",
 	  "how; dwarf copies SIZE bytes of stack (default: 8192)" },
@@ -139,11 +137,14 @@ static void take_option(const struct given_option *option, void *context)
 		events_append(&config->events, option->value);
 		break;
 	case 'F':
-		parser->frequency = frequency_of(option);
+		parser->sampling.frequency = frequency_of(option);
 		break;
 	case 'c':
-		parser->period = option_count(option, 1, MAX_PERIOD);
+		parser->sampling.period = option_count(option, 1, MAX_PERIOD);
 		break;
+	case OPTION_OFF_CPU:
+		parser->sampling.off_cpu = true;
+		/* fallthrough */
 	case 'g':
 		if (!config->options.sample_parts)
 			config->options.sample_parts = KINPERF_SAMPLE_USER_CHAIN;
@@ -171,10 +172,10 @@ static void take_option(const struct given_option *option, void *context)
 		config->cache = option->value;
 		break;
 	case OPTION_ALL_USER:
-		parser->excluded |= KINPERF_EVENT_EXCLUDE_KERNEL;
+		parser->sampling.excluded |= KINPERF_EVENT_EXCLUDE_KERNEL;
 		break;
 	case OPTION_ALL_KERNEL:
-		parser->excluded |= KINPERF_EVENT_EXCLUDE_USER;
+		parser->sampling.excluded |= KINPERF_EVENT_EXCLUDE_USER;
 		break;
 	case 'k':
 		check_clock(option);
@@ -182,86 +183,6 @@ static void take_option(const struct given_option *option, void *context)
 	case 'q':
 		config->quiet = true;
 		break;
-	}
-}
-
-static uint64_t allowed_frequency(uint64_t wanted)
-{
-	const uint64_t limit = module_info()->limits[KINPERF_LIMIT_SAMPLE_RATE];
-
-	if (wanted <= limit)
-		return wanted;
-	if (wanted != HIGHEST_FREQUENCY)
-		print_note("%" PRIu64 " samples a second is past the limit, so taking %" PRIu64
-			   "; raise /sys/module/kinperf/parameters/max_sample_rate for more",
-			   wanted, limit);
-	return limit;
-}
-
-static bool is_fault(const struct kinperf_event *event)
-{
-	return event->type == PERF_TYPE_SOFTWARE &&
-	       (event->config == PERF_COUNT_SW_PAGE_FAULTS ||
-		event->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-		event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
-static bool is_only_counted(const struct kinperf_event *event)
-{
-	if (event->type == PERF_TYPE_SOFTWARE)
-		return !kinperf_event_is_clock(event) && !is_fault(event);
-	return event->type == PERF_TYPE_TRACEPOINT;
-}
-
-static void set_sample_periods(const struct parser *parser)
-{
-	struct kinperf_events *events = parser->config->events;
-	uint64_t frequency = parser->frequency ? parser->frequency : DEFAULT_FREQUENCY;
-
-	for (size_t i = 0; i < kinperf_events_count(events); i++) {
-		struct kinperf_event event = events_get(events, i);
-		const char *name = kinperf_events_name(events, i);
-
-		if (is_only_counted(&event))
-			die("'%s' can be counted but not sampled; use 'kinperf stat', or sample a "
-			    "clock, a fault or a hardware event",
-			    name);
-		if (event.sample_period)
-			continue;
-		if (parser->period) {
-			event.sample_period = parser->period;
-		} else if (is_fault(&event)) {
-			event.sample_period = DEFAULT_FAULT_PERIOD;
-			print_note("'%s' is sampled by period, one in %d; use -c for another", name,
-				   DEFAULT_FAULT_PERIOD);
-		} else {
-			frequency = allowed_frequency(frequency);
-			event.sample_period = frequency;
-			event.flags |= KINPERF_EVENT_FREQUENCY;
-		}
-		kinperf_events_set(events, i, &event);
-	}
-}
-
-static void set_modes(const struct parser *parser)
-{
-	const uint32_t both = KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL;
-	struct kinperf_events *events = parser->config->events;
-
-	if (parser->excluded == both)
-		die("--all-user and --all-kernel leave nothing to sample; give one of them");
-	if (parser->excluded == KINPERF_EVENT_EXCLUDE_USER &&
-	    !(module_info()->rights & KINPERF_RIGHT_PRIVILEGED))
-		die("--all-kernel takes root or CAP_PERFMON; leave it out to sample user mode");
-	for (size_t i = 0; parser->excluded && i < kinperf_events_count(events); i++) {
-		struct kinperf_event event = events_get(events, i);
-
-		event.flags |= parser->excluded;
-		if ((event.flags & both) == both)
-			die("--all-%s leaves nothing of '%s' to sample; leave out one of the filters",
-			    parser->excluded == KINPERF_EVENT_EXCLUDE_USER ? "kernel" : "user",
-			    kinperf_events_name(events, i));
-		kinperf_events_set(events, i, &event);
 	}
 }
 
@@ -305,12 +226,11 @@ void record_config_parse(struct record_config *config, int argc, char **argv)
 					  .fills_cache = true };
 	target_finish(&config->target,
 		      parse_options(argc, argv, &syntax, groups, ARRAY_SIZE(groups)));
-	if (parser.period && parser.frequency)
+	if (parser.sampling.period && parser.sampling.frequency)
 		die("-c and -F both set how often to sample; give one of them");
 	if (!config->events)
 		events_append(&config->events, "cpu-clock");
-	set_sample_periods(&parser);
-	set_modes(&parser);
+	sampling_apply(&parser.sampling, config->events);
 	events_prepare(config->events, NULL);
 	shape_family(config);
 }

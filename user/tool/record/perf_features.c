@@ -61,15 +61,31 @@ static void describe_sample_parts(struct perf_event_attr *attr, const struct per
 	}
 }
 
+/*
+ * Off-CPU time has no type in perf, which takes the event's name from the file. It is written as
+ * context-switches, which a recording never has otherwise. As a clock, 'perf diff' would pair it
+ * with CPU time. As bpf-output, the type of perf's own, it would promise BPF's data in each sample.
+ */
+static struct kinperf_event as_perf_event(struct kinperf_event event)
+{
+	if (event.type == KINPERF_TYPE_RESOURCE) {
+		event.type = PERF_TYPE_SOFTWARE;
+		event.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	}
+	return event;
+}
+
 void put_attr(FILE *stream, const struct perf_origin *origin, size_t event, uint32_t size)
 {
-	const struct kinperf_event described = events_get(origin->events, event);
+	const struct kinperf_event described = as_perf_event(events_get(origin->events, event));
 	struct perf_event_attr attr = { .size = size };
 	struct kinperf_error error;
 
 	/* Without the options: the file has more kinds of records than the family may write. */
 	if (kinperf_event_to_attr(&described, NULL, &attr, &error))
 		die("%s", error.message);
+	/* The library leaves it out for switches, of which perf would then count none. */
+	attr.exclude_kernel = !!(described.flags & KINPERF_EVENT_EXCLUDE_KERNEL);
 	attr.inherit = origin->options->follow != KINPERF_FOLLOW_NONE;
 	/* Records that belong to no event are the first one's, to perf. */
 	if (event == 0)

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "commands.h"
+#include "family/events.h"
 #include "family/family.h"
 #include "family/rings.h"
 #include "run/run.h"
@@ -11,6 +12,7 @@
 #include "util/message.h"
 #include "recording.h"
 #include "user_maps.h"
+#include "waits.h"
 
 /*
  * A new mapping wakes nobody, but its file is best found while its process lives. So the rings are
@@ -132,12 +134,22 @@ static enum run_verdict started(struct run *run)
 	return drain(run);
 }
 
+/* The main thread gets here only by RUN_STOP, when the output has failed. */
+static void disabling(struct run *run)
+{
+	const struct recording *recording = &((struct recorder *)run->context)->recording;
+
+	if (events_find_resource(recording->origin.events, KINPERF_RESOURCE_OFFCPU_TIME) >= 0)
+		waits_sample_unfinished(run->family, recording->sink);
+}
+
 static const struct run_hooks hooks = {
 	.started = started,
 	.attached = attached,
 	.records = drain,
 	.tick = tick,
 	.failure = drain,
+	.disabling = disabling,
 };
 
 static void follow_mappings(struct recorder *recorder, struct run *run,
