@@ -15,11 +15,12 @@ def unescaped(label):
 
 
 class ExportTest(ActorTest):
-    def start_export(self, *watches, events=f"{CALLS},task-clock", listen="0", **options):
+    def start_export(self, *watches, events=f"{CALLS},task-clock", listen="0", flags=(),
+                     **options):
         self.log = self.dir / "export.log"
         arguments = [word for watch in watches for word in ("--watch", watch)]
         with self.log.open("w") as log:
-            self.export = self.start("kinperf", "export", "-e", events, *arguments,
+            self.export = self.start("kinperf", "export", "-e", events, *flags, *arguments,
                                      *(["--listen", listen] if listen else []),
                                      stderr=log, **options)
 

@@ -173,7 +173,8 @@ class Server(ExportTest):
     def test_promtool_finds_nothing(self):
         if SCALE == "short":
             self.skipTest("promtool is slow to start in a guest; set KINPERF_SCALE=full")
-        self.start_export(*[name.replace(b"=", b"") + b"=pid:1" for name in HOSTILE_NAMES])
+        self.start_export(*[name.replace(b"=", b"") + b"=pid:1" for name in HOSTILE_NAMES],
+                          events=f"{CALLS},task-clock,offcpu-time", flags=["--resources"])
         result = self.command(SERVERS / "promtool", "check", "metrics", input=self.request()[1])
         self.assertEqual(result.stdout + result.stderr, "")
 

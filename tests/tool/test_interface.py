@@ -21,7 +21,7 @@ FLAGS = {
     "trace": f"""-e,--event= -j,--json-output -o,--output= --log-fd= -m,--mmap-pages= --resources
         --no-argv {TARGET}""",
     "top": f"-e,--event= -I,--interval= -m,--mmap-pages= {TARGET}",
-    "export": "--watch= --listen= -e,--event=",
+    "export": "--watch= --listen= -e,--event= --resources",
     "list": "-j,--json --raw-dump",
     "doctor": "",
 }

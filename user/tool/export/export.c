@@ -23,7 +23,8 @@
 
 enum {
 	OPTION_LISTEN = OPTION_LONG_ONLY,
-	OPTION_WATCH
+	OPTION_WATCH,
+	OPTION_RESOURCES
 };
 
 enum {
@@ -34,6 +35,7 @@ enum {
 
 struct export_options {
 	const char *address;
+	bool resources;
 	struct exporter *exporter;
 };
 
@@ -42,6 +44,7 @@ static const struct option_spec specs[] = {
 	  "count a pid:, pidfile:, comm:, user: or cgroup: target; repeatable" },
 	{ OPTION_LISTEN, "listen", "[ADDR:]PORT", "where to serve (default: " DEFAULT_ADDRESS ")" },
 	{ 'e', "event", "EVENT,...", "what to count (default: stat's software events)" },
+	{ OPTION_RESOURCES, "resources", NULL, "also count waits, memory and bytes" },
 	{},
 };
 
@@ -86,25 +89,40 @@ static void take_option(const struct given_option *option, void *context)
 		add_watch(options->exporter, option->value);
 	else if (option->key == OPTION_LISTEN)
 		options->address = option->value;
+	else if (option->key == OPTION_RESOURCES)
+		options->resources = true;
 	else
 		events_append(&options->exporter->events, option->value);
+}
+
+/* A resource's series does not have its name, so two spellings of one are a repeat too. */
+static bool is_repeat(const struct kinperf_events *events, size_t index)
+{
+	const struct kinperf_event event = events_get(events, index);
+
+	for (size_t i = 0; i < index; i++)
+		if (!strcmp(kinperf_events_name(events, i), kinperf_events_name(events, index)))
+			return true;
+	return event.type == KINPERF_TYPE_RESOURCE &&
+	       events_find_resource(events, event.config) != (ssize_t)index;
 }
 
 /* Prometheus rejects two samples with the same labels. */
 static void refuse_repeated_names(const struct kinperf_events *events)
 {
 	for (size_t i = 0; i < kinperf_events_count(events); i++)
-		for (size_t j = 0; j < i; j++)
-			if (!strcmp(kinperf_events_name(events, i), kinperf_events_name(events, j)))
-				die("-e: '%s' is given twice; name each event once",
-				    kinperf_events_name(events, i));
+		if (is_repeat(events, i))
+			die("-e: '%s' is given twice; name each event once",
+			    kinperf_events_name(events, i));
 }
 
 /* Events that this machine lacks are set apart rather than dropped, to be named in the metrics. */
-static void prepare_events(struct exporter *exporter)
+static void prepare_events(struct exporter *exporter, bool resources)
 {
 	if (!exporter->events)
 		events_append(&exporter->events, SOFTWARE_DEFAULTS);
+	if (resources)
+		events_append_new(exporter->events, RESOURCE_EVENTS);
 	exporter->unsupported = must_have(kinperf_events_new());
 	events_prepare(exporter->events, exporter->unsupported);
 	refuse_repeated_names(exporter->events);
@@ -196,7 +214,7 @@ int export_main(int argc, char **argv)
 	if (!exporter.nr_watches)
 		die("nothing to export; name a target, as in --watch web=pidfile:/run/nginx.pid");
 	listener = http_listen(options.address);
-	prepare_events(&exporter);
+	prepare_events(&exporter, options.resources);
 	for (size_t i = 0; i < exporter.nr_watches; i++)
 		watch_start(&exporter.watches[i], exporter.events);
 

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "family/events.h"
 #include "family/family.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -19,8 +21,17 @@ static size_t reading_size(const struct watch *watch)
 	       kinperf_events_count(watch->events) * sizeof(uint64_t[EVENT_FIGURES]);
 }
 
-static void add_family(struct reading *reading, struct kinperf_family *family)
+/* Counts add up over the target's families. A level is the latest one's, and a peak the highest. */
+static uint64_t continued(const struct kinperf_event *event, uint64_t earlier, uint64_t value)
 {
+	if (!kinperf_event_is_level(event))
+		return earlier + value;
+	return event->config == KINPERF_RESOURCE_PEAK_RSS ? MAX(earlier, value) : value;
+}
+
+static void add_family(struct reading *reading, const struct watch *watch)
+{
+	struct kinperf_family *family = watch->family;
 	const size_t nr_events = kinperf_nr_events(family);
 	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
 	const struct kinperf_status status = family_status(family);
@@ -41,7 +52,10 @@ static void add_family(struct reading *reading, struct kinperf_family *family)
 	reading->figures[WATCH_ADOPTION_ERRORS] += status.denied_tasks ?: denied;
 	reading->figures[WATCH_TIME_ENABLED] += time_enabled;
 	for (size_t i = 0; i < nr_events; i++) {
-		reading->events[i][EVENT_VALUE] += totals[i].value;
+		const struct kinperf_event event = events_get(watch->events, i);
+
+		reading->events[i][EVENT_VALUE] =
+			continued(&event, reading->events[i][EVENT_VALUE], totals[i].value);
 		reading->events[i][EVENT_GAP] += time_enabled - totals[i].time_running;
 		reading->events[i][EVENT_FAILED] =
 			!ended && (kinperf_gap_causes(family, i, -1) & KINPERF_CAUSES_FAILED);
@@ -66,7 +80,7 @@ struct reading *watch_read(struct watch *watch)
 	pthread_mutex_lock(&watch->lock);
 	memcpy(reading, watch->carried, reading_size(watch));
 	if (watch->family)
-		add_family(reading, watch->family);
+		add_family(reading, watch);
 	pthread_mutex_unlock(&watch->lock);
 	if (reading->figures[WATCH_DENIED])
 		report_denied(watch);
@@ -82,7 +96,7 @@ static void renew_family(struct watch *watch, struct finding *finding)
 	finding->errors += !fresh;
 	pthread_mutex_lock(&watch->lock);
 	if (ended)
-		add_family(watch->carried, ended);
+		add_family(watch->carried, watch);
 	watch->family = fresh;
 	pthread_mutex_unlock(&watch->lock);
 	kinperf_close(ended);
