@@ -6,9 +6,10 @@ import shlex
 import shutil
 import signal
 import unittest
+from pathlib import Path
 
 from actors import ACTOR, CALLS, HOSTILE_NAMES, ActorTest
-from harness import CGROUPS, SCALE, peak_memory_kib
+from harness import CGROUPS, SCALE, peak_memory_kib, workload
 
 # The shell's own lines show what top left of the terminal.
 SCRIPT = """
@@ -108,6 +109,35 @@ class InTmux(ActorTest):
         self.tmux("resize-window", "-x", 80, "-y", 24)
         self.assert_restored(0, "q")
         self.tell(boss, "call 1")
+
+    def expect_memory(self, pid):
+        """Waits until the total and the row both give what /proc does. Returns that and the peak."""
+        actual = int(re.search(r"Rss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) / 1024
+        shown = r"^rss +([\d.]+)MiB +peak +([\d.]+)MiB (?:.*\n)+.*% +([\d.]+)MiB .* napper$"
+
+        def peak_once_right():
+            total, peak, row = map(float, re.search(shown, self.expect(shown), re.M).groups())
+            return abs(total - actual) < 1 and abs(row - actual) < 1 and peak
+
+        return actual, self.wait_until(peak_once_right, f"an rss of {actual} MiB")
+
+    def test_memory_is_a_level_and_waits_are_rates(self):
+        self.start_outsider()
+        target = self.start_ready(workload("napper"), "stay", 2)
+        self.tell(target, 4 << 20)
+        self.start_top("-p", target.pid)
+        self.expect(r">task-clock +rss +runqueue +iowait +sleep  TREE.*\n"
+                    r".* 0\.0% +[\d.]+MiB +0\.0% +0\.0% +(29\d|30\d)\.\d%  napper$")
+        self.expect_memory(target.pid)
+        self.tell(target, 24 << 20)
+        highest, _ = self.expect_memory(target.pid)
+        self.tell(target, 8 << 20)
+        self.assertAlmostEqual(self.expect_memory(target.pid)[1], highest, delta=1)
+
+        self.tmux("resize-window", "-x", 60, "-y", 12)
+        self.expect(r">task-clock +rss  TREE.*\n.*MiB  napper$")
+        self.expect(r">sleep  TREE.*\n.*%  napper$", "> > > >")
+        self.assert_restored(0, "q")
 
     def test_an_exec_begins_a_row_and_is_no_exit(self):
         (self.dir / "second").symlink_to(ACTOR)

@@ -14,17 +14,15 @@
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "cells.h"
 
 #define ID_WIDTH 7
 #define LIVING_WIDTH 6
 #define NUMBER_WIDTH 8
+#define WAIT_WIDTH 7
 #define MAX_EVENT_WIDTH 24
 #define MIN_NAME_WIDTH 22
 #define UNCOUNTED (KINPERF_STATUS_GAP | KINPERF_STATUS_FAILED | KINPERF_STATUS_DENIED)
-
-struct cell {
-	char text[32];
-};
 
 /* The events that have a column. */
 struct columns {
@@ -46,7 +44,9 @@ static const char *const help_lines[] = {
 	"Space        pause the screen; counting goes on",
 	"q            quit, and end a COMMAND that top started",
 	"",
-	"Rates are for the last interval, and 100% is one CPU.",
+	"Rates are for the last interval. 100% is one CPU, or one task that waited",
+	"all along: for a CPU (runqueue), for I/O (iowait) or otherwise (sleep).",
+	"rss is the memory that is resident now. A shared page is in each process.",
 	"EXITED is the share of each total that came from tasks which are now gone.",
 	"LIVE is a row's living tasks. A dim row's have just exited, moved out or",
 	"gone on to another program. In the tree, that one is shown below it.",
@@ -67,71 +67,38 @@ static void __attribute__((format(printf, 3, 4))) put(int y, int x, const char *
 	mvinsstr(y, x, text);
 }
 
-static struct cell __attribute__((format(printf, 1, 2))) cell(const char *format, ...)
-{
-	struct cell result;
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(result.text, sizeof(result.text), format, arguments);
-	va_end(arguments);
-	return result;
-}
-
-static struct cell count_cell(double count)
-{
-	const char *prefix = " kMGTPE";
-
-	if (count < 99999.5)
-		return cell("%.*f", count > 0 && count < 9.95 && count != floor(count), count);
-	for (; count >= 999.95 && prefix[1]; prefix++)
-		count /= 1000;
-	return cell("%.1f%c", count, *prefix);
-}
-
-static struct cell share_cell(uint64_t part, uint64_t whole)
-{
-	return whole ? cell("%.0f%%", 100.0 * (double)part / (double)whole) : cell("-");
-}
-
-static bool is_clock(const struct top_display *display, size_t event)
-{
-	return events_is_clock(display->events, event);
-}
-
-static struct cell total_cell(const struct top_display *display, size_t event, uint64_t total)
-{
-	const double seconds = (double)total / NSEC_PER_SEC;
-
-	if (is_clock(display, event))
-		return cell("%.*fs", seconds < 9999 ? 2 : 0, seconds);
-	return count_cell((double)total);
-}
-
-static struct cell rate_cell(const struct top_display *display, const struct top_snapshot *snapshot,
-			     size_t event, uint64_t count)
-{
-	if (!snapshot->nr_intervals)
-		return cell("-");
-	if (is_clock(display, event))
-		return cell("%.1f%%", 100.0 * (double)count / NSEC_PER_SEC / snapshot->seconds);
-	return count_cell((double)count / snapshot->seconds);
-}
-
-static int column_width(const struct top_display *display, size_t event)
+static int name_width(const struct top_display *display, size_t event)
 {
 	const size_t length = strlen(kinperf_events_name(display->events, event));
 
 	return (int)MIN(MAX(length, NUMBER_WIDTH), MAX_EVENT_WIDTH);
 }
 
-/* A long name is cut to its column. */
-static void put_event_name(const struct top_display *display, size_t event, int y, int x)
+/* A wait's heading leaves out its "-time", so that all three fit in 80 columns. */
+static int heading_length(const struct top_display *display, size_t index)
+{
+	const struct kinperf_event event = events_get(display->events, index);
+	const char *name = kinperf_events_name(display->events, index);
+	const char *suffix = kinperf_event_is_wait(&event) ? strcasestr(name, "-time") : NULL;
+
+	return (int)MIN(suffix ? (size_t)(suffix - name) : strlen(name), MAX_EVENT_WIDTH);
+}
+
+static int column_width(const struct top_display *display, size_t index)
+{
+	const struct kinperf_event event = events_get(display->events, index);
+
+	return MAX(heading_length(display, index),
+		   kinperf_event_is_wait(&event) ? WAIT_WIDTH : NUMBER_WIDTH);
+}
+
+/* A longer name is cut to @width. */
+static void put_event_name(const struct top_display *display, size_t event, int y, int x, int width)
 {
 	char *name = text_for_terminal(kinperf_events_name(display->events, event));
 
 	put(y, x, "%s", name);
-	if (move(y, x + column_width(display, event)) == OK)
+	if (move(y, x + width) == OK)
 		clrtoeol();
 	free(name);
 }
@@ -185,6 +152,26 @@ static void draw_history(int y, int x, const double *history, size_t nr_interval
 	}
 }
 
+/* Its figures begin at @x. A level has no rate, and no part of it is from tasks that are gone. */
+static void draw_event(const struct top_display *display, const struct top_snapshot *snapshot,
+		       size_t index, int y, int x)
+{
+	const struct kinperf_event event = events_get(display->events, index);
+	const struct top_event *figures = &snapshot->events[index];
+	const uint64_t count = snapshot->tables[BREAKDOWN_COMM]->total[index];
+
+	put_event_name(display, index, y, 0, name_width(display, index));
+	put(y, x, "%c%9s", figures->has_gap ? '!' : ' ', total_cell(&event, figures->total).text);
+	x += (int)strlen("     TOTAL");
+	if (!kinperf_event_is_level(&event))
+		put(y, x, " %9s %6s", interval_cell(&event, count, snapshot->seconds).text,
+		    share_cell(figures->exited, figures->total).text);
+	else if (event.config == KINPERF_RESOURCE_RSS)
+		put(y, x, "    peak %8s", total_cell(&event, snapshot->status.peak_rss).text);
+	draw_history(y, x + (int)strlen("  A SECOND EXITED  "), figures->history,
+		     snapshot->nr_intervals);
+}
+
 /* Returns the first line below them. They take a third of the screen at most. */
 static int draw_events(const struct top_display *display, const struct top_snapshot *snapshot,
 		       int y)
@@ -193,23 +180,13 @@ static int draw_events(const struct top_display *display, const struct top_snaps
 	const size_t shown = MIN(nr_events, (size_t)MAX(LINES / 3, 1));
 	const size_t sort = display->sort == BREAKDOWN_BY_NAME ? 0 : display->sort;
 	const size_t first = sort < shown ? 0 : sort - shown + 1;
-	const uint64_t *interval = snapshot->tables[BREAKDOWN_COMM]->total;
 	int x = 0;
 
 	for (size_t i = first; i < first + shown; i++)
-		x = MAX(x, column_width(display, i));
+		x = MAX(x, name_width(display, i));
 	put(y++, 0, "%-*s %9s %9s %6s  HISTORY", x, "EVENT", "TOTAL", "A SECOND", "EXITED");
-	for (size_t i = first; i < first + shown; i++, y++) {
-		const struct top_event *event = &snapshot->events[i];
-
-		put_event_name(display, i, y, 0);
-		put(y, x, "%c%9s %9s %6s", event->has_gap ? '!' : ' ',
-		    total_cell(display, i, event->total).text,
-		    rate_cell(display, snapshot, i, interval[i]).text,
-		    share_cell(event->exited, event->total).text);
-		draw_history(y, x + (int)strlen("     TOTAL  A SECOND EXITED  "), event->history,
-			     snapshot->nr_intervals);
-	}
+	for (size_t i = first; i < first + shown; i++)
+		draw_event(display, snapshot, i, y++, x);
 	return y;
 }
 
@@ -237,11 +214,10 @@ static void draw_heading(const struct top_display *display, struct columns colum
 	    LIVING_WIDTH, "LIVE");
 	for (size_t i = columns.first; i < columns.end; i++) {
 		const int width = column_width(display, i);
-		const int indent =
-			MAX(width - (int)strlen(kinperf_events_name(display->events, i)), 0);
+		const int indent = width - heading_length(display, i);
 
 		put(y, x + indent, "%c", display->sort == i ? '>' : ' ');
-		put_event_name(display, i, y, x + indent + 1);
+		put_event_name(display, i, y, x + indent + 1, width - indent);
 		x += width + 1;
 	}
 	put(y, x, " %c%s", display->sort == BREAKDOWN_BY_NAME ? '>' : ' ',
@@ -260,9 +236,11 @@ static void draw_row(const struct top_display *display, const struct top_snapsho
 	put(y, 0, "%*s%*s", ID_WIDTH, row->id ? cell("%u", row->id).text : "-", LIVING_WIDTH,
 	    count_cell((double)row->living).text);
 	for (size_t i = columns.first; i < columns.end; i++) {
+		const struct kinperf_event event = events_get(display->events, i);
 		const int width = column_width(display, i) + 1;
 
-		put(y, x, "%*s", width, rate_cell(display, snapshot, i, row->inclusive[i]).text);
+		put(y, x, "%*s", width,
+		    interval_cell(&event, row->inclusive[i], snapshot->seconds).text);
 		x += width;
 	}
 	put(y, x, "  %s%s", name,

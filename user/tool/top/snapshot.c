@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "family/events.h"
 #include "family/family.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -50,7 +51,7 @@ static void take_counts(struct top_snapshot *snapshot, struct kinperf_family *fa
 }
 
 static void take_rates(struct top_snapshot *snapshot, const struct top_snapshot *previous,
-		       size_t nr_events)
+		       const struct kinperf_events *events, uint64_t peak_rss)
 {
 	const double seconds = (double)(snapshot->time_ns - previous->time_ns) / NSEC_PER_SEC;
 
@@ -59,28 +60,36 @@ static void take_rates(struct top_snapshot *snapshot, const struct top_snapshot 
 	snapshot->births = growth_rate(snapshot->status.born, previous->status.born, seconds);
 	snapshot->exits =
 		growth_rate(top_exits(&snapshot->status), top_exits(&previous->status), seconds);
-	for (size_t i = 0; i < nr_events; i++) {
+	for (size_t i = 0; i < kinperf_events_count(events); i++) {
+		const struct kinperf_event kind = events_get(events, i);
 		const struct top_event *before = &previous->events[i];
 		struct top_event *event = &snapshot->events[i];
 
-		event->history[0] = growth_rate(event->total, before->total, seconds);
+		event->history[0] = kinperf_event_is_level(&kind) ?
+					    (double)peak_rss :
+					    growth_rate(event->total, before->total, seconds);
 		memcpy(event->history + 1, before->history, (TOP_HISTORY - 1) * sizeof(double));
 	}
 }
 
-struct top_snapshot *top_snapshot_take(const struct run *run, struct breakdown *breakdown,
+struct top_snapshot *top_snapshot_take(const struct run *run, const struct kinperf_events *events,
+				       struct breakdown *breakdown,
 				       const struct top_snapshot *previous)
 {
 	const size_t nr_events = kinperf_nr_events(run->family);
 	struct top_snapshot *snapshot =
 		xcalloc(1, sizeof(*snapshot) + nr_events * sizeof(struct top_event));
+	uint64_t peak_rss = 0;
 
 	snapshot->time_ns = now_ns() - run->start_ns;
-	snapshot->status = family_status(run->family);
 	take_counts(snapshot, run->family, breakdown);
+	/* After the counts, so that the peak is never below the level that is shown beside it. */
+	snapshot->status = family_status(run->family);
+	/* It fails only for a family without levels. */
+	kinperf_take_peak(run->family, &peak_rss);
 	snapshot->lost_records = kinperf_lost_records(run->family);
 	if (previous)
-		take_rates(snapshot, previous, nr_events);
+		take_rates(snapshot, previous, events, peak_rss);
 	return snapshot;
 }
 

@@ -14,13 +14,13 @@ struct top_event {
 	uint64_t total;
 	uint64_t exited; /* the part of @total from tasks that are gone */
 	bool has_gap;
-	double history[TOP_HISTORY]; /* rates a second, newest first */
+	double history[TOP_HISTORY]; /* rates a second, or a level's peaks; newest first */
 };
 
 /* All that the screen can show of one interval, so that a paused screen can still change view. */
 struct top_snapshot {
 	uint64_t time_ns; /* since the run began */
-	double seconds; /* the interval's length */
+	double seconds; /* the interval's length; 0 in the first snapshot */
 	size_t nr_intervals; /* 0 in the first snapshot, which has no rates */
 	struct kinperf_status status;
 	uint64_t lost_records;
@@ -31,7 +31,8 @@ struct top_snapshot {
 };
 
 /* @previous is NULL for the first. */
-struct top_snapshot *top_snapshot_take(const struct run *run, struct breakdown *breakdown,
+struct top_snapshot *top_snapshot_take(const struct run *run, const struct kinperf_events *events,
+				       struct breakdown *breakdown,
 				       const struct top_snapshot *previous);
 void top_snapshot_free(struct top_snapshot *snapshot);
 /* Members so far. One that has moved into a cgroup twice counts twice. */

@@ -19,7 +19,10 @@
 #include "draw.h"
 #include "terminal.h"
 
-#define DEFAULT_EVENTS "task-clock,page-faults,cs,migrations"
+/* The first five are the columns that fit in a terminal of 80. */
+#define DEFAULT_EVENTS \
+	"task-clock,rss,runqueue-time,iowait-time,sleep-time,page-faults,cs,migrations"
+#define DEFAULTS_WITHOUT_RESOURCES "task-clock,page-faults,cs,migrations"
 #define MIN_INTERVAL_NS (100 * NSEC_PER_MSEC)
 
 struct top {
@@ -32,7 +35,8 @@ struct top {
 };
 
 static const struct option_spec specs[] = {
-	{ 'e', "event", "EVENT,...", "what to count (default: " DEFAULT_EVENTS ")" },
+	{ 'e', "event", "EVENT,...",
+	  "what to count (default: CPU time, memory, waits, faults and switches)" },
 	{ 'I', "interval", "MS", "how often to refresh (default: 1000, at least 100)" },
 	{ 'm', "mmap-pages", "PAGES", RING_OPTION_HELP },
 	{},
@@ -81,7 +85,7 @@ static enum run_verdict collect(struct run *run)
 	struct top *top = run->context;
 	struct top_snapshot *previous = top->latest;
 
-	top->latest = top_snapshot_take(run, top->breakdown, previous);
+	top->latest = top_snapshot_take(run, top->display.events, top->breakdown, previous);
 	if (previous != top->shown)
 		top_snapshot_free(previous);
 	top_terminal_trim();
@@ -250,7 +254,10 @@ int top_main(int argc, char **argv)
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		die("top needs a terminal; without one, use kinperf stat -I 1000 --per-comm");
 	if (!top.display.events)
-		events_append(&top.display.events, DEFAULT_EVENTS);
+		events_append(&top.display.events,
+			      module_info()->features & KINPERF_FEATURE_RESOURCES ?
+				      DEFAULT_EVENTS :
+				      DEFAULTS_WITHOUT_RESOURCES);
 	events_prepare(top.display.events, NULL);
 	description = target_describe(&target);
 	top.display.title = text_for_terminal(description);
