@@ -125,17 +125,24 @@ static bool is_wait_due(const struct kp_sampling *sampling)
 	return sampling->event->trigger == KP_TRIGGER_RESUME && sampling->countdown <= 0;
 }
 
-/* *@interrupted is looked for only once, and only if some event has kernel mode. */
+/* NULL also for a member that is exiting and has no user mode any more, which is no loss. */
+static struct pt_regs *user_regs_of_wait(struct kp_slot *slot)
+{
+	struct pt_regs *regs = kp_saved_user_regs(current);
+
+	/* A privileged program is in memory before the exec probe, which a failed exec never reaches. */
+	if (!regs || kp_family_may_take(slot->family, current))
+		return regs;
+	kp_ring_lose(&slot->ring);
+	return NULL;
+}
+
+/* *@interrupted is looked for only once. Only privileged families have kernel mode. */
 static struct pt_regs *regs_of_wait(struct kp_slot *slot, const struct kp_event *event,
 				    struct pt_regs **interrupted, struct kp_occasion *occasion)
 {
-	/* A privileged program is in memory before the exec probe, which a failed exec never reaches. */
-	if (!kp_family_may_take(slot->family, current)) {
-		kp_ring_lose(&slot->ring);
-		return NULL;
-	}
 	if (event->request.flags & KINPERF_EVENT_EXCLUDE_KERNEL)
-		return kp_saved_user_regs(current);
+		return user_regs_of_wait(slot);
 	if (!*interrupted) {
 		*interrupted = kp_interrupted_regs() ?: kp_saved_user_regs(current);
 		occasion->effort_left -= KP_EFFORT_INTERRUPTED_REGS;
