@@ -130,7 +130,7 @@ __always_inline void kp_usages_restart(const struct kp_cpu *cpu, const struct ta
 }
 
 /* The CPU pauses. */
-noinline void kp_usages_stop(const struct kp_cpu *cpu)
+__always_inline void kp_usages_stop(const struct kp_cpu *cpu)
 {
 	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
 		if (cpu->plan.slots[i]->usage)

@@ -30,14 +30,22 @@ void kp_accounts_stop(struct kp_family *family)
 	free_percpu(family->rooms);
 }
 
-static void init_account(struct kp_account *account, struct kp_family *family)
+static __always_inline void init_account(struct kp_account *account, struct kp_family *family)
 {
-	memset(account, 0, family->account_pool.size);
+	struct kp_resources *resources = account->resources;
+
 	account->family = family;
-	if (family->needs & KP_NEEDS_WAITS) {
-		account->resources->wait.cpu = smp_processor_id();
-		account->resources->wait.kind = KP_WAIT_UNKNOWN;
-	}
+	account->time_enabled = 0;
+	if (kp_keeps_own_counts(family))
+		memset(kp_own_counts(account), 0, family->nr_sources * sizeof(u64));
+	if (!(family->needs & KP_NEEDS_RESOURCES))
+		return;
+	/* The rest of these two is set when a wait starts, and when it gets a space. */
+	resources->wait.cpu = smp_processor_id();
+	resources->wait.kind = KP_WAIT_UNKNOWN;
+	resources->space.mm = NULL;
+	resources->space.peak_pages = 0;
+	resources->modes = (struct kp_modes){};
 }
 
 static void link_account(struct kp_account *account, struct kp_account __rcu **list)
@@ -47,8 +55,8 @@ static void link_account(struct kp_account *account, struct kp_account __rcu **l
 }
 
 /* Under the member's bucket's lock, or before it is in the table. kp_account_open() follows. */
-void kp_account_add(struct kp_account *account, struct kp_account __rcu **list,
-		    struct kp_family *family)
+__always_inline void kp_account_add(struct kp_account *account, struct kp_account __rcu **list,
+				    struct kp_family *family)
 {
 	init_account(account, family);
 	link_account(account, list);
@@ -58,7 +66,7 @@ void kp_account_add(struct kp_account *account, struct kp_account __rcu **list,
  * Starts its resources from what @task has and is doing now. @task keeps its memory meanwhile, and
  * is current or will be seen as a member by the switch probe before it next runs.
  */
-void kp_account_open(struct kp_account *account, struct task_struct *task)
+__always_inline void kp_account_open(struct kp_account *account, struct task_struct *task)
 {
 	if (account->family->needs & KP_NEEDS_LEVELS)
 		kp_space_join(account, task);

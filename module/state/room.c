@@ -176,7 +176,7 @@ void kp_wait_learn(struct kp_account *account, const struct task_struct *task)
 }
 
 /* From now on it waits only for a CPU. */
-void kp_wait_wake(struct kp_account *account, u64 now)
+__always_inline void kp_wait_wake(struct kp_account *account, u64 now)
 {
 	struct kp_wait *wait = &account->resources->wait;
 	struct kp_room *room = kp_room_lock(account);
