@@ -7,12 +7,14 @@
 static struct scaled scale(double value, double step, const char *const *units, size_t nr_units)
 {
 	struct scaled result;
+	int decimals = 0;
 	size_t i = 0;
 
 	for (; i + 1 < nr_units && value >= step - 0.05; i++)
 		value /= step;
-	snprintf(result.number, sizeof(result.number), "%.*f", !i ? 0 : value < 9.995 ? 2 : 1,
-		 value);
+	if (i)
+		decimals = value < 9.995 ? 2 : 1;
+	snprintf(result.number, sizeof(result.number), "%.*f", decimals, value);
 	result.unit = units[i];
 	return result;
 }
