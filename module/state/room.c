@@ -56,23 +56,6 @@ void kp_rooms_sum(const struct kp_family *family, struct kp_wait_times *times)
 	sum_kinds(times);
 }
 
-/* Each further try follows a migration of the member. */
-__always_inline struct kp_room *kp_room_lock(const struct kp_account *account)
-{
-	const struct kp_wait *wait = &account->resources->wait;
-
-	for (;;) {
-		const unsigned int cpu = READ_ONCE(wait->cpu);
-		struct kp_room *room = per_cpu_ptr(account->family->rooms, cpu);
-
-		raw_spin_lock(&room->lock);
-		/* Pairs with kp_wait_end(). */
-		if (likely(smp_load_acquire(&wait->cpu) == cpu))
-			return room;
-		kp_room_unlock(room);
-	}
-}
-
 static __always_inline void enter_room(struct kp_room *room, struct kp_wait *wait,
 				       enum kp_wait_kind kind)
 {

@@ -22,7 +22,6 @@ int kp_rooms_alloc(struct kp_family *family);
 void kp_rooms_sum(const struct kp_family *family, struct kp_wait_times *times);
 
 /* The rest needs interrupts off. Each @now is a reading of local_clock(). */
-struct kp_room *kp_room_lock(const struct kp_account *account);
 void kp_wait_so_far(const struct kp_account *account, struct kp_room *room,
 		    struct kp_wait_times *times);
 
@@ -36,6 +35,23 @@ u64 kp_wait_split(struct kp_account *account, s64 since);
 static inline void kp_room_unlock(struct kp_room *room)
 {
 	raw_spin_unlock(&room->lock);
+}
+
+/* Each further try follows a migration of the member. */
+static __always_inline struct kp_room *kp_room_lock(const struct kp_account *account)
+{
+	const struct kp_wait *wait = &account->resources->wait;
+
+	for (;;) {
+		const unsigned int cpu = READ_ONCE(wait->cpu);
+		struct kp_room *room = per_cpu_ptr(account->family->rooms, cpu);
+
+		raw_spin_lock(&room->lock);
+		/* Pairs with kp_wait_end(). */
+		if (likely(smp_load_acquire(&wait->cpu) == cpu))
+			return room;
+		kp_room_unlock(room);
+	}
 }
 
 static inline bool kp_is_waiting(const struct kp_account *account)

@@ -95,7 +95,7 @@ static void take_out(struct kp_account *account, struct kp_account **link)
 	else
 		space->peak_pages = held->peak_pages;
 	list_del(&space->sharers);
-	/* Pairs with lock_space(): whoever sees NULL may free the account. */
+	/* Pairs with bucket_of_space(): whoever sees NULL may free the account. */
 	smp_store_release(&space->mm, NULL);
 }
 
@@ -189,47 +189,52 @@ void kp_space_join(struct kp_account *account, const struct task_struct *task)
 	raw_spin_unlock(&bucket->lock);
 }
 
-/* Returns the locked bucket of its space, or NULL if it has none. The probe may take that away. */
-static struct space_bucket *lock_space(const struct kp_space *space)
+/* NULL if it has no space. Until the bucket is locked, the probe may take the space away. */
+static struct space_bucket *bucket_of_space(const struct kp_space *space)
 {
 	/* Pairs with take_out(). */
 	const struct mm_struct *mm = smp_load_acquire(&space->mm);
-	struct space_bucket *bucket = space_bucket_of(mm);
 
-	if (!mm)
-		return NULL;
-	raw_spin_lock(&bucket->lock);
-	if (space->mm)
-		return bucket;
-	raw_spin_unlock(&bucket->lock);
-	return NULL;
+	return mm ? space_bucket_of(mm) : NULL;
 }
 
 void kp_space_leave(struct kp_account *account)
 {
 	const struct kp_space *space = space_of(account);
-	struct space_bucket *bucket = lock_space(space);
+	struct space_bucket *bucket = bucket_of_space(space);
 
 	if (!bucket)
 		return;
-	take_out(account, find_holder(bucket, space->mm, account->family));
+	raw_spin_lock(&bucket->lock);
+	if (space->mm)
+		take_out(account, find_holder(bucket, space->mm, account->family));
 	raw_spin_unlock(&bucket->lock);
+}
+
+static void read_levels(const struct kp_account *account, struct space_bucket *bucket, u64 *rss,
+			u64 *peak)
+{
+	const struct kp_space *space = space_of(account);
+
+	*rss = 0;
+	if (bucket && space->mm) {
+		space = space_of(*find_holder(bucket, space->mm, account->family));
+		*rss = (u64)space->pages << PAGE_SHIFT;
+	}
+	*peak = (u64)space->peak_pages << PAGE_SHIFT;
 }
 
 /* The member's own levels, in bytes. */
 void kp_space_read(const struct kp_account *account, u64 *rss, u64 *peak)
 {
-	const struct kp_space *space = space_of(account), *held;
-	struct space_bucket *bucket = lock_space(space);
+	struct space_bucket *bucket = bucket_of_space(space_of(account));
 
 	if (!bucket) {
-		*rss = 0;
-		*peak = (u64)space->peak_pages << PAGE_SHIFT;
+		read_levels(account, NULL, rss, peak);
 		return;
 	}
-	held = space_of(*find_holder(bucket, space->mm, account->family));
-	*rss = (u64)held->pages << PAGE_SHIFT;
-	*peak = (u64)held->peak_pages << PAGE_SHIFT;
+	raw_spin_lock(&bucket->lock);
+	read_levels(account, bucket, rss, peak);
 	raw_spin_unlock(&bucket->lock);
 }
 
