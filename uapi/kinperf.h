@@ -3,7 +3,7 @@
  * The kinperf ABI: count and sample a set of tasks through one fd and one mapping.
  *
  * A family is a set of tasks, its members, and a list of events. KINPERF_IOC_CREATE on
- * /dev/kinperf returns a family's fd; every other call but INFO is made on that fd.
+ * /dev/kinperf returns a family's fd; every other call but INFO and HOLDERS is made on that fd.
  *
  * A struct that begins with its size in bytes may grow at the end. The others never change. The
  * caller sets the size in what it passes, and any from the struct's KINPERF_FIRST_SIZE_* up will do:
@@ -70,6 +70,8 @@
 #define KINPERF_FIRST_SIZE_RING_STATE 32
 #define KINPERF_FIRST_SIZE_PEAK 16
 #define KINPERF_FIRST_SIZE_WAITS 16
+#define KINPERF_FIRST_SIZE_HOLDER 64
+#define KINPERF_FIRST_SIZE_HOLDERS 24
 
 #define KINPERF_NAME_SIZE 16
 
@@ -78,14 +80,18 @@
 /* On the device */
 #define KINPERF_IOC_INFO _IO(KINPERF_IOC_TYPE, 0x00) /* struct kinperf_info */
 #define KINPERF_IOC_CREATE _IO(KINPERF_IOC_TYPE, 0x01) /* struct kinperf_create */
+#define KINPERF_IOC_HOLDERS _IO(KINPERF_IOC_TYPE, 0x02) /* struct kinperf_holders */
 
 /*
  * On a family. ENABLE, DISABLE and ACK take 0 as their argument.
  *
  * ENABLE and DISABLE start and stop counting and sampling, hold on every CPU on return, and cancel
  * KINPERF_CREATE_ENABLE_ON_EXEC. Members join and leave, and records other than samples are
- * written, in either state. ACK takes note of the failures so far, so that read() and poll() work
- * again. The status keeps them.
+ * written, in either state. A hardware sampler rests while its family is disabled, or has never
+ * had a member; if ENABLE or ATTACH cannot start it again, the event fails.
+ *
+ * ACK takes note of the failures so far, so that read() and poll() work again. The status keeps
+ * them.
  */
 #define KINPERF_IOC_ATTACH _IO(KINPERF_IOC_TYPE, 0x10) /* struct kinperf_attach */
 #define KINPERF_IOC_ENABLE _IO(KINPERF_IOC_TYPE, 0x11)
@@ -158,6 +164,8 @@ enum kinperf_limit {
 #define KINPERF_FEATURE_RESOURCES (1U << 4)
 /* The module has KINPERF_RECORDS_ARGUMENTS. */
 #define KINPERF_FEATURE_ARGUMENTS (1U << 5)
+/* The module has KINPERF_CREATE_SHARE_PMU, the event flags for groups and guests, and HOLDERS. */
+#define KINPERF_FEATURE_SHARING (1U << 6)
 
 /* The caller has CAP_PERFMON, so its families are privileged. */
 #define KINPERF_RIGHT_PRIVILEGED (1U << 0)
@@ -237,6 +245,18 @@ enum kinperf_resource {
 #define KINPERF_EVENT_EXCLUDE_KERNEL (1U << 1)
 /* sample_period is in samples a second. For the clocks, off-CPU time and hardware events. */
 #define KINPERF_EVENT_FREQUENCY (1U << 2)
+/*
+ * It is in one group with the event before it, so it is not for the first. The hardware events of a
+ * group take their turns together. Without KINPERF_CREATE_SHARE_PMU it changes nothing.
+ */
+#define KINPERF_EVENT_GROUPED (1U << 3)
+/*
+ * A hardware event leaves out the time in which a member runs a virtual machine's guest. The first
+ * flag counts that too, and both together count nothing else. Such an event cannot be sampled.
+ * Other events ignore both.
+ */
+#define KINPERF_EVENT_WITH_GUEST (1U << 4)
+#define KINPERF_EVENT_EXCLUDE_HOST (1U << 5)
 
 /**
  * struct kinperf_event - one event, named as in struct perf_event_attr
@@ -287,6 +307,15 @@ struct kinperf_refusal {
 #define KINPERF_CREATE_ENABLE_ON_EXEC (1U << 1)
 /* Keep each member's own counts, for MEMBERS and KINPERF_RECORD_MEMBER_EXIT. */
 #define KINPERF_CREATE_OWN_COUNTS (1U << 2)
+/*
+ * Hardware events that do not fit take turns, where they would otherwise give ENOSPC. The time that
+ * an event waits for its turn is a gap with KINPERF_CAUSE_TURNS, and is also given by itself as the
+ * event's turn time. So value * (time running + turn time) / time running estimates the count.
+ *
+ * An event that is sampled takes no turns. KINPERF_SAMPLE_TOTALS gives EOPNOTSUPP if another does,
+ * since a sample has no times.
+ */
+#define KINPERF_CREATE_SHARE_PMU (1U << 3)
 
 /* Which of the tasks that a member creates join at birth. */
 enum kinperf_follow {
@@ -321,6 +350,19 @@ enum kinperf_follow {
 #define KINPERF_MAX_STACK_SIZE 65528
 #define KINPERF_MAX_ARGUMENTS_SIZE 32768
 
+/* What more can be said of a refused event. */
+enum kinperf_reason {
+	KINPERF_REASON_NONE = 0,
+	/* ENOSPC: it would fit, but an ordinary user must leave one counter for others' turns. */
+	KINPERF_REASON_LAST_COUNTER = 1,
+	/* ENOSPC: it does not fit with the rest of its group, even in a turn of their own. */
+	KINPERF_REASON_GROUP = 2,
+	/* EOPNOTSUPP: the PMU counts it, but does not sample it, or not with this period. */
+	KINPERF_REASON_SAMPLING = 3,
+	/* ENOENT: the module's parameter excluded_cpus names every online CPU. */
+	KINPERF_REASON_EXCLUDED_CPUS = 4,
+};
+
 /**
  * struct kinperf_create - a family with no members; the ioctl returns its close-on-exec fd
  * @size: sizeof(struct kinperf_create)
@@ -340,6 +382,10 @@ enum kinperf_follow {
  *        cut to what keeps a record below 64 KiB.
  * @reserved: 0
  * @refusal: output
+ * @reason: output: an enum kinperf_reason
+ * @pmu_errno: output: what the PMU's driver said to the event at fault, as a positive errno, or 0.
+ *        ENOENT from CREATE stands for any of several. EINVAL here often means that the event exists,
+ *        but not with these filters or terms, or only in a group that perf must lead.
  */
 struct kinperf_create {
 	__u32 size;
@@ -355,6 +401,63 @@ struct kinperf_create {
 	__u32 stack_size;
 	__u32 reserved;
 	struct kinperf_refusal refusal;
+	__u32 reason;
+	__u32 pmu_errno;
+};
+
+/* How a hardware counter has its place on the PMU. */
+enum kinperf_claim {
+	KINPERF_CLAIM_PINNED = 0, /* a privileged family's: it outranks all that is not pinned */
+	KINPERF_CLAIM_FLEXIBLE = 1, /* an ordinary user's: it keeps its place, but yields to the pinned */
+	KINPERF_CLAIM_TURNS = 2, /* it takes turns in what is left */
+};
+
+/* Another user's family, and the caller has no privilege: only claim and counter are filled in. */
+#define KINPERF_HOLDER_HIDDEN (1U << 0)
+
+/**
+ * struct kinperf_holder - one family's use of one hardware counter, which it has on every CPU
+ * @size: bytes in this struct
+ * @flags: KINPERF_HOLDER_*
+ * @counter: numbers the counter, which is the same for the families that share it
+ * @claim: an enum kinperf_claim
+ * @uid: the family's creator, in the caller's user namespace
+ * @pid: the process that created it, in the caller's pid namespace, or 0
+ * @type: as in struct kinperf_event
+ * @event_flags: likewise
+ * @config: likewise, with config1 and config2
+ * @sample_period: not 0 if this is the second counter of a sampled event
+ */
+struct kinperf_holder {
+	__u32 size;
+	__u32 flags;
+	__u32 counter;
+	__u32 claim;
+	__u32 uid;
+	__u32 pid;
+	__u32 type;
+	__u32 event_flags;
+	__aligned_u64 config[3];
+	__aligned_u64 sample_period;
+};
+
+#define KINPERF_MAX_HOLDERS 4096
+
+/**
+ * struct kinperf_holders - who holds hardware counters through kinperf, in no order
+ * @size: sizeof(struct kinperf_holders)
+ * @buffer_size: bytes at @buffer. As many whole entries are written as fit, up to
+ *        KINPERF_MAX_HOLDERS.
+ * @buffer: pointer to room for entries, each a struct kinperf_holder
+ * @nr_holders: output: how many there are, which may be more than were written
+ * @stride: output: bytes from one entry to the next
+ */
+struct kinperf_holders {
+	__u32 size;
+	__u32 buffer_size;
+	__aligned_u64 buffer;
+	__u32 nr_holders;
+	__u32 stride;
 };
 
 enum kinperf_scope {
@@ -465,7 +568,9 @@ struct kinperf_waits {
  * struct kinperf_member - a task in a family
  * @size: bytes in this struct, without any counts that follow it
  * @nr_counts: the __u64 own counts that follow, at @size bytes from its start: one for each event
- *        with KINPERF_CREATE_OWN_COUNTS, in MEMBERS, at exit and on request at exec; otherwise 0
+ *        with KINPERF_CREATE_OWN_COUNTS, in MEMBERS, at exit and on request at exec; otherwise 0.
+ *        With KINPERF_CREATE_SHARE_PMU there are three times as many: the values, then each event's
+ *        time running, then each event's turn time.
  * @id: never 0, never given to another task while the module is loaded, and the same in every
  *        family. A task that moves out of a cgroup and back may have its old id or a new one.
  * @start_time: when the task was created
@@ -532,6 +637,8 @@ struct kinperf_total {
  * read() never waits for members, and gives EMSGSIZE for a buffer that is too short. A gap that is
  * no failure does not fail it, and shows in time running. If the buffer has room only for an
  * earlier, shorter form of this struct, that is what it gets.
+ *
+ * With KINPERF_CREATE_SHARE_PMU, a __u64 turn time for each event comes last, if there is room.
  */
 struct kinperf_totals {
 	__u32 size;
@@ -575,6 +682,8 @@ struct kinperf_totals {
  * @tail_length: its bytes, or 0 without rings
  * @tail_stride: from one CPU's __u64 tail to the next
  * @user_regs_mask: the registers in a sample, as perf's sample_regs_user
+ * @slot_turns_offset: within a slot, of a __u64 turn time for each event, which is a part of its
+ *        gap; 0 without KINPERF_CREATE_SHARE_PMU
  *
  * Map with MAP_SHARED. Any whole pages may be mapped, but only the tails for writing.
  */
@@ -601,6 +710,7 @@ struct kinperf_mapping {
 	__aligned_u64 tail_length;
 	__aligned_u64 tail_stride;
 	__aligned_u64 user_regs_mask;
+	__aligned_u64 slot_turns_offset;
 };
 
 #define KINPERF_STATUS_ENABLED (1U << 0)
@@ -662,11 +772,14 @@ struct kinperf_status {
 #define KINPERF_CAUSE_SUSPEND (1U << 1) /* the machine was suspending or resuming */
 #define KINPERF_CAUSE_ABSENT (1U << 2) /* the event does not exist on that CPU */
 /* These two are failures: the event is never counted on that CPU again. */
-#define KINPERF_CAUSE_EVICTED (1U << 3) /* another pinned user took the hardware counter */
+#define KINPERF_CAUSE_EVICTED (1U << 3) /* another user of the PMU took the hardware counter */
 #define KINPERF_CAUSE_NO_COUNTER (1U << 4) /* none could be had after hotplug or resume */
 #define KINPERF_CAUSES_FAILED (KINPERF_CAUSE_EVICTED | KINPERF_CAUSE_NO_COUNTER)
 /* Only in struct kinperf_failure_record. */
 #define KINPERF_CAUSE_LOST_TASK (1U << 5)
+/* These two are no failures. */
+#define KINPERF_CAUSE_TURNS (1U << 6) /* the event, or its group, was waiting for its turn */
+#define KINPERF_CAUSE_EXCLUDED_CPU (1U << 7) /* the module's parameter excluded_cpus names the CPU */
 
 /**
  * struct kinperf_event_status - one event's gaps over all CPUs; sticky
@@ -720,6 +833,9 @@ struct kinperf_gap {
  *        or overflow has time for. Delivered + lost = generated; PERF_RECORD_LOST is in none of
  *        the three.
  * @throttles: times that sampling on this CPU was throttled
+ * @kernel_throttles: those of them in which members had passed kernel.perf_event_max_sample_rate
+ * @outsider_throttles: those in which the kernel had throttled a sampler before a member came to
+ *        the CPU. That ends at the next tick. The rest are for the module's max_sample_rate.
  *
  * Records in one ring are in time order. Samples may fill three quarters of it, and the last bytes
  * are kept for failures: one for each event, and one for lost tasks.
@@ -730,6 +846,8 @@ struct kinperf_ring_state {
 	__aligned_u64 head;
 	__aligned_u64 lost;
 	__aligned_u64 throttles;
+	__aligned_u64 kernel_throttles;
+	__aligned_u64 outsider_throttles;
 };
 
 /*
