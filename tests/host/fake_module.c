@@ -262,6 +262,7 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 	case KINPERF_IOC_INFO:
 		info->abi_version = fake.abi_version;
 		info->rights = fake.rights;
+		info->features = fake.features;
 		strcpy(info->version, "9.9.9");
 		return 0;
 	case KINPERF_IOC_CREATE:

@@ -15,6 +15,7 @@ struct fake_module {
 	unsigned int nr_cpus;
 	uint32_t abi_version;
 	uint32_t rights;
+	uint32_t features;
 	bool unloaded;
 	int open_errno;
 	int refusal_errno; /* of CREATE and ATTACH */

@@ -11,6 +11,8 @@
 #include "events.h"
 #include "sized.h"
 
+#define GUEST_FLAGS (KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST)
+
 static int explain_open(struct kinperf_error *error, int code)
 {
 	bool absent = code == ENOENT || code == ENXIO || code == ENODEV;
@@ -85,6 +87,11 @@ int kinperf_query(struct kinperf_info *info, struct kinperf_error *error)
 	return result;
 }
 
+static bool can_share(const struct kinperf_info *info)
+{
+	return info->features & KINPERF_FEATURE_SHARING;
+}
+
 static int check_event(const struct kinperf_event *event, const char *name,
 		       const struct kinperf_info *info, struct kinperf_error *error)
 {
@@ -98,6 +105,11 @@ static int check_event(const struct kinperf_event *event, const char *name,
 		return lkp_fail(
 			error, ENOENT,
 			"the loaded module is too old to count '%.128s'; load the one that came with this library",
+			name);
+	if (event->flags & GUEST_FLAGS && lkp_event_is_on_pmu(event) && !can_share(info))
+		return lkp_fail(
+			error, EOPNOTSUPP,
+			"the loaded module is too old to count a guest's time in '%.128s'; drop :G, or load the module that came with this library",
 			name);
 	return 0;
 }
@@ -120,8 +132,13 @@ static int check_events(const struct kinperf_events *events, const struct kinper
 	return 0;
 }
 
-static int check_options(const struct kinperf_options *options, struct kinperf_error *error)
+static int check_options(const struct kinperf_options *options, const struct kinperf_info *info,
+			 struct kinperf_error *error)
 {
+	if (options->flags & KINPERF_CREATE_SHARE_PMU && !can_share(info))
+		return lkp_fail(
+			error, EOPNOTSUPP,
+			"the loaded module is too old to let hardware events take turns; drop KINPERF_CREATE_SHARE_PMU, or load the module that came with this library");
 	if (options->reserved)
 		return lkp_fail(error, EINVAL,
 				"the options' reserved field is not 0; start from a zeroed struct");
@@ -129,6 +146,15 @@ static int check_options(const struct kinperf_options *options, struct kinperf_e
 		return lkp_fail(error, EINVAL,
 				"min_ring_size is above ring_size; lower it, or make it 0");
 	return 0;
+}
+
+/* An older module refuses flags that it does not know, even those that would change nothing. */
+static uint32_t idle_flags(size_t index, const struct kinperf_options *options,
+			   const struct kinperf_info *info)
+{
+	const bool may_be_grouped = index && options->flags & KINPERF_CREATE_SHARE_PMU;
+
+	return (may_be_grouped ? 0 : KINPERF_EVENT_GROUPED) | (can_share(info) ? 0 : GUEST_FLAGS);
 }
 
 static struct kinperf_create create_request(const struct kinperf_event *array, size_t count,
@@ -190,7 +216,8 @@ static int create_what_fits(const struct lkp_device *device, struct kinperf_crea
 int lkp_device_create(const struct lkp_device *device, const struct kinperf_events *events,
 		      struct kinperf_options *options, struct kinperf_error *error)
 {
-	int result = check_options(options, error) ?: check_events(events, &device->info, error);
+	int result = check_options(options, &device->info, error) ?:
+			     check_events(events, &device->info, error);
 	struct kinperf_create request;
 	struct kinperf_event *array;
 
@@ -199,8 +226,10 @@ int lkp_device_create(const struct lkp_device *device, const struct kinperf_even
 	array = calloc(events->count, sizeof(*array));
 	if (!array)
 		return lkp_fail_system(error, ENOMEM, "create a family");
-	for (size_t i = 0; i < events->count; i++)
+	for (size_t i = 0; i < events->count; i++) {
 		array[i] = lkp_whole_event(events, i);
+		array[i].flags &= ~idle_flags(i, options, &device->info);
+	}
 	request = create_request(array, events->count, options);
 	result = create_what_fits(device, &request, options->min_ring_size);
 	free(array);
@@ -211,7 +240,7 @@ int lkp_device_create(const struct lkp_device *device, const struct kinperf_even
 	return result;
 }
 
-int kinperf_event_probe(const struct kinperf_event *event, struct kinperf_error *error)
+static int probe(const struct kinperf_event *event, bool shares, struct kinperf_error *error)
 {
 	struct kinperf_options options = { .flags = KINPERF_CREATE_DISABLED };
 	struct kinperf_event copy;
@@ -229,10 +258,23 @@ int kinperf_event_probe(const struct kinperf_event *event, struct kinperf_error 
 	result = lkp_device_open(&device, error);
 	if (result)
 		return result;
+	if (shares && can_share(&device.info))
+		options.flags |= KINPERF_CREATE_SHARE_PMU;
 	fd = lkp_device_create(&device, &events, &options, error);
 	close(device.fd);
 	if (fd < 0)
 		return fd;
 	close(fd);
 	return 0;
+}
+
+/* Only a counter that is pinned, as the caller's own would be, can tell whether that one fits. */
+int kinperf_event_probe(const struct kinperf_event *event, struct kinperf_error *error)
+{
+	return probe(event, false, error);
+}
+
+int kinperf_event_probe_shared(const struct kinperf_event *event, struct kinperf_error *error)
+{
+	return probe(event, true, error);
 }

@@ -124,6 +124,11 @@ bool kinperf_event_is_wait(const struct kinperf_event *event);
 bool kinperf_event_ignores_filters(const struct kinperf_event *event);
 /* 0 if this caller could count the event now, or the reason why not. */
 int kinperf_event_probe(const struct kinperf_event *event, struct kinperf_error *error);
+/*
+ * Likewise, but with KINPERF_CREATE_SHARE_PMU if the module has that. An event that is not sampled
+ * then takes nobody's hardware counter, and needs none to be free. Use it to learn what exists.
+ */
+int kinperf_event_probe_shared(const struct kinperf_event *event, struct kinperf_error *error);
 
 /* @alias may be NULL. A non-zero return stops the walk, and is its result. */
 typedef int kinperf_name_fn(const char *name, const char *alias, void *context);

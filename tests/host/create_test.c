@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the library sends for sharing, groups and guests, to a module with them and to one without. */
+#include <errno.h>
+
+#include "fake_module.h"
+#include "tap.h"
+
+#define GROUPED KINPERF_EVENT_GROUPED
+#define WITH_GUEST KINPERF_EVENT_WITH_GUEST
+#define SHARE KINPERF_CREATE_SHARE_PMU
+
+static struct kinperf_error error;
+
+static struct kinperf_event event_of(uint32_t type, uint32_t flags)
+{
+	return (struct kinperf_event){ .size = sizeof(struct kinperf_event),
+				       .type = type,
+				       .flags = flags };
+}
+
+/* A family of the event twice. Returns an errno. */
+static int create(uint32_t features, uint32_t flags, struct kinperf_event event)
+{
+	const struct kinperf_options options = { .size = sizeof(options), .flags = flags };
+	struct kinperf_events *events = kinperf_events_new();
+	struct kinperf_family *family;
+
+	fake_reset();
+	fake.features = features;
+	kinperf_events_add(events, &event, "one");
+	kinperf_events_add(events, &event, "two");
+	family = kinperf_create(events, &options, &error);
+	kinperf_events_free(events);
+	if (!family)
+		return error.code;
+	kinperf_close(family);
+	return 0;
+}
+
+static void groups_are_sent_only_with_sharing(void)
+{
+	const struct kinperf_event cycles = event_of(PERF_TYPE_HARDWARE, GROUPED);
+
+	CHECK_EQ(create(KINPERF_FEATURE_SHARING, SHARE, cycles), 0);
+	CHECK_EQ(fake.created.flags, SHARE);
+	CHECK_EQ(fake.events[0].flags, 0);
+	CHECK_EQ(fake.events[1].flags, GROUPED);
+	CHECK_EQ(create(0, 0, cycles), 0);
+	CHECK_EQ(fake.events[1].flags, 0);
+}
+
+static void an_old_module_is_named_as_the_cause(void)
+{
+	CHECK_EQ(create(0, SHARE, event_of(PERF_TYPE_HARDWARE, 0)), EOPNOTSUPP);
+	CHECK_HAS(error.message, "too old to let hardware events take turns");
+	CHECK_EQ(create(0, 0, event_of(PERF_TYPE_HARDWARE, WITH_GUEST)), EOPNOTSUPP);
+	CHECK_HAS(error.message, "too old to count a guest's time in 'one'");
+	CHECK_EQ(create(0, 0, event_of(PERF_TYPE_SOFTWARE, WITH_GUEST)), 0);
+	CHECK_EQ(fake.events[0].flags, 0);
+	CHECK_EQ(create(KINPERF_FEATURE_SHARING, 0, event_of(PERF_TYPE_HARDWARE, WITH_GUEST)), 0);
+	CHECK_EQ(fake.events[0].flags, WITH_GUEST);
+}
+
+static void a_probe_shares_only_on_request_and_has_no_group(void)
+{
+	const struct kinperf_event cycles = event_of(PERF_TYPE_HARDWARE, GROUPED);
+
+	fake_reset();
+	CHECK_EQ(kinperf_event_probe_shared(&cycles, &error), 0);
+	CHECK_EQ(fake.created.flags & SHARE, 0);
+	fake.features = KINPERF_FEATURE_SHARING;
+	CHECK_EQ(kinperf_event_probe(&cycles, &error), 0);
+	CHECK_EQ(fake.created.flags & SHARE, 0);
+	CHECK_EQ(fake.events[0].flags, 0);
+	CHECK_EQ(kinperf_event_probe_shared(&cycles, &error), 0);
+	CHECK_EQ(fake.created.flags & SHARE, SHARE);
+	CHECK_EQ(fake.events[0].flags, 0);
+}
+
+int main(void)
+{
+	RUN(groups_are_sent_only_with_sharing);
+	RUN(an_old_module_is_named_as_the_cause);
+	RUN(a_probe_shares_only_on_request_and_has_no_group);
+	return tap_done();
+}
