@@ -42,7 +42,8 @@ static void a_field_that_kinperf_lacks_is_refused_by_name(void)
 	CHECK_REFUSED(precise_ip, 1);
 	CHECK_REFUSED(precise_ip, 2);
 	CHECK_REFUSED(mmap_data, 1);
-	CHECK_REFUSED(exclude_host, 1);
+	CHECK_REFUSED(exclude_host, 1, .exclude_guest = 1);
+	CHECK_REFUSED(exclude_host, 1, .sample_period = 1000);
 	CHECK_REFUSED(context_switch, 1);
 	CHECK_REFUSED(write_backward, 1);
 	CHECK_REFUSED(namespaces, 1);
@@ -139,6 +140,32 @@ static void what_both_can_say_goes_there_and_back(void)
 			     .sample_id_all = 1, .use_clockid = 1, .clockid = CLOCK_MONOTONIC));
 }
 
+static uint32_t flags_of(const struct perf_event_attr *attr)
+{
+	struct kinperf_event *event = EVENT();
+
+	CHECK_EQ(kinperf_event_from_attr(event, NULL, attr, &error), 0);
+	return event->flags;
+}
+
+static void a_guest_counts_where_the_attr_lets_it(void)
+{
+	const struct kinperf_options *options = OPTIONS(.follow = KINPERF_FOLLOW_NONE);
+	struct perf_event_attr *attr = ATTR();
+
+	check_both_ways(EVENT(), options, ATTR(.exclude_guest = 1));
+	check_both_ways(EVENT(.flags = KINPERF_EVENT_WITH_GUEST), options, ATTR());
+	check_both_ways(EVENT(.flags = KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST),
+			options, ATTR(.exclude_host = 1));
+	CHECK_EQ(flags_of(ATTR(.sample_period = 1000)), 0);
+	CHECK_EQ(flags_of(ATTR(SWITCHES)), 0);
+	CHECK_EQ(flags_of(ATTR(.type = PERF_TYPE_TRACEPOINT)), 0);
+	CHECK_EQ(kinperf_event_to_attr(EVENT(.flags = KINPERF_EVENT_GROUPED),
+				       OPTIONS(.flags = KINPERF_CREATE_SHARE_PMU), attr, &error),
+		 0);
+	CHECK(!memcmp(attr, ATTR(.exclude_guest = 1, .inherit = 1), sizeof(*attr)));
+}
+
 static void check_no_attr(const struct kinperf_event *event, const struct kinperf_options *options,
 			  const char *field)
 {
@@ -194,8 +221,13 @@ static void an_attr_is_as_long_as_it_says(void)
 
 static void an_event_without_a_name_gets_one_that_parses_to_it(void)
 {
-	static const char *const names[] = { "page-faults:u", "LLC-load-misses:k", "r1c2",
-					     "2:0x13c", "9:0x1/config1=0x2,config2=0/:u" };
+	static const char *const names[] = { "page-faults:u",
+					     "LLC-load-misses:k",
+					     "r1c2",
+					     "instructions:G",
+					     "r1:uGH",
+					     "2:0x13c",
+					     "9:0x1/config1=0x2,config2=0/:u" };
 	struct kinperf_events *events = kinperf_events_new();
 
 	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
@@ -214,6 +246,7 @@ int main(void)
 	RUN(a_field_that_kinperf_lacks_is_refused_by_name);
 	RUN(the_familys_fields_need_options);
 	RUN(what_both_can_say_goes_there_and_back);
+	RUN(a_guest_counts_where_the_attr_lets_it);
 	RUN(a_field_that_perf_lacks_is_refused_by_name);
 	RUN(an_attr_is_as_long_as_it_says);
 	RUN(an_event_without_a_name_gets_one_that_parses_to_it);

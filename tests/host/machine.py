@@ -19,6 +19,11 @@ PMUS = {
     "cpu/events/mem-loads": "event=0xcd,umask=0x1,ldlat=3",
     "cpu/events/slots": "event=0x00,umask=0x4",
     "cpu/events/slots.scale": "2",
+    "power/type": "12",
+    "power/format/event": "config:0-7",
+    "power/events/energy": "event=0x02",
+    "power/events/energy.scale": "2.3283064365386962890625e-10",
+    "power/events/energy.unit": "Joules",
     "big/type": "8",
     "big/cpus": "0",
     "big/format/event": "config:0-15",
@@ -31,6 +36,7 @@ PMUS = {
     "little/format/event": "config:0-15",
     "little/format/core": "config1:0-7",
     "little/events/stalls": "event=0x24",
+    "little/events/stalls.unit": "slots",
     "little/events/snoops": "event=0x30,core=?",
 }
 TRACEFS = {

@@ -10,12 +10,13 @@ import tempfile
 import unittest
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import machine
 
-Event = namedtuple("Event", "name type config config1 config2 flags period")
+Event = namedtuple("Event", "name type config config1 config2 flags period pinned scale unit")
 Error = namedtuple("Error", "code message")
-NO_USER, NO_KERNEL, FREQUENCY = 1, 2, 4
+NO_USER, NO_KERNEL, FREQUENCY, GROUPED, WITH_GUEST, NO_HOST = 1, 2, 4, 8, 16, 32
 SOFTWARE, HARDWARE, CACHE, PMU, TRACEPOINT, TOOL = range(6)
 
 
@@ -37,7 +38,8 @@ class Parser(unittest.TestCase):
 
     def parse(self, *texts):
         """For each text, its events; or its error, and any events that it wrongly left."""
-        return [[Error(int(f[1]), f[2]) if f[0] == "error" else Event(f[1], *map(int, f[2:]))
+        return [[Error(int(f[1]), f[2]) if f[0] == "error" else
+                 Event(f[1], *map(int, f[2:-2]), float.fromhex(f[-2]), f[-1])
                  for f in block] for block in self.lines(*texts)]
 
     def listed(self, *kinds):
@@ -52,8 +54,11 @@ class Parser(unittest.TestCase):
         fields = {name: int(value, 0) for name, value in
                   re.findall(r"(?m)^ +(?:\{.*, )?(\w+)(?: \})? +(0x\w+|\d+)\b", attr[1])}
         get = lambda name: fields.get(name, 0)
+        # Without G, whether perf leaves out the guest depends on its version and the other letters.
+        guest = (not get("exclude_guest")) * WITH_GUEST if re.search(r"[:/]\w*G\w*(,|}|$)", text) else 0
         return (get("type"), get("config"), get("config1"), get("config2"),
-                get("exclude_user") * NO_USER + get("exclude_kernel") * NO_KERNEL)
+                get("exclude_user") * NO_USER + get("exclude_kernel") * NO_KERNEL +
+                get("exclude_host") * NO_HOST + guest)
 
     def assert_as_perf(self, texts):
         if not shutil.which("perf"):
@@ -88,6 +93,26 @@ class Parser(unittest.TestCase):
         self.assert_as_perf("""faults:u faults:k faults:uk faults:Du cycles:kH {faults,cs}:u
             {faults:k,cs}:u label{faults,cs}:k r01c2 r1A8:u rffffffffffffffff 1:2 4:0x1a8:k
             faults/name=x/u cycles/config=5/ faults// faults:x r1g""".split())
+
+    def test_guest_and_host_encode_as_in_perf(self):
+        self.assert_as_perf("""cycles:G cycles:H cycles:GH cycles:HG cycles:uG cycles:Gk r1a8:GHu
+            cpu/event=0x3c/G {cycles,instructions}:G {cycles:H,cs}:G {cycles:G,cs}:H
+            {cycles:G,cs}:u {cycles:u,cs}:GH""".split())
+
+    def test_braces_make_groups(self):
+        self.assert_fields("flags", {
+            "cs,{r1,r2,r3},{r4},{r5,r6},r7": [0, 0, GROUPED, GROUPED, 0, 0, GROUPED, 0],
+            "{sched:*up*,r1:H}:G": [WITH_GUEST | NO_HOST, GROUPED | WITH_GUEST | NO_HOST,
+                                    GROUPED | WITH_GUEST]})
+        self.assert_fields("pinned", {"r1:D,r2,{r3,r4}:uD,cpu/edge/D,r5:W": [1, 0, 1, 1, 1, 0]})
+
+    def test_a_name_brings_its_scale_and_unit(self):
+        text = "energy,POWER/Energy/u,power/event=energy,name=e/,power/event=2/,slots,stalls,cs"
+        self.assert_fields("scale", {text: [2**-32] * 3 + [1, 2, 1, 1, 1]})
+        self.assert_fields("unit", {text: ["Joules"] * 3 + ["", "", "", "slots", ""]})
+        for scale in "", "0", "-1", "1,5", "inf":
+            Path(self.root, "sys/bus/event_source/devices/cpu/events/slots.scale").write_text(scale)
+            self.assert_errors(errno.EINVAL, {"slots": f"the scale '{scale}'"})
 
     def test_pmu_terms_encode_as_in_perf(self):
         self.assert_as_perf("""cpu/event=0x3c/ cpu/event=0xabc,umask=010,edge,cmask=2/k

@@ -29,10 +29,13 @@ static void print_events(const char *text, bool restrict_to_user)
 		kinperf_events_restrict_to_user(events);
 	for (size_t i = 0; i < kinperf_events_count(events); i++) {
 		const struct kinperf_event *event = kinperf_events_at(events, i);
+		const char *unit;
+		const double scale = kinperf_events_scale(events, i, &unit);
 
-		printf("event\t%s\t%u\t%llu\t%llu\t%llu\t%u\t%llu\n",
+		printf("event\t%s\t%u\t%llu\t%llu\t%llu\t%u\t%llu\t%d\t%a\t%s\n",
 		       kinperf_events_name(events, i), event->type, event->config, event->config1,
-		       event->config2, event->flags, event->sample_period);
+		       event->config2, event->flags, event->sample_period,
+		       kinperf_events_is_pinned(events, i), scale, unit);
 	}
 	kinperf_events_free(events);
 }

@@ -51,6 +51,8 @@ static void store(struct kinperf_events *events, size_t index, const struct kinp
 {
 	events->array[index] = *whole;
 	events->array[index].size = KINPERF_FIRST_SIZE_EVENT;
+	if (!index)
+		events->array[index].flags &= ~KINPERF_EVENT_GROUPED;
 }
 
 struct kinperf_event lkp_whole_event(const struct kinperf_events *events, size_t index)
@@ -61,44 +63,77 @@ struct kinperf_event lkp_whole_event(const struct kinperf_events *events, size_t
 	return whole;
 }
 
-/* The text that the parser would turn into this event, but for its sample period. */
-static void derive_name(const struct kinperf_event *event, char name[LKP_NAME_SIZE])
+static const char *mode_modifier(uint32_t flags)
 {
-	const uint32_t filters = event->flags & LKP_FILTERS;
+	if ((flags & LKP_FILTERS) == KINPERF_EVENT_EXCLUDE_KERNEL)
+		return "u";
+	return (flags & LKP_FILTERS) == KINPERF_EVENT_EXCLUDE_USER ? "k" : "";
+}
+
+static const char *guest_modifiers(uint32_t flags)
+{
+	if (!(flags & KINPERF_EVENT_WITH_GUEST))
+		return "";
+	return flags & KINPERF_EVENT_EXCLUDE_HOST ? "G" : "GH";
+}
+
+/*
+ * The text that the parser would turn into this event, but for its sample period and its group.
+ * Returns whether it ends in modifiers.
+ */
+static bool derive_name(const struct kinperf_event *event, char name[LKP_NAME_SIZE])
+{
+	const char *mode = mode_modifier(event->flags), *guest = guest_modifiers(event->flags);
 
 	lkp_describe_event(event, name);
 	if (event->config1 || event->config2)
 		sprintf(name + strlen(name), "/config1=%#llx,config2=%#llx/", event->config1,
 			event->config2);
-	if (filters == KINPERF_EVENT_EXCLUDE_KERNEL)
-		strcat(name, ":u");
-	if (filters == KINPERF_EVENT_EXCLUDE_USER)
-		strcat(name, ":k");
+	if (!*mode && !*guest)
+		return false;
+	sprintf(name + strlen(name), ":%s%s", mode, guest);
+	return true;
+}
+
+/* @event and @label are not in the list, which may move. The label gets a copy of @name. */
+static int append(struct kinperf_events *events, const struct kinperf_event *event,
+		  struct lkp_label label, const char *name)
+{
+	if (events->count == events->capacity && grow(events))
+		return -ENOMEM;
+	label.name = malloc(strlen(name) + sizeof(":u"));
+	if (!label.name)
+		return -ENOMEM;
+	strcpy(label.name, name);
+	store(events, events->count, event);
+	events->labels[events->count++] = label;
+	return 0;
 }
 
 int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event *event,
 		       const char *name)
 {
-	/* @event may be in this list, which is about to move. */
 	struct kinperf_event copy;
 	int result = lkp_copy_in(&lkp_event_shape, &copy, event, NULL);
-	char derived[LKP_NAME_SIZE], *own_name;
+	struct lkp_label label = {};
+	char derived[LKP_NAME_SIZE];
 
 	if (result)
 		return result;
-	if (!name) {
-		derive_name(&copy, derived);
-		name = derived;
-	}
-	if (events->count == events->capacity && grow(events))
-		return -ENOMEM;
-	own_name = malloc(strlen(name) + sizeof(":u"));
-	if (!own_name)
-		return -ENOMEM;
-	strcpy(own_name, name);
-	store(events, events->count, &copy);
-	events->labels[events->count++] = (struct lkp_label){ .name = own_name };
-	return 0;
+	if (!name)
+		label.has_modifiers = derive_name(&copy, derived);
+	return append(events, &copy, label, name ? name : derived);
+}
+
+int kinperf_events_add_from(struct kinperf_events *events, const struct kinperf_events *from,
+			    size_t index)
+{
+	struct kinperf_event event;
+
+	if (index >= from->count)
+		return -EINVAL;
+	event = lkp_whole_event(from, index);
+	return append(events, &event, from->labels[index], from->labels[index].name);
 }
 
 struct kinperf_events *lkp_events_copy(const struct kinperf_events *events)
@@ -106,9 +141,7 @@ struct kinperf_events *lkp_events_copy(const struct kinperf_events *events)
 	struct kinperf_events *copy = kinperf_events_new();
 
 	for (size_t i = 0; copy && i < events->count; i++) {
-		const struct kinperf_event event = lkp_whole_event(events, i);
-
-		if (kinperf_events_add(copy, &event, events->labels[i].name)) {
+		if (kinperf_events_add_from(copy, events, i)) {
 			kinperf_events_free(copy);
 			return NULL;
 		}
@@ -123,6 +156,9 @@ void kinperf_events_remove(struct kinperf_events *events, size_t index)
 	if (index >= events->count)
 		return;
 	after = --events->count - index;
+	/* A leader's place goes to the next in its group, which must not join the group before. */
+	if (after && !(events->array[index].flags & KINPERF_EVENT_GROUPED))
+		events->array[index + 1].flags &= ~KINPERF_EVENT_GROUPED;
 	free(events->labels[index].name);
 	memmove(&events->array[index], &events->array[index + 1], after * sizeof(*events->array));
 	memmove(&events->labels[index], &events->labels[index + 1],
@@ -137,6 +173,22 @@ size_t kinperf_events_count(const struct kinperf_events *events)
 const char *kinperf_events_name(const struct kinperf_events *events, size_t index)
 {
 	return index < events->count ? events->labels[index].name : NULL;
+}
+
+bool kinperf_events_is_pinned(const struct kinperf_events *events, size_t index)
+{
+	return index < events->count && events->labels[index].pinned;
+}
+
+double kinperf_events_scale(const struct kinperf_events *events, size_t index, const char **unit)
+{
+	static const struct lkp_scale none;
+	const struct lkp_scale *scale = index < events->count ? &events->labels[index].scale :
+								&none;
+
+	if (unit)
+		*unit = scale->unit;
+	return scale->factor ?: 1;
 }
 
 int kinperf_events_get(const struct kinperf_events *events, size_t index,

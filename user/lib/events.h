@@ -8,11 +8,21 @@
 #define LKP_NAME_SIZE 512
 
 #define LKP_FILTERS (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL)
+#define LKP_GUEST_ONLY (KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST)
+
+/* What a PMU says of one count of a named event. */
+struct lkp_scale {
+	double factor; /* 0 if it gives none */
+	char unit[32];
+};
 
 struct lkp_label {
 	char *name; /* with room for ":u" to be added */
 	bool has_modifiers; /* the name ends where a further modifier needs no colon */
 	bool filter_typed; /* which the flags do not show for :uk */
+	bool host_typed; /* likewise for :H, which a group's :G then adds to */
+	bool pinned;
+	struct lkp_scale scale;
 };
 
 struct kinperf_events {

@@ -76,19 +76,32 @@ struct kinperf_events *kinperf_events_new(void);
 void kinperf_events_free(struct kinperf_events *events);
 
 /*
- * Append a comma-separated list in perf's syntax: names and aliases, :u and :k, {groups}, raw
- * codes, pmu/term=value,name=label/, libpfm4's names, and tracepoints with globs. Returns how many
- * were added; on failure none is. An unknown name gives EINVAL and any known one that is near.
+ * Append a comma-separated list in perf's syntax: names and aliases, :u, :k, :G, :H and :D,
+ * {groups}, raw codes, pmu/term=value,name=label/, libpfm4's names, and tracepoints with globs.
+ * Returns how many were added; on failure none is. An unknown name gives EINVAL and any known one
+ * that is near. All but the first of a group have KINPERF_EVENT_GROUPED, which the first of a list
+ * always loses.
  */
 int kinperf_events_parse(struct kinperf_events *events, const char *text,
 			 struct kinperf_error *error);
 /* Append a copy of one event, under @name, or with NULL under a name that says what it counts. */
 int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event *event,
 		       const char *name);
+/* Append an event of a list, with its name, :D and scale. EINVAL past the last. */
+int kinperf_events_add_from(struct kinperf_events *events, const struct kinperf_events *from,
+			    size_t index);
+/* If it led a group, the next in the group does from now on. */
 void kinperf_events_remove(struct kinperf_events *events, size_t index);
 size_t kinperf_events_count(const struct kinperf_events *events);
 /* As it was typed, or its name= term. */
 const char *kinperf_events_name(const struct kinperf_events *events, size_t index);
+/* Whether it has :D, which asks that it take no turns. That is for the caller to arrange. */
+bool kinperf_events_is_pinned(const struct kinperf_events *events, size_t index);
+/*
+ * What to multiply its counts by for display, and the @unit of the product, as its PMU gives them
+ * in sysfs; otherwise 1 and "". @unit may be NULL, and its text is valid until the list changes.
+ */
+double kinperf_events_scale(const struct kinperf_events *events, size_t index, const char **unit);
 /* Copy one event out, or replace it and keep its name. EINVAL past the last. */
 int kinperf_events_get(const struct kinperf_events *events, size_t index,
 		       struct kinperf_event *event);

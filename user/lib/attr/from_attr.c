@@ -34,17 +34,30 @@ static bool take_bits(__u64 *field, uint64_t bits)
 	return had_any;
 }
 
+static bool needs_no_pmu(const struct kinperf_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_TRACEPOINT;
+}
+
+/* Samples never come from a guest. Most attrs allow them only because that is the default. */
+static void take_guest(struct perf_event_attr *left, struct kinperf_event *event)
+{
+	if (TAKE(left->exclude_guest) || event->sample_period)
+		return;
+	if (TAKE(left->exclude_host))
+		event->flags |= LKP_GUEST_ONLY;
+	else if (!needs_no_pmu(event))
+		event->flags |= KINPERF_EVENT_WITH_GUEST;
+}
+
 static void take_filters(struct perf_event_attr *left, struct kinperf_event *event)
 {
-	const bool in_kernel = event->type == PERF_TYPE_SOFTWARE ||
-			       event->type == PERF_TYPE_TRACEPOINT;
-
 	if (TAKE(left->exclude_user))
 		event->flags |= KINPERF_EVENT_EXCLUDE_USER;
 	if (!lkp_kernel_filter_differs(event) && TAKE(left->exclude_kernel))
 		event->flags |= KINPERF_EVENT_EXCLUDE_KERNEL;
 	/* The module sets it beside either filter, and it means nothing without a PMU. */
-	if (event->flags & LKP_FILTERS || in_kernel)
+	if (event->flags & LKP_FILTERS || needs_no_pmu(event))
 		left->exclude_hv = 0;
 }
 
@@ -60,13 +73,13 @@ static void take_event(struct perf_event_attr *left, struct kinperf_event *event
 	if (TAKE(left->freq) && event->sample_period)
 		event->flags |= KINPERF_EVENT_FREQUENCY;
 	take_filters(left, event);
+	take_guest(left, event);
 }
 
 static void take_what_always_holds(struct perf_event_attr *left)
 {
 	left->size = 0;
 	left->pinned = 0;
-	left->exclude_guest = 0;
 	left->exclude_idle = 0; /* the idle task is never a member */
 	left->sample_id_all = 0;
 	left->comm_exec = 0;

@@ -9,9 +9,11 @@
 #include "fields.h"
 #include "sized.h"
 
-#define EVENT_FLAGS (LKP_FILTERS | KINPERF_EVENT_FREQUENCY)
-#define CREATE_FLAGS \
-	(KINPERF_CREATE_DISABLED | KINPERF_CREATE_ENABLE_ON_EXEC | KINPERF_CREATE_OWN_COUNTS)
+/* Groups and pinning are the caller's to arrange with perf. */
+#define EVENT_FLAGS (LKP_FILTERS | LKP_GUEST_ONLY | KINPERF_EVENT_FREQUENCY | KINPERF_EVENT_GROUPED)
+#define CREATE_FLAGS                                                                           \
+	(KINPERF_CREATE_DISABLED | KINPERF_CREATE_ENABLE_ON_EXEC | KINPERF_CREATE_OWN_COUNTS | \
+	 KINPERF_CREATE_SHARE_PMU)
 #define RECORDS (KINPERF_RECORDS_TASK | KINPERF_RECORDS_COMM | KINPERF_RECORDS_MMAP)
 #define CHAINS (KINPERF_SAMPLE_KERNEL_CHAIN | KINPERF_SAMPLE_USER_CHAIN)
 #define SAMPLE_PARTS (KINPERF_SAMPLE_TOTALS | CHAINS | KINPERF_SAMPLE_USER_STACK)
@@ -49,7 +51,8 @@ static void put_event(struct perf_event_attr *attr, const struct kinperf_event *
 	attr->exclude_kernel = event->flags & KINPERF_EVENT_EXCLUDE_KERNEL &&
 			       !lkp_kernel_filter_differs(event);
 	attr->exclude_hv = attr->exclude_user || attr->exclude_kernel;
-	attr->exclude_guest = 1;
+	attr->exclude_guest = !(event->flags & KINPERF_EVENT_WITH_GUEST);
+	attr->exclude_host = !!(event->flags & KINPERF_EVENT_EXCLUDE_HOST);
 }
 
 static void put_record_format(struct perf_event_attr *attr)

@@ -17,11 +17,12 @@
 #define SPACES " \t\n\v\f\r"
 #define PUNCTUATION ",:/={}"
 #define FILTER_MODIFIERS "ukUK"
-/* Pinned, host only and weak group: what every kinperf event is, or what makes no difference. */
-#define IDLE_MODIFIERS "DHW"
-#define UNSUPPORTED_MODIFIERS "hpPGISeb"
+/* Guest, host, pinned, and weak group, which changes nothing. */
+#define OTHER_MODIFIERS "GHDW"
+#define UNSUPPORTED_MODIFIERS "hpPISeb"
+#define MODIFIER_ADVICE "u (user mode), k (kernel mode), G (guest), H (host) or D (pinned)"
 
-static const char all_modifiers[] = FILTER_MODIFIERS IDLE_MODIFIERS UNSUPPORTED_MODIFIERS;
+static const char all_modifiers[] = FILTER_MODIFIERS OTHER_MODIFIERS UNSUPPORTED_MODIFIERS;
 
 struct parser {
 	const char *text; /* as the caller gave it */
@@ -74,37 +75,60 @@ static int check_modifiers(const struct parser *parser, const char *modifiers, s
 		if (strchr(UNSUPPORTED_MODIFIERS, modifiers[i]))
 			return lkp_fail(
 				parser->error, EOPNOTSUPP,
-				"kinperf does not have perf's modifier '%c', in '%.200s'; remove it, or use u (user mode) or k (kernel mode)",
+				"kinperf does not have perf's modifier '%c', in '%.200s'; remove it, or use " MODIFIER_ADVICE,
 				modifiers[i], parser->text);
 		if (!strchr(all_modifiers, modifiers[i]))
-			return lkp_fail(
-				parser->error, EINVAL,
-				"unknown modifier '%.*s' in '%.200s'; use u (user mode) or k (kernel mode)",
-				length < 32 ? (int)length : 32, modifiers, parser->text);
+			return lkp_fail(parser->error, EINVAL,
+					"unknown modifier '%.*s' in '%.200s'; use " MODIFIER_ADVICE,
+					length < 32 ? (int)length : 32, modifiers, parser->text);
 	}
 	return 0;
 }
 
-/* For the events from @first on. The first filter chooses a mode, and each later one adds one. */
+/* The first filter chooses a mode, and each later one adds one. */
+static void allow_mode(struct kinperf_event *event, struct lkp_label *label, uint32_t exclusion)
+{
+	if (!label->filter_typed && !(event->flags & LKP_FILTERS))
+		event->flags |= LKP_FILTERS;
+	event->flags &= ~exclusion;
+	label->filter_typed = true;
+}
+
+static void apply_modifier(struct kinperf_event *event, struct lkp_label *label, char modifier)
+{
+	switch (modifier) {
+	case 'u':
+	case 'U':
+		allow_mode(event, label, KINPERF_EVENT_EXCLUDE_USER);
+		break;
+	case 'k':
+	case 'K':
+		allow_mode(event, label, KINPERF_EVENT_EXCLUDE_KERNEL);
+		break;
+	case 'G':
+		event->flags |= label->host_typed ? KINPERF_EVENT_WITH_GUEST : LKP_GUEST_ONLY;
+		break;
+	case 'H':
+		event->flags &= ~KINPERF_EVENT_EXCLUDE_HOST;
+		label->host_typed = true;
+		break;
+	case 'D':
+		label->pinned = true;
+		break;
+	}
+}
+
+/* For the events from @first on. */
 static int apply_modifiers(const struct parser *parser, size_t first, const char *modifiers,
 			   size_t length)
 {
 	struct kinperf_events *events = parser->events;
 	int result = check_modifiers(parser, modifiers, length);
-	uint32_t allowed = 0;
 
-	for (size_t i = 0; i < length; i++) {
-		if (modifiers[i] == 'u' || modifiers[i] == 'U')
-			allowed |= KINPERF_EVENT_EXCLUDE_USER;
-		if (modifiers[i] == 'k' || modifiers[i] == 'K')
-			allowed |= KINPERF_EVENT_EXCLUDE_KERNEL;
-	}
-	for (size_t i = first; !result && allowed && i < events->count; i++) {
-		if (!events->labels[i].filter_typed && !(events->array[i].flags & LKP_FILTERS))
-			events->array[i].flags |= LKP_FILTERS;
-		events->array[i].flags &= ~allowed;
-		events->labels[i].filter_typed = true;
-	}
+	for (const char *known = all_modifiers; !result && *known; known++)
+		if (memchr(modifiers, *known, length))
+			for (size_t i = first; i < events->count; i++)
+				apply_modifier(&events->array[i], &events->labels[i], *known);
 	return result;
 }
 
@@ -282,7 +306,6 @@ static bool has_next(struct parser *parser, char end)
 	return *parser->at != end;
 }
 
-/* A family is one group already, so all that braces do is share their modifiers. */
 static int parse_group(struct parser *parser)
 {
 	size_t first = parser->events->count, length;
@@ -298,6 +321,8 @@ static int parse_group(struct parser *parser)
 		return result;
 	if (!take(parser, '}'))
 		return fail_syntax(parser, "a { is not closed; add a }");
+	for (size_t i = first + 1; i < parser->events->count; i++)
+		parser->events->array[i].flags |= KINPERF_EVENT_GROUPED;
 	if (!take(parser, ':'))
 		return 0;
 	length = strcspn(parser->at, ",");

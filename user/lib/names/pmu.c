@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Events that a PMU describes in sysfs: by the fields under format/, or the names under events/. */
 #include <limits.h>
+#include <locale.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,7 +59,42 @@ struct encoding {
 	const char *pmu;
 	struct kinperf_event event;
 	char label[LKP_NAME_SIZE];
+	struct lkp_scale scale;
 };
+
+static bool read_alias_trait(const char *pmu, const char *alias, const char *trait,
+			     char line[LKP_NAME_SIZE])
+{
+	char name[2 * LKP_NAME_SIZE];
+
+	snprintf(name, sizeof(name), "%s.%s", alias, trait);
+	return read_pmu_file(pmu, "events", name, line);
+}
+
+static int apply_scale(struct encoding *encoding, const char *alias)
+{
+	struct lkp_scale *scale = &encoding->scale;
+	char line[LKP_NAME_SIZE], *end;
+	locale_t plain;
+
+	if (read_alias_trait(encoding->pmu, alias, "unit", line))
+		snprintf(scale->unit, sizeof(scale->unit), "%.*s", (int)sizeof(scale->unit) - 1,
+			 line);
+	if (!read_alias_trait(encoding->pmu, alias, "scale", line))
+		return 0;
+	/* The caller's locale may have a decimal comma. */
+	plain = newlocale(LC_ALL_MASK, "C", NULL);
+	if (!plain)
+		return lkp_fail_system(encoding->spec->error, errno, "read an event's scale");
+	scale->factor = strtod_l(line, &end, plain);
+	freelocale(plain);
+	if (!*end && isnormal(scale->factor) && scale->factor > 0)
+		return 0;
+	return lkp_fail(
+		encoding->spec->error, EINVAL,
+		"sysfs gives '%.128s' the scale '%.32s', which is no positive number; give the event by its terms",
+		encoding->spec->text, line);
+}
 
 static __u64 *config_field(struct kinperf_event *event, const char *format)
 {
@@ -191,11 +228,11 @@ static bool has_value(const char *terms, const char *key)
 	return false;
 }
 
-static int apply_alias(struct encoding *encoding, const char *terms)
+static int apply_alias(struct encoding *encoding, const char *name, const char *terms)
 {
 	const struct lkp_spec *spec = encoding->spec;
+	int result = apply_scale(encoding, name);
 	struct lkp_term term;
-	int result = 0;
 
 	while (result >= 0 && lkp_next_term(&terms, &term)) {
 		if (has_value(spec->terms, term.key))
@@ -245,12 +282,14 @@ static int apply_stage(struct encoding *encoding, const struct staged_term *term
 
 	for (size_t i = 0; result >= 0 && i < count; i++)
 		if (terms[i].stage == stage)
-			result = stage == ALIASES ? apply_alias(encoding, terms[i].alias) :
-						    apply_term(encoding, &terms[i].term);
+			result = stage == ALIASES ?
+					 apply_alias(encoding, alias_name(&terms[i].term),
+						     terms[i].alias) :
+					 apply_term(encoding, &terms[i].term);
 	return result;
 }
 
-/* @alias has the terms of the event's own name, which come before the user's aliases. */
+/* @alias is NULL, or has the terms of the event's own name, which come before the user's aliases. */
 static int apply_terms(struct encoding *encoding, const char *alias)
 {
 	const char *text = encoding->spec->terms;
@@ -268,8 +307,8 @@ static int apply_terms(struct encoding *encoding, const char *alias)
 			stage_of(encoding->pmu, &terms[count].term, terms[count].alias);
 
 	result = apply_stage(encoding, terms, count, WHOLE_CONFIGS);
-	if (result >= 0)
-		result = apply_alias(encoding, alias);
+	if (result >= 0 && alias)
+		result = apply_alias(encoding, encoding->spec->name, alias);
 	if (result >= 0)
 		result = apply_stage(encoding, terms, count, ALIASES);
 	if (result >= 0)
@@ -289,7 +328,11 @@ static int add_event(const struct lkp_spec *spec, const char *pmu, const char *a
 		return lkp_fail_system(spec->error, -result, "read a PMU's type from sysfs");
 	encoding.event.type = strtoul(line, NULL, 10);
 	result = apply_terms(&encoding, alias);
-	return result < 0 ? result : lkp_append(spec, encoding.event, name, encoding.label);
+	if (result >= 0)
+		result = lkp_append(spec, encoding.event, name, encoding.label);
+	if (result >= 0)
+		spec->events->labels[spec->events->count - 1].scale = encoding.scale;
+	return result;
 }
 
 int lkp_add_pmu_terms(const struct lkp_spec *spec)
@@ -299,7 +342,7 @@ int lkp_add_pmu_terms(const struct lkp_spec *spec)
 
 	if (result < 0)
 		return lkp_fail_system(spec->error, -result, "read " PMUS);
-	return result ? add_event(spec, pmu.found, "", spec->text) : 0;
+	return result ? add_event(spec, pmu.found, NULL, spec->text) : 0;
 }
 
 struct alias_search {
