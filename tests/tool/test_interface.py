@@ -17,7 +17,7 @@ FLAGS = {
         --resources --warmup= --summary --per-command --sort= --top= --no-argv {TARGET}""",
     "record": f"""-e,--event= -F,--freq= -c,--count= -g --call-graph= -m,--mmap-pages= -o,--output=
         -z,--compression-level= -N,--no-buildid-cache -B,--no-buildid --buildid-dir= --all-user
-        --all-kernel -q,--quiet --off-cpu {TARGET}""",
+        --all-kernel -q,--quiet --off-cpu --no-argv {TARGET}""",
     "trace": f"""-e,--event= -j,--json-output -o,--output= --log-fd= -m,--mmap-pages= --resources
         --no-argv {TARGET}""",
     "top": f"-e,--event= -I,--interval= -m,--mmap-pages= {TARGET}",

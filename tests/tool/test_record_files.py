@@ -26,6 +26,16 @@ class Files(RecordingTest):
         self.assertIn("cmdline : kinperf record -e page-faults:u -c 1 sh -c exit 3", header)
         self.assertIn("event : name = page-faults:u", header)
 
+    def test_no_argv_keeps_arguments_out_of_files_and_pipes(self):
+        for output in "perf.data", "-":
+            for flags in [], ["--no-argv"]:
+                piped = self.record(*flags, "-B", "-o", output, "true", "s3cret", encoding=None,
+                                    errors=None).stdout
+                data = piped or (self.dir / output).read_bytes()
+                self.assertEqual(b"s3cret" in data, not flags)
+        self.assertRegex(self.perf("report", "--header-only"),
+                         "cmdline : kinperf record --no-argv -B -o perf.data true *\n")
+
     def test_interrupt_leaves_a_valid_file(self):
         tool = self.start_ready("kinperf", "record", *EVERY_FAULT, workload("places"), 20, "wait")
         self.tell(tool)

@@ -27,6 +27,7 @@ enum {
 	OPTION_BUILDID_DIR,
 	OPTION_ALL_USER,
 	OPTION_ALL_KERNEL,
+	OPTION_NO_ARGV,
 	OPTION_IGNORED
 };
 
@@ -52,6 +53,8 @@ static const struct option_spec specs[] = {
 	{ OPTION_BUILDID_DIR, "buildid-dir", "DIR", "that cache (default: perf's, ~/.debug)" },
 	{ OPTION_ALL_USER, "all-user", NULL, "sample only user mode" },
 	{ OPTION_ALL_KERNEL, "all-kernel", NULL, "sample only kernel mode" },
+	{ OPTION_NO_ARGV, "no-argv", NULL,
+	  "leave COMMAND's arguments out of the file, since they can hold secrets" },
 	{ 'q', "quiet", NULL, "leave out the closing line" },
 	/* These ask perf for what kinperf does anyway. */
 	{ 'k', "clockid", "CLOCK", NULL },
@@ -176,6 +179,9 @@ static void take_option(const struct given_option *option, void *context)
 		break;
 	case OPTION_ALL_KERNEL:
 		parser->sampling.excluded |= KINPERF_EVENT_EXCLUDE_USER;
+		break;
+	case OPTION_NO_ARGV:
+		config->no_argv = true;
 		break;
 	case 'k':
 		check_clock(option);

@@ -13,6 +13,7 @@ struct record_config {
 	int compression_level; /* 0 for none */
 	bool build_ids, fills_cache;
 	const char *cache; /* NULL for where perf has it */
+	bool no_argv;
 	bool quiet;
 };
 

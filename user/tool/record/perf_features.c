@@ -165,10 +165,8 @@ static void put_cpu_id(const struct builder *builder)
 static void put_command_line(const struct builder *builder)
 {
 	char *const *argv = builder->origin->argv;
-	uint32_t count = 0;
+	const uint32_t count = builder->origin->argc;
 
-	while (argv[count])
-		count++;
 	put_u32(builder->stream, count + 1);
 	put_string(builder->stream, "kinperf");
 	for (uint32_t i = 0; i < count; i++)

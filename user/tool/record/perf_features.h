@@ -40,6 +40,7 @@ struct perf_origin {
 	const struct kinperf_options *options;
 	uint64_t user_regs_mask;
 	char *const *argv; /* from the subcommand's name on */
+	uint32_t argc; /* how many of those the recording tells of */
 	int compression_level; /* 0 for none */
 	struct machine machine;
 	const struct named_build_id *kernel_ids; /* of the kernel, its modules and the vdso */

@@ -63,6 +63,17 @@ static bool samples_kernel(const struct record_config *config)
 	return false;
 }
 
+static uint32_t count_words_to_keep(const struct record_config *config, char *const *argv)
+{
+	uint32_t count = 0;
+
+	if (config->no_argv && config->target.command)
+		return config->target.command + 1 - argv;
+	while (argv[count])
+		count++;
+	return count;
+}
+
 void recording_open(struct recording *recording, const struct record_config *config,
 		    const struct kinperf_family *family, char *const *argv)
 {
@@ -74,6 +85,7 @@ void recording_open(struct recording *recording, const struct record_config *con
 		.options = &config->options,
 		.user_regs_mask = layout->user_regs_mask,
 		.argv = argv,
+		.argc = count_words_to_keep(config, argv),
 		.compression_level = config->compression_level,
 	};
 	machine_describe(&origin->machine);
