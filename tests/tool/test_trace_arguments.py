@@ -46,6 +46,17 @@ class FromExecs(NeedsTest):
         self.assertEqual(executed[36:], r"""true '' \x1b[2J\x1b]0;title\x07 bad\xff\xc0\x80 """
                          r"""'two\nlines' 'it'\''s, "=1"\' %s%n \xe2\x80\xae""" "\u65e5\u672c")
 
+    def test_json_cannot_steer_a_terminal(self):
+        argv = ["true", "\x7f\x9b2J\x85\u2028\u202e\\\x7f\u65e5"]
+        words = [word.encode() for word in argv]
+        texts = [self.kinperf("trace", "-j", "-o", "out", *words).stderr,
+                 (self.dir / "out").read_text("utf-8"),
+                 self.kinperf("stat", "-j", "--per-command", "-e", "cs", *words).stderr]
+        for text in texts:
+            self.assertIn(r'"\u007f\u009b2J\u0085\u2028\u202e\\\u007f' '\u65e5"', text)
+            self.assertNotRegex(text, "[\x7f-\x9f\u2028-\u202e]")
+        self.assertEqual(objects(texts[0])[-1]["argv"], argv)
+
     def test_only_what_is_too_long_is_cut_and_it_is_marked(self):
         fitting = LONGEST - len("true") - 2
         for length in fitting, 100_000:

@@ -2,6 +2,7 @@
 #include "trace_event.h"
 
 #include <kinperf.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -33,17 +34,15 @@ struct json_object *trace_event_new(const char *phase, const char *name, uint32_
 void trace_event_put(struct result_file *file, struct json_object *entry,
 		     struct json_object *arguments)
 {
-	const char *text;
+	char *text, *to;
 	size_t length;
-	char *to;
 
 	json_set(entry, "args", arguments);
-	text = json_object_to_json_string_length(
-		entry, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &length);
-	must_have(text ? entry : NULL);
+	text = json_finish(entry);
+	length = strlen(text);
 	to = result_file_append(file, length + strlen(entry_end));
 	memcpy(mempcpy(to, text, length), entry_end, sizeof(entry_end) - 1);
-	json_object_put(entry);
+	free(text);
 }
 
 void trace_event_put_label(struct result_file *file, const char *kind, uint32_t track,

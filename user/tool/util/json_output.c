@@ -46,10 +46,20 @@ void json_set_text(struct json_object *object, const char *key, const char *text
 	json_set(object, key, json_new_text(text));
 }
 
+char *json_finish(struct json_object *object)
+{
+	const char *raw = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+	/* json-c escapes only what JSON insists on. */
+	char *text = text_of_json(must_have((void *)raw));
+
+	json_object_put(object);
+	return text;
+}
+
 void json_print(FILE *file, struct json_object *object)
 {
-	const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+	char *text = json_finish(object);
 
-	fputs(must_have((void *)text), file);
-	json_object_put(object);
+	fputs(text, file);
+	free(text);
 }

@@ -15,7 +15,9 @@ void json_set_number(struct json_object *object, const char *key, uint64_t value
 /* In milliseconds, with six decimals, so that nothing is rounded. */
 void json_set_msec(struct json_object *object, const char *key, uint64_t nanoseconds);
 void json_set_text(struct json_object *object, const char *key, const char *text);
-/* Print @object on one line with no newline, and drop the reference to it. */
+/* @object as one line with no newline, which the caller frees. It drops the reference to @object. */
+char *json_finish(struct json_object *object);
+/* Likewise, but print the line. */
 void json_print(FILE *file, struct json_object *object);
 
 #endif

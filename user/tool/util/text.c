@@ -12,6 +12,7 @@
 #include "alloc.h"
 
 #define ESCAPE_LENGTH (sizeof("\\xNN") - 1)
+#define JSON_ESCAPE_LENGTH (sizeof("\\uNNNN") - 1)
 #define INDENT 2
 #define MAX_INDENTED_DEPTH 8
 
@@ -94,6 +95,24 @@ char *text_for_terminal(const char *text)
 char *text_as_utf8(const char *text)
 {
 	return escape(text, false);
+}
+
+char *text_of_json(const char *json)
+{
+	char *escaped = xcalloc(strlen(json) + 1, JSON_ESCAPE_LENGTH);
+	char *out = escaped;
+
+	while (*json) {
+		uint32_t point;
+		const size_t length = decode_utf8(json, &point) ?: 1;
+
+		if (steers_terminal(point))
+			out += snprintf(out, JSON_ESCAPE_LENGTH + 1, "\\u%04x", (uint16_t)point);
+		else
+			out = mempcpy(out, json, length);
+		json += length;
+	}
+	return escaped;
 }
 
 /* The columns of the character at *@text, which is then passed over. */

@@ -12,6 +12,8 @@
 char *text_for_terminal(const char *text);
 /* Valid UTF-8: each invalid byte becomes \xNN. */
 char *text_as_utf8(const char *text);
+/* One line of JSON with the same meaning, in which what would steer a terminal is \uNNNN. */
+char *text_of_json(const char *json);
 /* The columns that a result of text_for_terminal() takes. */
 size_t text_width(const char *text);
 /* How many bytes of such a text fit in @width columns, in whole characters. */
