@@ -148,6 +148,20 @@ class FromProc(NeedsTest):
         self.assertEqual([entry["args"]["pid"] for entry in self.entries("X")
                           if entry["args"].get("argv_cut")], [huge.pid])
 
+    def test_empty_arguments_at_the_end_are_told_from_padding(self):
+        lines = [[NEEDS, "wait", "", ""], ["sh", "-c", "echo ready; read line", ""]]
+        processes = [self.start_ready(*line) for line in lines]
+        # sed takes its first argument for an empty script, and copies its input.
+        for program in "sed", shutil.which("sed"):
+            lines.append([program, ""])
+            processes.append(self.start(program, ""))
+        # The last has the title as its name too.
+        (self.dir / "worker").symlink_to(NEEDS)
+        for program in NEEDS, "./worker":
+            lines.append(["worker"])
+            processes.append(self.start_ready(program, "title", "worker"))
+        self.assertEqual(self.running(*(process.pid for process in processes)), lines)
+
     def test_one_that_moves_in(self):
         cgroup = self.new_cgroup()
         worker = self.start_ready(NEEDS, "title", "worker: 7")

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,6 +82,37 @@ static bool is_member(int directory, const struct kinperf_member *member)
 	       is_as_old(member, strtoull(field, NULL, 10));
 }
 
+/* Whether @word is how the task was started. One that takes a title may take it as its name too. */
+static bool names_program(int directory, const char *word, const char *task_name)
+{
+	const char *name = basename(word);
+	char program[PATH_MAX] = "";
+
+	if (strchr(word, ' ') || strncmp(name, task_name, KINPERF_NAME_SIZE - 1) != 0)
+		return false;
+	return name != word || readlinkat(directory, "exe", program, sizeof(program) - 1) < 0 ||
+	       !strncmp(basename(program), name, strlen(name));
+}
+
+/*
+ * A title is one string that is written over the arguments, and what is left of them is filled with
+ * NULs or spaces. After anything else, NULs are empty arguments.
+ */
+static size_t size_without_padding(int directory, const struct reader *reader, size_t size)
+{
+	const char *bytes = reader->bytes;
+	size_t end = size;
+
+	while (end && !bytes[end - 1])
+		end--;
+	if (memchr(bytes, '\0', end) ||
+	    (end && end < size && names_program(directory, bytes, reader->member.name)))
+		return size;
+	while (end && bytes[end - 1] == ' ')
+		end--;
+	return end;
+}
+
 static size_t read_arguments(struct reader *reader)
 {
 	char path[32];
@@ -95,6 +127,7 @@ static size_t read_arguments(struct reader *reader)
 			 sizeof(reader->bytes));
 	if (size && !is_member(directory, &reader->member))
 		size = 0;
+	size = size_without_padding(directory, reader, size);
 	close(directory);
 	return size;
 }
@@ -161,17 +194,11 @@ static bool proc_is_ours(void)
 	       strtol(self, NULL, 10) == getpid();
 }
 
-/* A title is written over the arguments, and what is left of them is filled with NULs or spaces. */
-static struct command_line *without_padding(const char *bytes, size_t size)
+static struct command_line *line_of(const struct reader *reader)
 {
-	while (size && !bytes[size - 1])
-		size--;
-	if (!memchr(bytes, '\0', size))
-		while (size && bytes[size - 1] == ' ')
-			size--;
-	if (size > KINPERF_MAX_ARGUMENTS_SIZE)
-		return command_line_new(bytes, KINPERF_MAX_ARGUMENTS_SIZE, true);
-	return command_line_new(bytes, size, false);
+	if (reader->size > KINPERF_MAX_ARGUMENTS_SIZE)
+		return command_line_new(reader->bytes, KINPERF_MAX_ARGUMENTS_SIZE, true);
+	return command_line_new(reader->bytes, reader->size, false);
 }
 
 struct command_line *command_line_from_proc(const struct kinperf_member *member, bool own_only)
@@ -182,5 +209,5 @@ struct command_line *command_line_from_proc(const struct kinperf_member *member,
 		return NULL;
 	reader->member = *member;
 	reader->own_only = own_only;
-	return ask(reader) ? without_padding(reader->bytes, reader->size) : NULL;
+	return ask(reader) ? line_of(reader) : NULL;
 }
