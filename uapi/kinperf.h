@@ -211,7 +211,8 @@ struct kinperf_info {
  * the mapping they are in struct kinperf_status, and are 0 in every slot. They are as exact as the
  * kernel's own figures, which each CPU or thread updates in batches of some dozens of pages. A
  * member's own levels are those of its present address space, so its threads all give the same, and
- * an exec starts a new peak. A process that borrows its creator's, as after vfork(), has none.
+ * an exec starts a new peak. A process that borrows its creator's, as after vfork(), has none
+ * for as long as the creator has it too.
  *
  * Bytes give ENOENT on a kernel that does not keep them.
  */

@@ -21,7 +21,10 @@ struct kp_space {
 	const struct task_struct *task;
 	struct list_head sharers;
 	struct kp_account *next_holder; /* in the bucket */
-	unsigned long pages; /* the holder's only */
+	union {
+		unsigned long pages; /* the holder's */
+		bool is_borrowed; /* any other's: the space is its creator's */
+	};
 	unsigned long peak_pages; /* the holder's, or that of a space which it has lost */
 };
 

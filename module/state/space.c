@@ -92,7 +92,7 @@ static void take_out(struct kp_account *account, struct kp_account **link)
 
 	if (account == *link)
 		pass_on(link);
-	else
+	else if (!space->is_borrowed)
 		space->peak_pages = held->peak_pages;
 	list_del(&space->sharers);
 	/* Pairs with bucket_of_space(): whoever sees NULL may free the account. */
@@ -149,17 +149,34 @@ void kp_on_resize(void *data, KP_RSS_PARAMETERS(mm))
 		update_with_lock(bucket, mm);
 }
 
-/* At its birth, which the creator runs, a child of vfork() is not marked as one yet. */
+static bool borrows_from(const struct task_struct *task, const struct task_struct *lender)
+{
+	return task->mm == READ_ONCE(lender->mm) && task->signal != lender->signal;
+}
+
+/* Until it is woken, a child of vfork() is not marked as one. Its birth runs in its creator. */
 static bool has_creators_memory(const struct task_struct *task)
 {
+	const struct task_struct *parent = rcu_dereference_sched(task->real_parent);
+
 	if (READ_ONCE(task->__state) == TASK_NEW)
-		return task->mm == current->mm && task->signal != current->signal;
-	return READ_ONCE(task->vfork_done);
+		return borrows_from(task, current) || borrows_from(task, parent);
+	return READ_ONCE(task->vfork_done) && borrows_from(task, parent);
+}
+
+/* A borrower goes last, so that it holds the space only once nobody else can. */
+static void share(struct kp_space *space, struct kp_space *held, bool is_borrowed)
+{
+	space->is_borrowed = is_borrowed;
+	if (is_borrowed)
+		list_add_tail(&space->sharers, &held->sharers);
+	else
+		list_add(&space->sharers, &held->sharers);
 }
 
 /*
- * @task keeps its memory meanwhile. Nothing happens if the account has a space, or the task has no
- * memory of its own: its creator, whose size that is, may be an outsider.
+ * @task keeps its memory meanwhile. Nothing happens if the account has a space, or the task only
+ * borrows the memory of an outsider.
  */
 void kp_space_join(struct kp_account *account, const struct task_struct *task)
 {
@@ -167,10 +184,12 @@ void kp_space_join(struct kp_account *account, const struct task_struct *task)
 	struct mm_struct *mm = READ_ONCE(task->mm);
 	struct space_bucket *bucket = space_bucket_of(mm);
 	struct kp_account **link;
+	bool is_borrowed;
 
 	/* Pairs with take_out(). */
-	if (smp_load_acquire(&space->mm) || !mm || has_creators_memory(task))
+	if (smp_load_acquire(&space->mm) || !mm)
 		return;
+	is_borrowed = has_creators_memory(task);
 	raw_spin_lock(&bucket->lock);
 	link = find_holder(bucket, mm, account->family);
 	/* An earlier mm at this address must not hand its peak on. */
@@ -178,10 +197,11 @@ void kp_space_join(struct kp_account *account, const struct task_struct *task)
 		update_spaces(bucket, mm);
 		link = find_holder(bucket, mm, account->family);
 	}
-	*space = (struct kp_space){ .mm = mm, .task = task };
 	if (*link) {
-		list_add_tail(&space->sharers, &space_of(*link)->sharers);
-	} else {
+		*space = (struct kp_space){ .mm = mm, .task = task };
+		share(space, space_of(*link), is_borrowed);
+	} else if (!is_borrowed) {
+		*space = (struct kp_space){ .mm = mm, .task = task };
 		INIT_LIST_HEAD(&space->sharers);
 		WRITE_ONCE(*link, account);
 		update_spaces(bucket, mm);
@@ -218,8 +238,13 @@ static void read_levels(const struct kp_account *account, struct space_bucket *b
 
 	*rss = 0;
 	if (bucket && space->mm) {
-		space = space_of(*find_holder(bucket, space->mm, account->family));
-		*rss = (u64)space->pages << PAGE_SHIFT;
+		const struct kp_space *held =
+			space_of(*find_holder(bucket, space->mm, account->family));
+
+		if (held == space || !space->is_borrowed) {
+			space = held;
+			*rss = (u64)space->pages << PAGE_SHIFT;
+		}
 	}
 	*peak = (u64)space->peak_pages << PAGE_SHIFT;
 }

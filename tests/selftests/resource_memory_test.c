@@ -203,6 +203,37 @@ CASE(resource_memory, threads_and_a_vforks_child_count_once)
 	EXPECT_COUNT("at the end", family_count(&family, RSS), 0);
 }
 
+static int wait_for_signal(void *unused)
+{
+	return pause();
+}
+
+CASE(resource_memory, borrowed_address_space_outlives_its_creator)
+{
+	static char stack[64 * 1024] __attribute__((aligned(16)));
+	const struct family family = FAMILY(LEVEL_EVENTS, WITH_OWN_COUNTS);
+	struct member *members;
+	struct child child;
+	pid_t heir;
+
+	prepare();
+	if (child_fork(&child)) {
+		hold(8 * MB);
+		child_pause();
+		must(clone(wait_for_signal, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL) > 0);
+		_exit(0);
+	}
+	child_step(&child);
+	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
+	child_release(&child);
+	reap(child.pid);
+	ASSERT_EQ(1, family_members(&family, 8, &members));
+	heir = members[0].task.pid;
+	EXPECT_NEAR("the family's", family_count(&family, RSS), resident(heir), BATCH);
+	EXPECT_NEAR("the heir's own", members[0].counts[RSS], resident(heir), BATCH);
+	kill(heir, SIGKILL);
+}
+
 static int pause_and_exec(void *unused)
 {
 	child_pause();
