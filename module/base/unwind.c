@@ -161,7 +161,10 @@ u64 kp_user_abi(struct pt_regs *user)
 	return is_32_bit(user) ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
 }
 
-/* access_process_vm() would also grow a stack to reach an address, and read a device's memory. */
+/*
+ * access_process_vm() would also grow a stack to reach an address, and read a device's memory. A
+ * thread that changes its mappings after this look gets no more than ptrace would do to it.
+ */
 static bool is_ordinary_memory(struct task_struct *task, unsigned long from, unsigned int size)
 {
 	struct mm_struct *mm = get_task_mm(task);

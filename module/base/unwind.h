@@ -26,6 +26,7 @@ struct kp_chain {
 /* The user mode of a task that is not running. */
 struct kp_snapshot {
 	struct task_struct *task;
+	bool is_denied; /* nothing of it may be shown */
 	struct pt_regs regs;
 	struct kp_chain chain;
 	u32 stack_length;

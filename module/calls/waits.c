@@ -75,12 +75,17 @@ static bool copy_regs(struct waiter *waiter)
 	return regs;
 }
 
-static bool take_snapshot(struct waiter *waiter)
+/* Returns whether the member is waiting. With @is_denied the wait is only counted as lost. */
+static bool take_snapshot(struct waiter *waiter, bool is_denied)
 {
 	const struct kp_family *family = waiter->family;
 
-	if (!kp_family_may_take(family, waiter->snapshot->task) || !copy_regs(waiter))
+	if (!copy_regs(waiter))
 		return false;
+	waiter->snapshot->is_denied = is_denied ||
+				      !kp_family_may_take(family, waiter->snapshot->task);
+	if (waiter->snapshot->is_denied)
+		return true;
 	if (family->sample_parts & KINPERF_SAMPLE_USER_CHAIN)
 		kp_snapshot_chain(waiter->snapshot);
 	kp_snapshot_stack(waiter->snapshot, family->stack_size);
@@ -94,13 +99,13 @@ static int take_snapshot_safely(struct waiter *waiter)
 	bool is_taken;
 
 	if (waiter->family->privileged)
-		return take_snapshot(waiter);
+		return take_snapshot(waiter, false);
 	/* Without the lock, which another user can keep for as long as they like. */
 	if (!kp_has_creators_ids(waiter->family, task))
-		return false;
+		return take_snapshot(waiter, true);
 	if (down_read_killable(&task->signal->exec_update_lock))
 		return -EINTR;
-	is_taken = take_snapshot(waiter);
+	is_taken = take_snapshot(waiter, false);
 	up_read(&task->signal->exec_update_lock);
 	return is_taken;
 }

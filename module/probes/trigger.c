@@ -191,7 +191,7 @@ void kp_trigger_snapshot(struct kp_slot *slot, u64 length, struct kp_snapshot *s
 			continue;
 		occasion.period = take_periods(sampling);
 		/* The wait is in the kernel, but a snapshot has nothing of that. */
-		if (kp_event_excludes(sampling->event, occasion.regs))
+		if (snapshot->is_denied || kp_event_excludes(sampling->event, occasion.regs))
 			kp_ring_lose(&slot->ring);
 		else if (is_affordable(slot, &occasion))
 			kp_sample_snapshot(slot, sampling->event, &occasion, snapshot);

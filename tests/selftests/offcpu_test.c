@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples of offcpu-time: what they add up to, the stacks in them, and SAMPLE_WAITS. */
+#include <sys/prctl.h>
+
 #include "helpers/test.h"
 #include "helpers/resource.h"
 #include "helpers/sample.h"
@@ -262,6 +264,35 @@ CASE(offcpu, wait_under_way_is_sampled_with_its_user_stack)
 CASE(offcpu, wait_under_way_is_sampled_for_an_ordinary_user)
 {
 	expect_user_sample(_metadata, sample_both_ways(USER, USER_PARTS, WAITS_ARE_SAMPLED));
+}
+
+CASE(offcpu, wait_that_a_user_may_not_look_at_is_counted_as_lost)
+{
+	struct family family;
+	struct rings rings;
+	struct child child;
+	__u64 lost, amount;
+
+	grant_device_to_group();
+	become_user(USER);
+	family = FAMILY(EVENTS(SAMPLED_WAITS(USER_ONLY)), .ring_size = SMALL_RING);
+	rings = rings_of(&family);
+	if (child_fork(&child)) {
+		must(!prctl(PR_SET_DUMPABLE, 0));
+		child_pause();
+		_exit(0);
+	}
+	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
+	child_step(&child);
+	sleep_ms(20);
+	rings_drain(&rings);
+
+	lost = rings_lost(&rings);
+	amount = amount_of(&rings, child.pid);
+	sample_waits(&rings);
+	EXPECT_COUNT("sampled", amount_of(&rings, child.pid), amount);
+	EXPECT_COUNT("lost", rings_lost(&rings), lost + 1);
+	child_finish(&child);
 }
 
 CASE(offcpu, sampled_wait_is_not_counted_again_when_it_ends)
