@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the library sends for sharing, groups and guests, to a module with them and to one without. */
+/* What the library sends for hardware events, to old and new modules, and makes of the replies. */
 #include <errno.h>
+#include <string.h>
 
 #include "fake_module.h"
 #include "tap.h"
@@ -77,10 +78,55 @@ static void a_probe_shares_only_on_request_and_has_no_group(void)
 	CHECK_EQ(fake.events[0].flags, 0);
 }
 
+static void a_refusal_gives_the_pmus_reason(void)
+{
+	static const struct {
+		const char *event;
+		int code;
+		uint32_t reason, pmu_errno;
+		const char *cause, *next_step;
+	} cases[] = {
+		{ "cycles/period=9/", EOPNOTSUPP, KINPERF_REASON_SAMPLING, EINVAL, "too short",
+		  "longer" },
+		{ "cycles/period=1/", EOPNOTSUPP, 0, 0, "too short", "longer" },
+		{ "cycles/period=999/", EOPNOTSUPP, KINPERF_REASON_SAMPLING, EINVAL, "this period",
+		  "longer" },
+		{ "cycles/freq=9/", EOPNOTSUPP, KINPERF_REASON_SAMPLING, EINVAL,
+		  "does not sample it for", "cpu-clock" },
+		{ "cycles:u", EOPNOTSUPP, 0, EOPNOTSUPP, "these filters", "drop :u" },
+		{ "r8100", ENOENT, 0, EINVAL, "top-down", "perf stat --topdown" },
+		{ "r8100", ENOENT, 0, ENOENT, "does not have it", "kinperf list" },
+		{ "r161", ENOENT, 0, EINVAL, "behind a leader", "perf list --details" },
+		{ "r161:u", ENOENT, 0, EINVAL, "no filter", "drop :u" },
+		{ "r1b7", ENOENT, 0, ENXIO, "register", "on the host" },
+		{ "LLC-loads:u", ENOENT, 0, EINVAL, "PMU does not have it", "kinperf list" },
+		{ "cycles", ENOENT, KINPERF_REASON_EXCLUDED_CPUS, 0, "every online CPU",
+		  "excluded_cpus" },
+		{ "cycles", ENOSPC, 0, 0, "does not fit", "take turns" },
+		{ "cycles", ENOSPC, 0, EBUSY, "reserved the PMU", "stop that one" },
+		{ "cycles", ENOSPC, KINPERF_REASON_LAST_COUNTER, 0, "the last", "kinperf doctor" },
+		{ "cycles", ENOSPC, KINPERF_REASON_GROUP, 0, "its group", "split" },
+		{ "cycles/freq=9/", ENOSPC, 0, 0, "takes two", "kinperf doctor" },
+	};
+
+	fake_reset();
+	fake.refusal.event = 0;
+	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+		fake.refusal_errno = cases[i].code;
+		fake.reason = cases[i].reason;
+		fake.pmu_errno = cases[i].pmu_errno;
+		CHECK(!kinperf_open(cases[i].event, NULL, &error));
+		CHECK_EQ(error.code, cases[i].code);
+		CHECK_HAS(error.message, cases[i].cause);
+		CHECK_HAS(strchrnul(error.message, ';'), cases[i].next_step);
+	}
+}
+
 int main(void)
 {
 	RUN(groups_are_sent_only_with_sharing);
 	RUN(an_old_module_is_named_as_the_cause);
 	RUN(a_probe_shares_only_on_request_and_has_no_group);
+	RUN(a_refusal_gives_the_pmus_reason);
 	return tap_done();
 }

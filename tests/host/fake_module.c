@@ -127,6 +127,8 @@ static int create(struct kinperf_create *request)
 	size_t length = layout.length + layout.tail_length;
 
 	request->refusal = fake.refusal;
+	request->reason = fake.reason;
+	request->pmu_errno = fake.pmu_errno;
 	if (fake.refusal_errno)
 		return fail(fake.refusal_errno);
 	if (request->ring_size < fake.least_ring)

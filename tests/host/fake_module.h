@@ -20,6 +20,7 @@ struct fake_module {
 	int open_errno;
 	int refusal_errno; /* of CREATE and ATTACH */
 	struct kinperf_refusal refusal;
+	uint32_t reason, pmu_errno; /* of CREATE */
 	unsigned int attach_retries; /* so many ATTACHes take one task, and then give EAGAIN */
 	unsigned int new_failures; /* so many read()s give ENODATA, each until ACK */
 	uint32_t lockable_ring; /* CREATE refuses a larger ring for its memory, unless this is 0 */

@@ -11,8 +11,6 @@
 #include "events.h"
 #include "sized.h"
 
-#define GUEST_FLAGS (KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST)
-
 static int explain_open(struct kinperf_error *error, int code)
 {
 	bool absent = code == ENOENT || code == ENXIO || code == ENODEV;
@@ -106,10 +104,10 @@ static int check_event(const struct kinperf_event *event, const char *name,
 			error, ENOENT,
 			"the loaded module is too old to count '%.128s'; load the one that came with this library",
 			name);
-	if (event->flags & GUEST_FLAGS && lkp_event_is_on_pmu(event) && !can_share(info))
+	if (event->flags & LKP_GUEST_FLAGS && lkp_event_is_on_pmu(event) && !can_share(info))
 		return lkp_fail(
 			error, EOPNOTSUPP,
-			"the loaded module is too old to count a guest's time in '%.128s'; drop :G, or load the module that came with this library",
+			"the loaded module is too old to count a guest's time in '%.128s'; drop :G or set exclude_guest, or load the module that came with this library",
 			name);
 	return 0;
 }
@@ -154,7 +152,8 @@ static uint32_t idle_flags(size_t index, const struct kinperf_options *options,
 {
 	const bool may_be_grouped = index && options->flags & KINPERF_CREATE_SHARE_PMU;
 
-	return (may_be_grouped ? 0 : KINPERF_EVENT_GROUPED) | (can_share(info) ? 0 : GUEST_FLAGS);
+	return (may_be_grouped ? 0 : KINPERF_EVENT_GROUPED) |
+	       (can_share(info) ? 0 : LKP_GUEST_FLAGS);
 }
 
 static struct kinperf_create create_request(const struct kinperf_event *array, size_t count,

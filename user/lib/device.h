@@ -4,6 +4,8 @@
 
 #include "libkinperf.h"
 
+#define LKP_GUEST_FLAGS (KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST)
+
 struct lkp_device {
 	int fd;
 	struct kinperf_info info;

@@ -7,70 +7,6 @@
 #include "family.h"
 #include "limit.h"
 
-static const char *why_event_is_forbidden(const struct kinperf_event *event)
-{
-	if (event->type == PERF_TYPE_TRACEPOINT)
-		return "tracepoints need CAP_PERFMON; run as root";
-	if (!lkp_event_is_generic(event))
-		return "raw and PMU events need CAP_PERFMON; run as root, or use a generic event such as cycles:u";
-	if (!(event->flags & KINPERF_EVENT_EXCLUDE_KERNEL))
-		return "kernel mode needs CAP_PERFMON; use :u for user mode alone, or run as root";
-	return "it needs CAP_PERFMON; run as root";
-}
-
-static const char *why_event_is_unsupported(const struct kinperf_event *event)
-{
-	bool in_kernel = event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_TRACEPOINT;
-
-	if (event->type == PERF_TYPE_BREAKPOINT)
-		return "kinperf has no breakpoints; use perf for them";
-	if (event->type == KINPERF_TYPE_RESOURCE)
-		return "of the resources, only offcpu-time can be sampled; count it with 'kinperf stat'";
-	if (in_kernel && event->flags & KINPERF_EVENT_FREQUENCY)
-		return "only clocks and hardware events take a frequency, and of the rest only page faults take a period; give a period, or sample cpu-clock";
-	if (in_kernel && event->sample_period)
-		return "it can only be counted; sample a clock, page faults or a hardware event";
-	if (event->sample_period)
-		return "its PMU cannot sample it for a task; only count it, or sample cpu-clock";
-	return "it cannot be counted for a task in this way; drop any :u or :k, or use 'perf stat -a'";
-}
-
-static const char *why_event_is_invalid(const struct kinperf_event *event,
-					const struct kinperf_create *request)
-{
-	if (event->sample_period >> 62)
-		return "the sample period is too long; keep it below 2^62";
-	if (event->flags & KINPERF_EVENT_FREQUENCY && !event->sample_period)
-		return "the frequency is 0; give at least 1";
-	if (event->sample_period && !request->ring_size)
-		return "sampling needs rings; set ring_size, or drop the period to only count";
-	return "its config or flags are not valid; check its terms against 'kinperf list'";
-}
-
-/* The why_*() functions give NULL for a code that they have nothing particular to say about. */
-static const char *why_event(int code, const struct kinperf_event *event,
-			     const struct kinperf_create *request)
-{
-	switch (code) {
-	case EPERM:
-		return why_event_is_forbidden(event);
-	case ENOENT:
-		if (event->type == KINPERF_TYPE_RESOURCE)
-			return "this kernel was built without that figure; 'kinperf list' shows what works here";
-		if (event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_TRACEPOINT)
-			return "this kernel does not have it; 'kinperf list' shows what works here";
-		return "this machine does not have it (a virtual machine may have no PMU); 'kinperf list' shows what works here";
-	case EOPNOTSUPP:
-		return why_event_is_unsupported(event);
-	case ENOSPC:
-		return "it does not fit in the free hardware counters; ask for fewer hardware events, or stop other users such as the NMI watchdog";
-	case EINVAL:
-		return why_event_is_invalid(event, request);
-	default:
-		return NULL;
-	}
-}
-
 static const char *why_options_are_invalid(const struct kinperf_create *request)
 {
 	uint32_t ring = request->ring_size, stack = request->stack_size, page = getpagesize();
@@ -95,6 +31,7 @@ static const char *why_options_are_invalid(const struct kinperf_create *request)
 	return "flags, records or sample_parts has bits that the module does not take; check them against kinperf.h";
 }
 
+/* The why_*() functions give NULL for a code that they have nothing particular to say about. */
 static const char *why_options(int code, const struct kinperf_create *request,
 			       const struct kinperf_info *info)
 {
@@ -111,6 +48,9 @@ static const char *why_options(int code, const struct kinperf_create *request,
 			return "kernel call chains need CAP_PERFMON; ask for user chains alone, or run as root";
 		return "it needs CAP_PERFMON; run as root";
 	case EOPNOTSUPP:
+		if (request->flags & KINPERF_CREATE_SHARE_PMU &&
+		    request->sample_parts & KINPERF_SAMPLE_TOTALS)
+			return LKP_TOTALS_IN_TURNS;
 		if (!(info->features & KINPERF_FEATURE_MMAP_RECORDS))
 			return "this kernel does not show new mappings to kinperf; drop KINPERF_RECORDS_MMAP and read /proc/PID/maps";
 		return "this kernel cannot give the records or sample parts asked for; ask for fewer";
@@ -134,7 +74,7 @@ int lkp_explain_create(struct kinperf_error *error, int code, const struct kinpe
 		snprintf(subject, sizeof(subject), "cannot %s '%.128s'%s",
 			 event->sample_period ? "sample" : "count",
 			 kinperf_events_name(events, refusal->event), where);
-		why = why_event(code, event, request);
+		why = lkp_why_event(code, event, request);
 	} else {
 		why = why_options(code, request, info);
 	}
