@@ -122,11 +122,35 @@ static void a_refusal_gives_the_pmus_reason(void)
 	}
 }
 
+static void throttles_are_told_apart_where_the_module_does(void)
+{
+	struct kinperf_family *family;
+	uint64_t count;
+
+	fake_reset();
+	family = fake_family(1, 4096, 0);
+	for (unsigned int cpu = 0; cpu < 2; cpu++)
+		*fake_ring_state(cpu) = (struct kinperf_ring_state){
+			.size = sizeof(struct kinperf_ring_state),
+			.throttles = 7,
+			.kernel_throttles = 2,
+			.outsider_throttles = 4,
+		};
+	CHECK(!kinperf_throttles_by(family, KINPERF_THROTTLER_MODULE, &count) && count == 2);
+	CHECK(!kinperf_throttles_by(family, KINPERF_THROTTLER_KERNEL, &count) && count == 4);
+	CHECK(!kinperf_throttles_by(family, KINPERF_THROTTLER_OUTSIDER, &count) && count == 8);
+	fake_ring_state(0)->size = KINPERF_FIRST_SIZE_RING_STATE;
+	CHECK_EQ(kinperf_throttles_by(family, KINPERF_THROTTLER_KERNEL, &count), -EOPNOTSUPP);
+	CHECK_EQ(kinperf_throttles(family), 14);
+	kinperf_close(family);
+}
+
 int main(void)
 {
 	RUN(groups_are_sent_only_with_sharing);
 	RUN(an_old_module_is_named_as_the_cause);
 	RUN(a_probe_shares_only_on_request_and_has_no_group);
 	RUN(a_refusal_gives_the_pmus_reason);
+	RUN(throttles_are_told_apart_where_the_module_does);
 	return tap_done();
 }

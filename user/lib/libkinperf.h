@@ -46,6 +46,14 @@ const char *kinperf_version(void);
 /* Ask the module what it offers. ENODEV: no module or no device. */
 int kinperf_query(struct kinperf_info *info, struct kinperf_error *error);
 
+/* A non-zero return stops the walk, and is its result. */
+typedef int kinperf_holder_fn(const struct kinperf_holder *holder, void *context);
+/*
+ * Walk every family's uses of hardware counters, in no order. EOPNOTSUPP: the module is too old.
+ * EOVERFLOW: there are more than the KINPERF_MAX_HOLDERS that were visited.
+ */
+int kinperf_list_holders(kinperf_holder_fn *visit, void *context, struct kinperf_error *error);
+
 /* Events */
 
 struct kinperf_events;
@@ -346,6 +354,16 @@ int kinperf_parse_sample(const struct kinperf_family *family, const struct kinpe
 /* Over all rings. */
 uint64_t kinperf_lost_records(const struct kinperf_family *family);
 uint64_t kinperf_throttles(const struct kinperf_family *family);
+
+enum kinperf_throttler {
+	KINPERF_THROTTLER_MODULE, /* the members passed the module's max_sample_rate */
+	KINPERF_THROTTLER_KERNEL, /* they passed kernel.perf_event_max_sample_rate */
+	KINPERF_THROTTLER_OUTSIDER, /* the kernel had throttled the CPU before a member came */
+};
+
+/* The part of kinperf_throttles() that has one cause. -EOPNOTSUPP: the module is too old to say. */
+int kinperf_throttles_by(const struct kinperf_family *family, enum kinperf_throttler cause,
+			 uint64_t *throttles);
 
 #ifdef __cplusplus
 }

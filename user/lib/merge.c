@@ -173,12 +173,3 @@ uint64_t kinperf_lost_records(const struct kinperf_family *family)
 		sum += __atomic_load_n(&family->merge.rings[i].state->lost, __ATOMIC_RELAXED);
 	return sum;
 }
-
-uint64_t kinperf_throttles(const struct kinperf_family *family)
-{
-	uint64_t sum = 0;
-
-	for (size_t i = 0; i < family->merge.nr_rings; i++)
-		sum += __atomic_load_n(&family->merge.rings[i].state->throttles, __ATOMIC_RELAXED);
-	return sum;
-}

@@ -60,6 +60,14 @@ bool setting_is(const char *path, const char *value)
 	return !strcmp(line, value);
 }
 
+uint64_t kernel_max_sample_rate(void)
+{
+	char line[LINE_SIZE];
+
+	read_line("/proc/sys/kernel/perf_event_max_sample_rate", line);
+	return strtoull(line, NULL, 10);
+}
+
 /* Whether modprobe would find a module for this kernel. @signer is empty for an unsigned one. */
 static bool find_module(char signer[LINE_SIZE])
 {

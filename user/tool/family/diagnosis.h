@@ -9,6 +9,8 @@ bool module_is_loaded(void);
 
 /* Whether the first line of a small file is @value. False if it cannot be read. */
 bool setting_is(const char *path, const char *value);
+/* The sysctl kernel.perf_event_max_sample_rate as it is now, or 0 if it cannot be read. */
+uint64_t kernel_max_sample_rate(void);
 
 /*
  * "cause; next step" for any error of the library's: its own message, unless the machine says more.

@@ -13,6 +13,7 @@
 #include "util/array.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "rate.h"
 #include "sampling.h"
 
 #define DEFAULT_STACK_SIZE 8192

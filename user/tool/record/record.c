@@ -10,6 +10,7 @@
 #include "run/run.h"
 #include "util/clock.h"
 #include "util/message.h"
+#include "rate.h"
 #include "recording.h"
 #include "user_maps.h"
 #include "waits.h"
@@ -170,17 +171,6 @@ static void follow_mappings(struct recorder *recorder, struct run *run,
 	run->tick_ns = recorder->longest_tick ? SHORTEST_TICK : FLUSH_INTERVAL;
 }
 
-static void report_throttling(const struct kinperf_family *family)
-{
-	const uint64_t throttles = kinperf_throttles(family);
-
-	if (throttles)
-		print_warning("sampling was throttled %" PRIu64 " time%s, at %" PRIu64
-			      " samples a second, so busy stretches are under-sampled; raise -c",
-			      throttles, plural(throttles),
-			      (uint64_t)module_info()->limits[KINPERF_LIMIT_SAMPLE_RATE]);
-}
-
 static void report_losses(const struct kinperf_family *family, uint64_t dropped)
 {
 	const uint64_t lost = kinperf_lost_records(family);
@@ -205,7 +195,7 @@ static void finish(struct recorder *recorder, const struct run *run)
 	recording_complete(&recorder->recording);
 	run_report(run);
 	user_maps_report(recorder->maps);
-	report_throttling(run->family);
+	rate_report_throttling(run->family);
 	report_losses(run->family, recorder->recording.data.dropped);
 }
 

@@ -1,27 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sampling.h"
 
-#include <inttypes.h>
-
 #include "family/events.h"
 #include "family/family.h"
 #include "util/message.h"
+#include "rate.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_FAULT_PERIOD 10
-
-static uint64_t allowed_frequency(uint64_t wanted)
-{
-	const uint64_t limit = module_info()->limits[KINPERF_LIMIT_SAMPLE_RATE];
-
-	if (wanted <= limit)
-		return wanted;
-	if (wanted != HIGHEST_FREQUENCY)
-		print_note("%" PRIu64 " samples a second is past the limit, so taking %" PRIu64
-			   "; raise /sys/module/kinperf/parameters/max_sample_rate for more",
-			   wanted, limit);
-	return limit;
-}
 
 static bool is_fault(const struct kinperf_event *event)
 {
@@ -61,7 +47,7 @@ static void set_periods(const struct sampling *sampling, struct kinperf_events *
 			print_note("'%s' is sampled by period, one in %d; use -c for another", name,
 				   DEFAULT_FAULT_PERIOD);
 		} else {
-			frequency = allowed_frequency(frequency);
+			frequency = rate_within_module_limit(frequency);
 			event.sample_period = frequency;
 			event.flags |= KINPERF_EVENT_FREQUENCY;
 		}
@@ -127,6 +113,7 @@ void sampling_apply(const struct sampling *sampling, struct kinperf_events *even
 	set_periods(sampling, events);
 	if (sampling->off_cpu && events_find_resource(events, KINPERF_RESOURCE_OFFCPU_TIME) < 0)
 		add_off_cpu(sampling, events);
+	rate_fit_kernel_limit(events, sampling->frequency == HIGHEST_FREQUENCY);
 	set_modes(sampling, events);
 	note_unfinished_waits(events);
 }

@@ -5,8 +5,6 @@
 
 #include <libkinperf.h>
 
-#define HIGHEST_FREQUENCY UINT64_MAX
-
 /* What the options ask of all events. */
 struct sampling {
 	uint64_t period; /* 0 if not given, as is the next */
