@@ -57,7 +57,8 @@ class Gate(ConsumeTest):
 
         lines, _ = self.run_plan(plan, "-r", 3, "-e", "write-bytes", "--per-command", "--top", 2)
         self.assertEqual([(line["thread"], round(float(line["counter-value"]))) for line in lines],
-                         [("./rare grab 16 write 600", 200), ("./consume write 400", 133)])
+                         [("(all)", 400), ("./rare grab 16 write 600", 200),
+                          ("./consume write 400", 133)])
 
     def test_a_run_that_passes_a_limit_is_listed_but_spoils_no_median(self):
         plan = ["./consume write 10", "./consume write 5000 nap 999999", "true"]

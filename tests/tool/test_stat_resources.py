@@ -182,7 +182,7 @@ class Rows(ConsumeTest):
                                                  "sh", "-c", script).stderr)
             rows = {}
             for line in lines:
-                row = rows.setdefault(re.search("big|small|sh", line["thread"])[0], {})
+                row = rows.setdefault(re.search("big|small|sh|all", line["thread"])[0], {})
                 row[line["event"]] = float(line["counter-value"])
             self.assertEqual(list(rows["big"]), RESOURCES, view)
             self.assert_between(rows["big"]["peak-rss"], 24 * MIB, 24 * MIB + BASE_SIZE)
@@ -191,5 +191,12 @@ class Rows(ConsumeTest):
             self.assertEqual([rows[name]["write-bytes"] for name in ("big", "small")], [0, 70000])
             totals = summary["runs"][0]["values"]
             self.assert_between(totals["peak-rss"], 24 * MIB, 24 * MIB + 2 * BASE_SIZE)
+            self.assertEqual(rows.pop("all"), {"rss": 0, "peak-rss": totals["peak-rss"]})
             for event in TIMES:
                 self.assertAlmostEqual(sum(row[event] for row in rows.values()), totals[event], 3)
+
+    def test_the_top_rows_come_with_the_totals(self):
+        script = "./consume write 500; ./consume write 70; exit"
+        rows = rows_of(self.stat("--per-process", "--top", 1, "-e", "write-bytes", "sh", "-c", script))
+        self.assertEqual([(row[0].split("-")[0], row[1]) for row in rows],
+                         [("(all)", "570"), ("consume", "500")])

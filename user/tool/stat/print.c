@@ -36,6 +36,13 @@ static void print_part(const struct printer *printer, line_fn *print_line, const
 		print_line(printer, &line);
 }
 
+/* Whether the parts' figures leave the family's unknown, so that it needs a line beside them. */
+static bool needs_whole(const struct stat_config *config, const struct selected_event *selected)
+{
+	return config_has_breakdown(config) && (config->top || selected->source == SOURCE_TOOL ||
+						kinperf_event_is_level(&selected->event));
+}
+
 /* By event and then by part, as perf does. */
 static void print_lines(const struct printer *printer, line_fn *print_line, bool by_part)
 {
@@ -43,12 +50,10 @@ static void print_lines(const struct printer *printer, line_fn *print_line, bool
 	const bool by_cpu = printer->config->split == SPLIT_CPU;
 
 	for (size_t index = 0; index < sheet->selection->nr_events; index++) {
-		const bool divisible = by_cpu ||
-				       sheet->selection->events[index].source != SOURCE_TOOL;
-		const bool in_block = printer->config->format == FORMAT_TABLE &&
-				      sheet->selection->events[index].in_block;
+		const struct selected_event *selected = &sheet->selection->events[index];
+		const bool in_block = printer->config->format == FORMAT_TABLE && selected->in_block;
 
-		if ((!by_part || !divisible) && !in_block)
+		if ((!by_part || needs_whole(printer->config, selected)) && !in_block)
 			print_part(printer, print_line, &sheet->whole, index, -1);
 		for (size_t i = 0; by_part && i < sheet->nr_parts; i++)
 			print_part(printer, print_line, &sheet->parts[i], index,
