@@ -90,6 +90,15 @@ class Times(RowsTest):
             self.assertEqual(sleeper["argv"], [NEEDS, "nap", "300"])
             self.assertEqual([value(row) > value(sleeper) for row in others], [True, True])
 
+    def test_a_name_ranks_by_what_all_threads_of_its_process_did(self):
+        for name in "boss", "dozer":
+            (self.dir / name).symlink_to(NEEDS)
+        script = "./boss idle 2 thread worker spin 400; ./dozer thread sleeper nap 300; :"
+        rows = self.stat("--per-comm", "-e", "sleep-time,runqueue-time,iowait-time", "sh", "-c", script)
+        sleeps = {row["thread"]: value(row) for row in rows if row["event"] == "sleep-time"}
+        self.assertCountEqual(list(sleeps)[:2], ["dozer", "sleeper"], rows)
+        self.assertGreater(sleeps["boss"], sleeps["sleeper"])
+
     def test_one_that_only_sleeps_has_its_title_and_each_intervals_time(self):
         worker = self.start_ready(NEEDS, "title", "worker: idle")
         for view in "--per-process", "--per-command":

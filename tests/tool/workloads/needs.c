@@ -8,6 +8,7 @@
  *	spin MS		use that much CPU time
  *	write N		write N bytes to /dev/null
  *	idle N		start N threads that only stay
+ *	thread NAME	go on in a thread of that name, which is waited for
  *	title TEXT	write TEXT over the arguments, as a server's worker does, wait and exit
  *	report LABEL	print a JSON line of the kernel's figures and its own clock's
  *	wait		print "ready", and read a line
@@ -25,6 +26,8 @@
 #include <time.h>
 #include <unistd.h>
 
+static char **arguments;
+static int nr_arguments;
 static void *held;
 static size_t held_size;
 static double started, napped;
@@ -142,10 +145,26 @@ static void go_on_in_child(void)
 	started = now_ms();
 }
 
-int main(int argc, char **argv)
+static void *do_steps(void *first);
+
+static void *do_steps_named(void *words)
 {
-	started = now_ms();
-	for (char **word = argv + 1; *word; word++) {
+	pthread_setname_np(pthread_self(), *(char **)words);
+	return do_steps((char **)words + 1);
+}
+
+static void go_on_in_thread(char **words)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, do_steps_named, words))
+		errx(1, "cannot start a thread");
+	pthread_join(thread, NULL);
+}
+
+static void *do_steps(void *first)
+{
+	for (char **word = first; *word; word++) {
 		const long number = word[1] ? strtol(word[1], NULL, 10) : 0;
 
 		if (!strcmp(*word, "hold")) {
@@ -166,15 +185,27 @@ int main(int argc, char **argv)
 			wait_for_line();
 		} else if (!strcmp(*word, "fork")) {
 			go_on_in_child();
+		} else if (!strcmp(*word, "thread") && word[1]) {
+			go_on_in_thread(word + 1);
+			break;
 		} else if (!strcmp(*word, "title") && word[1]) {
-			set_title(argv, argc, word[1]);
+			set_title(arguments, nr_arguments, word[1]);
 			wait_for_line();
-			return 0;
+			break;
 		} else if (!strcmp(*word, "exec")) {
-			*word = argv[0];
-			execv(argv[0], word);
-			err(1, "%s", argv[0]);
+			*word = arguments[0];
+			execv(arguments[0], word);
+			err(1, "%s", arguments[0]);
 		}
 	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	arguments = argv;
+	nr_arguments = argc;
+	started = now_ms();
+	do_steps(argv + 1);
 	return 0;
 }

@@ -92,6 +92,7 @@ static void take_census(struct breakdown *breakdown)
 	note_listed(breakdown, &listing, true);
 	note_listed(breakdown, &listing, false);
 	free(listing.bytes);
+	ledger_book_idle_times(&breakdown->ledger);
 	ledger_sweep(&breakdown->ledger, breakdown->keep);
 }
 

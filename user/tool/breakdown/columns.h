@@ -16,11 +16,15 @@ enum column_kind {
 	COLUMN_PEAK,
 };
 
-/* These follow the events, in this order. The last two are booked to each process's leader. */
+/* These follow the events, in this order. */
 enum extra_column {
 	EXTRA_TIME_ENABLED,
+	/* Booked to each process's leader */
 	EXTRA_TIME_ALIVE,
 	EXTRA_TIME_WITH_CHILDREN,
+	/* A program's idle time, booked to one stint for each name that its threads have */
+	EXTRA_IDLE_SLEEP,
+	EXTRA_IDLE_OFFCPU,
 	NR_EXTRA_COLUMNS,
 };
 

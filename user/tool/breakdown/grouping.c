@@ -254,7 +254,7 @@ struct breakdown_table *breakdown_table_new(const struct breakdown *breakdown,
 	};
 	struct breakdown_table *table;
 
-	builder.table->has_threads = view == BREAKDOWN_THREAD;
+	builder.table->view = view;
 	if (view == BREAKDOWN_PROCESS || view == BREAKDOWN_THREAD)
 		for (const struct ledger_task *task = ledger->tasks; task; task = task->next)
 			add_task(&builder, task);

@@ -167,6 +167,7 @@ static void book_counts(struct ledger *ledger, struct ledger_task *task,
 			const struct kinperf_member *member)
 {
 	const size_t time = ledger->nr_events;
+	struct process_times grown = {};
 
 	if (!has_counts(ledger, member))
 		return;
@@ -187,7 +188,11 @@ static void book_counts(struct ledger *ledger, struct ledger_task *task,
 		task->counts.now[i] += growth;
 		task->stint->counts.now[i] += growth;
 		ledger->booked[i] += growth;
+		process_times_set_wait(&grown, ledger->kinds[i], growth);
+		if (i == time)
+			grown.running = growth;
 	}
+	process_times_add(&task->stint->program->recent_times, &grown);
 }
 
 static void see_alive(struct ledger *ledger, struct ledger_task *task,

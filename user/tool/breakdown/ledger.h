@@ -20,6 +20,7 @@ struct ledger_stint {
 	bool over; /* the task has gone on to another program or is gone, even if no record said so */
 	bool past; /* it was over before this interval */
 	bool is_launch; /* from a fork to an exec, or between execs of one name: not a task of its own */
+	bool has_idle_time; /* all of it, since it was over at a census */
 	char name[KINPERF_NAME_SIZE];
 	struct life life;
 	struct program *program;
@@ -120,6 +121,11 @@ void ledger_end_program(struct ledger *ledger, const struct ledger_stint *stint)
 /* Ask /proc about a living member, if it can know better than the records. */
 void ledger_find_command(struct ledger *ledger, struct program *program,
 			 const struct kinperf_member *member);
+
+/* idle.c */
+
+/* After a whole listing has been noted, since only then are all threads' times known. */
+void ledger_book_idle_times(const struct ledger *ledger);
 
 /* upkeep.c: the start and the end, intervals, and what is forgotten */
 

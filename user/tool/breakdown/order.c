@@ -4,34 +4,39 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "idle.h"
 #include "table.h"
 
-static uint64_t less(uint64_t time, uint64_t part)
+static struct process_times times_of(const struct table *table, const struct node *node)
 {
-	return time - MIN(time, part);
-}
+	struct process_times times = {
+		.alive = table_extra(table, node, EXTRA_TIME_ALIVE),
+		.with_children = node->row.with_children_ns,
+		.running = table_extra(table, node, EXTRA_TIME_ENABLED),
+	};
 
-/* 0 if the family has no such event. */
-static uint64_t own_of_kind(const struct table *table, const struct node *node,
-			    enum column_kind kind)
-{
 	for (size_t i = 0; i < table->width; i++)
-		if (table->kinds[i] == kind)
-			return node->counts[i];
-	return 0;
+		process_times_set_wait(&times, table->kinds[i], node->counts[i]);
+	return times;
 }
 
 /* The part of a wait during which no other thread of the process was busy, and no child lived. */
 static uint64_t idle_time(const struct table *table, const struct node *node, size_t event)
 {
-	uint64_t busy = table_extra(table, node, EXTRA_TIME_ENABLED), idle = node->counts[event];
+	const enum column_kind kind = table->kinds[event];
 
-	if (table->kinds[event] == COLUMN_SLEEP)
-		busy += own_of_kind(table, node, COLUMN_RUNQUEUE) +
-			own_of_kind(table, node, COLUMN_IOWAIT);
-	if (!table->has_threads)
-		idle = MIN(idle, less(table_extra(table, node, EXTRA_TIME_ALIVE), busy));
-	return less(idle, node->row.with_children_ns);
+	if (table->view == BREAKDOWN_THREAD)
+		return time_less(node->counts[event], node->row.with_children_ns);
+	/* A row by name may have only some of a process's threads. */
+	if (table->view == BREAKDOWN_COMM)
+		return MIN(node->counts[event],
+			   table_extra(table, node,
+				       kind == COLUMN_SLEEP ? EXTRA_IDLE_SLEEP :
+							      EXTRA_IDLE_OFFCPU));
+
+	const struct process_times times = times_of(table, node);
+
+	return process_times_idle(&times, kind);
 }
 
 static void weigh(const struct table *table, struct node *node, size_t key)

@@ -6,7 +6,7 @@
 #ifndef KINPERF_TOOL_BREAKDOWN_PROGRAM_H
 #define KINPERF_TOOL_BREAKDOWN_PROGRAM_H
 
-#include "columns.h"
+#include "idle.h"
 #include "invocation.h"
 #include "wall.h"
 
@@ -38,6 +38,7 @@ struct program {
 	uint64_t start; /* its birth or exec */
 	struct levels levels;
 	uint64_t rss_census; /* the census that gave its rss */
+	struct process_times recent_times; /* since the last census */
 	struct invocation invocation;
 	struct program *parent;
 	struct process *process;

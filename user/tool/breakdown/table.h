@@ -25,7 +25,7 @@ struct table {
 	struct breakdown_table public;
 	size_t width;
 	enum column_kind *kinds;
-	bool has_threads; /* as its rows */
+	enum breakdown_view view;
 	size_t nr_nodes;
 	struct node *root; /* its inclusive counts are the total */
 	uint64_t *exited;

@@ -77,13 +77,15 @@ static void book_extra(const struct ledger *ledger, struct ledger_task *task,
 
 void ledger_book_process_times(const struct ledger *ledger, struct ledger_task *task)
 {
-	struct process *process = task->stint->program->process;
-	const uint64_t now = MAX(ledger->now, task->alive_until);
+	struct program *program = task->stint->program;
+	const uint64_t now = MAX(ledger->now, task->alive_until), alive = now - task->alive_until;
+	const uint64_t with_children = process_take_time_with_children(program->process, now);
 
-	book_extra(ledger, task, EXTRA_TIME_ALIVE, now - task->alive_until);
 	task->alive_until = now;
-	book_extra(ledger, task, EXTRA_TIME_WITH_CHILDREN,
-		   process_take_time_with_children(process, now));
+	book_extra(ledger, task, EXTRA_TIME_ALIVE, alive);
+	book_extra(ledger, task, EXTRA_TIME_WITH_CHILDREN, with_children);
+	program->recent_times.alive += alive;
+	program->recent_times.with_children += with_children;
 }
 
 void ledger_find_command(struct ledger *ledger, struct program *program,
