@@ -75,6 +75,13 @@ class Gate(ConsumeTest):
         self.assertEqual((lines, summary["runs"], summary["median"], summary["exit-status"]),
                          ([], [], None, 3))
 
+    def test_a_first_pre_that_fails_leaves_its_summary_and_no_older_result(self):
+        options = "stat", "-j", "--summary", "-o", "out", "-e", "cs"
+        self.kinperf(*options, "true")
+        self.assert_refused([*options, "--pre", "false", "true"], "--pre")
+        summary, = parse((self.dir / "out").read_text())
+        self.assertEqual((summary["status"], summary["runs"], summary["median"]), (125, [], None))
+
     def test_a_count_that_lacks_tasks_is_null(self):
         self.set_limit("max_members", 1)
         _, summary = self.run_plan(["./consume"], "-e", "faults")

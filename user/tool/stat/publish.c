@@ -14,6 +14,8 @@ void publisher_open(struct publisher *publisher, const struct stat_config *confi
 	struct output *output = &publisher->output;
 	const time_t now = time(NULL);
 
+	if (publisher->printer.config)
+		return;
 	if (config->output_path)
 		output_open_path(output, config->output_path, config->append);
 	else if (config->log_fd >= 0)

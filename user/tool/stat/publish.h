@@ -13,7 +13,7 @@ struct publisher {
 	struct output fallback; /* stderr, once the output has failed */
 };
 
-/* Dies if the output cannot be written. */
+/* Dies if the output cannot be written. Only the first call does anything. */
 void publisher_open(struct publisher *publisher, const struct stat_config *config);
 /* May stall. Returns false if every place that it could go to has failed. */
 bool publish(struct publisher *publisher, const struct sheet *sheet);

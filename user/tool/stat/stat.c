@@ -230,8 +230,7 @@ static bool run_once(struct session *session, uint64_t number)
 	};
 
 	/* Only now, so that a refused event does not empty an earlier file. */
-	if (number == 1)
-		publisher_open(&session->publisher, config);
+	publisher_open(&session->publisher, config);
 	measurement.collector = collector_new(config, &session->selection, &run);
 	run.guard_ns = budget_start(&measurement.budget, config, &session->selection, &run);
 	if (!run.guard_ns && config->interval_count)
@@ -270,6 +269,8 @@ int stat_main(int argc, char **argv)
 
 	while (run_once(&session, number) && number - MIN(number, config->warmup) < config->repeat)
 		number++;
+	/* If no run got that far, an earlier file must still not pass for this one's result. */
+	publisher_open(&session.publisher, config);
 	if (session.mean) {
 		average_finish(session.mean, config);
 		publish(&session.publisher, session.mean);
