@@ -75,6 +75,11 @@ class Gate(ConsumeTest):
         self.assertEqual((lines, summary["runs"], summary["median"], summary["exit-status"]),
                          ([], [], None, 3))
 
+    def test_the_count_of_intervals_ends_a_warm_up_too(self):
+        lines, summary = self.run_plan(["exec sleep 999"] * 2, "--warmup", 1, "-I", 20,
+                                       "--interval-count", 2, "-e", "cs")
+        self.assertEqual((len(lines), len(summary["runs"])), (2, 1))
+
     def test_a_first_pre_that_fails_leaves_its_summary_and_no_older_result(self):
         options = "stat", "-j", "--summary", "-o", "out", "-e", "cs"
         self.kinperf(*options, "true")

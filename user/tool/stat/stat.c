@@ -37,6 +37,7 @@ struct measurement {
 	struct session *session;
 	struct collector *collector;
 	struct budget budget;
+	bool is_warmup;
 	uint64_t nr_intervals;
 	bool failure_reported;
 };
@@ -48,9 +49,8 @@ static bool intervals_are_done(const struct measurement *measurement)
 	return wanted && measurement->nr_intervals >= wanted;
 }
 
-static enum run_verdict on_interval(struct run *run)
+static bool publish_interval(const struct measurement *measurement)
 {
-	struct measurement *measurement = run->context;
 	struct session *session = measurement->session;
 	struct sheet *sheet = collector_take(measurement->collector);
 	const uint64_t start = now_ns();
@@ -58,14 +58,20 @@ static enum run_verdict on_interval(struct run *run)
 	const uint64_t taken = now_ns() - start;
 
 	sheet_free(sheet);
-	measurement->nr_intervals++;
 	if (taken > MAX(session->config.interval_ns, LONG_STALL_NS))
 		print_note("the output was held up for %.1f s, so the next interval is longer",
 			   (double)taken / NSEC_PER_SEC);
+	return published;
+}
 
+static enum run_verdict on_interval(struct run *run)
+{
+	struct measurement *measurement = run->context;
+	const bool published = measurement->is_warmup || publish_interval(measurement);
 	/* Nobody is reading any more, and no COMMAND of the user's is at stake. */
 	const bool unread = !published && target_is_running(run->target);
 
+	measurement->nr_intervals++;
 	return intervals_are_done(measurement) || unread ? RUN_STOP : RUN_CONTINUE;
 }
 
@@ -151,7 +157,7 @@ static void keep_run(struct session *session, struct sheet *sheet, bool complete
 }
 
 /* Says how the run ended, and returns whether it was complete. */
-static bool report_ending(struct measurement *measurement, const struct run *run, bool is_warmup)
+static bool report_ending(struct measurement *measurement, const struct run *run)
 {
 	struct session *session = measurement->session;
 
@@ -160,7 +166,7 @@ static bool report_ending(struct measurement *measurement, const struct run *run
 
 	const bool complete = !session->exit_code && !run->interrupt;
 
-	if (!is_warmup || !complete)
+	if (!measurement->is_warmup || !complete)
 		run_report(run);
 	return complete;
 }
@@ -168,7 +174,7 @@ static bool report_ending(struct measurement *measurement, const struct run *run
 /* These two return whether the run was complete. */
 static bool conclude_warmup(struct measurement *measurement, const struct run *run, uint64_t number)
 {
-	const bool complete = report_ending(measurement, run, true);
+	const bool complete = report_ending(measurement, run);
 
 	if (!complete)
 		print_warning("stopped at warm-up run %" PRIu64
@@ -192,7 +198,7 @@ static bool conclude(struct measurement *measurement, const struct run *run, uin
 		sheet = collector_sum_intervals(measurement->collector);
 	}
 
-	const bool complete = report_ending(measurement, run, false);
+	const bool complete = report_ending(measurement, run);
 
 	if (sheet->usage_differs)
 		usage_warn_of_difference(&session->selection);
@@ -213,7 +219,7 @@ static bool run_once(struct session *session, uint64_t number)
 {
 	const struct stat_config *config = &session->config;
 	const bool is_warmup = number <= config->warmup;
-	struct measurement measurement = { .session = session };
+	struct measurement measurement = { .session = session, .is_warmup = is_warmup };
 	bool go_on = false;
 
 	session->exit_code = interrupt_last() ? interrupt_exit_code(interrupt_last()) :
@@ -226,7 +232,7 @@ static bool run_once(struct session *session, uint64_t number)
 		.family = create_family(session),
 		.hooks = &hooks,
 		.context = &measurement,
-		.tick_ns = is_warmup ? 0 : config->interval_ns,
+		.tick_ns = config->interval_ns,
 	};
 
 	/* Only now, so that a refused event does not empty an earlier file. */
