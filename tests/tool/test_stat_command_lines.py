@@ -58,6 +58,14 @@ class Build(ConsumeTest):
         self.assertRegex("\n".join(lines[2:6]), r"^ sh-\d+ build .*\n   sh-\d+ -c .*\n"
                          r"     consume-\d+ nap 400 .*\n \(and 6 more rows\)$")
 
+    def test_a_named_resource_has_both_counts_in_a_tree(self):
+        _, kinds, shell, *_ = self.grid("--tree", "-e", "read-bytes", columns=120)
+        self.assertEqual(kinds.split()[:4], ["program", "time", "own", "inclusive"])
+        self.assertEqual(kinds.count("inclusive"), 1)
+        own, inclusive = map(unscaled, re.findall(r"[\d.]+ (?:B|KiB|MiB)", shell)[:2])
+        self.assertLess(own, MIB)
+        self.assert_between(inclusive, 9000000 * 0.99, 9000000 + MIB)
+
     def test_wall_time_lies_between_the_steps_own_clock_and_the_elapsed_time(self):
         result = self.kinperf("stat", "-j", "--tree", "--sort", "wall", "-e", "duration_time,cs", "sh",
                               "-c", "./consume; ./consume nap 400; exit")

@@ -157,10 +157,11 @@ static void give_title(const struct grid *grid, struct column *column)
 /* So that a tree fits on a screen, an event that nobody named has only one of its two counts. */
 static struct column make_column(const struct grid *grid, size_t event)
 {
-	const bool is_plain = event == COLUMN_WALL ||
-			      resource_at(grid->printer, event) != NR_RESOURCES;
-	const bool has_own = !grid->is_tree || is_plain || !event ||
-			     !grid->printer->sheet->selection->events[event].by_default;
+	const struct selected_event *events = grid->printer->sheet->selection->events;
+	const bool is_plain =
+		event == COLUMN_WALL ||
+		(resource_at(grid->printer, event) != NR_RESOURCES && !events[event].is_typed);
+	const bool has_own = !grid->is_tree || is_plain || !event || !events[event].by_default;
 	struct column column = { .event = event };
 
 	give_title(grid, &column);

@@ -237,6 +237,7 @@ void selection_make(struct selection *selection, struct stat_config *config)
 	for (size_t i = 0; i < selection->nr_events; i++) {
 		struct selected_event *selected = &selection->events[i];
 
+		selected->is_typed = !defaults && i < first_resource;
 		selected->in_block = i >= first_resource && i < after_resources;
 		selected->by_default = (selected->in_block || (defaults && !config->detail)) &&
 				       !selected->budget_text;

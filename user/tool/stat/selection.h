@@ -20,6 +20,7 @@ struct selected_event {
 	const char *name;
 	struct kinperf_event event;
 	enum event_source source;
+	bool is_typed; /* after -e */
 	bool by_default; /* no option named it */
 	bool in_block; /* --resources added it, so the table gives it no line of its own */
 	size_t index; /* in the family, with SOURCE_FAMILY */
