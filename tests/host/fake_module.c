@@ -49,6 +49,11 @@ uint64_t *fake_values(unsigned int cpu)
 	return (void *)((char *)fake_slot(cpu) + fake.layout->slot_values_offset);
 }
 
+uint64_t *fake_turns(unsigned int cpu)
+{
+	return (void *)((char *)fake_slot(cpu) + fake.layout->slot_turns_offset);
+}
+
 struct kinperf_gap *fake_gaps(unsigned int cpu)
 {
 	return (void *)((char *)fake_slot(cpu) + fake.layout->slot_gaps_offset);
@@ -107,6 +112,10 @@ static struct kinperf_mapping lay_out(const struct kinperf_create *request)
 	layout.slot_gaps_offset = layout.slot_values_offset + events * sizeof(uint64_t) + PADDING;
 	layout.slot_stride =
 		layout.slot_gaps_offset + events * sizeof(struct kinperf_gap) + PADDING;
+	if (request->flags & KINPERF_CREATE_SHARE_PMU) {
+		layout.slot_turns_offset = layout.slot_stride;
+		layout.slot_stride += events * sizeof(uint64_t) + PADDING;
+	}
 	layout.ring_state_offset = layout.slot_offset + cpus * layout.slot_stride;
 	layout.ring_offset =
 		roundup(layout.ring_state_offset + cpus * layout.ring_state_stride, page);
@@ -201,6 +210,7 @@ struct kinperf_family *fake_family(unsigned int nr_events, uint32_t ring_size,
 				   uint32_t sample_parts)
 {
 	const struct kinperf_options options = { .size = sizeof(options),
+						 .flags = fake.family_flags,
 						 .ring_size = ring_size,
 						 .sample_parts = sample_parts };
 	struct kinperf_events *events = kinperf_events_new();
@@ -288,6 +298,20 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 	}
 }
 
+/* Returns their length. */
+static size_t put_turns(uint64_t *turns, size_t room)
+{
+	const size_t length = fake.layout->nr_events * sizeof(*turns);
+
+	if (!fake.layout->slot_turns_offset || room < length)
+		return 0;
+	memset(turns, 0, length);
+	for (unsigned int cpu = 0; cpu < fake.nr_cpus; cpu++)
+		for (size_t i = 0; i < fake.layout->nr_events; i++)
+			turns[i] += fake_turns(cpu)[i];
+	return length;
+}
+
 ssize_t __wrap_read(int fd, void *buffer, size_t size)
 {
 	struct kinperf_totals *header = buffer;
@@ -314,5 +338,5 @@ ssize_t __wrap_read(int fd, void *buffer, size_t size)
 			totals[i].time_running += time - fake_gaps(cpu)[i].time;
 		}
 	}
-	return length;
+	return length + put_turns((void *)((char *)buffer + length), size - length);
 }

@@ -16,6 +16,7 @@ struct fake_module {
 	uint32_t abi_version;
 	uint32_t rights;
 	uint32_t features;
+	uint32_t family_flags; /* for fake_family() */
 	bool unloaded;
 	int open_errno;
 	int refusal_errno; /* of CREATE and ATTACH */
@@ -52,6 +53,7 @@ struct kinperf_family *fake_family(unsigned int nr_events, uint32_t ring_size,
 
 struct kinperf_slot *fake_slot(unsigned int cpu);
 uint64_t *fake_values(unsigned int cpu);
+uint64_t *fake_turns(unsigned int cpu);
 struct kinperf_gap *fake_gaps(unsigned int cpu);
 struct kinperf_event_status *fake_event_status(unsigned int event);
 struct kinperf_ring_state *fake_ring_state(unsigned int cpu);

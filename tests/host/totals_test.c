@@ -17,6 +17,14 @@ static struct account {
 	struct kinperf_total totals[MAX_EVENTS];
 } accounts[MAX_CPUS + 1];
 
+static uint64_t turn_times[MAX_CPUS + 1][MAX_EVENTS];
+
+static void share_the_pmu(void)
+{
+	fake.features |= KINPERF_FEATURE_SHARING;
+	fake.family_flags = KINPERF_CREATE_SHARE_PMU;
+}
+
 static void run_members(bool with_gaps)
 {
 	for (unsigned int cpu = 0; cpu < fake.nr_cpus; cpu++) {
@@ -32,6 +40,11 @@ static void run_members(bool with_gaps)
 
 			fake_values(cpu)[i] += value;
 			fake_gaps(cpu)[i].time += gap;
+			if (fake.family_flags) {
+				fake_turns(cpu)[i] += gap / 2;
+				turn_times[cpu][i] += gap / 2;
+				turn_times[MAX_CPUS][i] += gap / 2;
+			}
 			for (int j = 0; j < 2; j++) {
 				both[j]->totals[i].value += value;
 				both[j]->totals[i].time_running += time - gap;
@@ -42,10 +55,26 @@ static void run_members(bool with_gaps)
 		fake.status->flags |= KINPERF_STATUS_GAP;
 }
 
+static void check_turns(struct kinperf_family *family, int source, int result)
+{
+	const int row = source < 0 ? MAX_CPUS : source;
+	uint64_t turns[MAX_EVENTS] = { UINT64_MAX };
+	struct account seen = {};
+
+	CHECK_EQ(kinperf_read_turns(family, source, seen.totals, turns, &seen.time), result);
+	CHECK(!memcmp(&seen, &accounts[row], sizeof(seen)));
+	CHECK(!memcmp(turns, turn_times[row], sizeof(turns)));
+}
+
 static void check_totals(struct kinperf_family *family, int mapped_result)
 {
 	struct account seen = {};
 
+	check_turns(family, KINPERF_READ_MAPPED, mapped_result);
+	check_turns(family, KINPERF_READ_EXACT, 0);
+	check_turns(family, KINPERF_READ_PARTIAL, mapped_result == -ENODATA);
+	for (unsigned int cpu = 0; cpu < fake.nr_cpus; cpu++)
+		check_turns(family, (int)cpu, mapped_result);
 	/* Comparing whole accounts also shows a write past the last event. */
 	CHECK_EQ(kinperf_read_mapped(family, seen.totals, &seen.time), mapped_result);
 	CHECK(!memcmp(&seen, &accounts[MAX_CPUS], sizeof(seen)));
@@ -70,9 +99,12 @@ static void every_read_agrees_through_resets_gaps_and_failure(void)
 
 		fake_reset();
 		fake.nr_cpus = 1 + random_below(MAX_CPUS);
+		if (events % 3)
+			share_the_pmu();
 		family = fake_family(events, 0, 0);
 		for (int run = 0; run < 6; run++) {
 			memset(accounts, 0, sizeof(accounts));
+			memset(turn_times, 0, sizeof(turn_times));
 			check_totals(family, 0);
 			run_members(run == 3 || run == 4);
 			check_totals(family, 0);
@@ -84,6 +116,27 @@ static void every_read_agrees_through_resets_gaps_and_failure(void)
 		check_totals(family, -ENODATA);
 		kinperf_close(family);
 	}
+}
+
+static void a_members_times_follow_its_values(void)
+{
+	struct {
+		struct kinperf_member member;
+		uint64_t counts[6];
+	} entry = { { .size = sizeof(entry.member), .nr_counts = 6 }, { 1, 2, 10, 20, 100, 200 } };
+	struct kinperf_family *family;
+	struct kinperf_total total;
+	uint64_t turn_time;
+
+	fake_reset();
+	share_the_pmu();
+	family = fake_family(2, 0, 0);
+	CHECK_EQ(kinperf_member_turns(family, &entry.member, 1, &total, &turn_time), 0);
+	CHECK(total.value == 2 && total.time_running == 20 && turn_time == 200);
+	CHECK_EQ(kinperf_member_turns(family, &entry.member, 2, &total, &turn_time), -EINVAL);
+	entry.member.nr_counts = 0;
+	CHECK_EQ(kinperf_member_turns(family, &entry.member, 1, &total, &turn_time), -ENODATA);
+	kinperf_close(family);
 }
 
 static volatile long ticks;
@@ -177,6 +230,7 @@ static void status_and_causes_come_from_the_mapping(void)
 int main(void)
 {
 	RUN(every_read_agrees_through_resets_gaps_and_failure);
+	RUN(a_members_times_follow_its_values);
 	RUN(mapped_totals_are_never_torn);
 	RUN(a_budget_is_passed_by_the_sum_since_the_reset);
 	RUN(status_and_causes_come_from_the_mapping);

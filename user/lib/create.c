@@ -35,6 +35,7 @@ void kinperf_close(struct kinperf_family *family)
 	kinperf_events_free(family->events);
 	free(family->baseline_times);
 	free(family->baseline_totals);
+	free(family->baseline_turns);
 	free(family->value_biases);
 	free(family->budgets);
 	free(family->merge.rings);

@@ -69,11 +69,15 @@ const char *kinperf_cause_text(uint32_t cause)
 	case KINPERF_CAUSE_ABSENT:
 		return "the event does not exist on every CPU; use taskset to stay on those that have it";
 	case KINPERF_CAUSE_EVICTED:
-		return "another pinned user took its hardware counter; stop that user or ask for fewer hardware events";
+		return "another user of the PMU took its hardware counter; stop that user or ask for fewer hardware events";
 	case KINPERF_CAUSE_NO_COUNTER:
 		return "no counter was free after hotplug or resume; measure again, with fewer hardware events";
 	case KINPERF_CAUSE_LOST_TASK:
 		return "a new task could not be recorded; free some memory or raise /sys/module/kinperf/parameters/max_members";
+	case KINPERF_CAUSE_TURNS:
+		return "it took turns with other hardware events; for an exact count, ask for fewer of them";
+	case KINPERF_CAUSE_EXCLUDED_CPU:
+		return "kinperf is told to keep its counters off that CPU; use taskset to stay on others, or change /sys/module/kinperf/parameters/excluded_cpus";
 	default:
 		return "the module gave a cause that this library does not know; update libkinperf";
 	}

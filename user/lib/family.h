@@ -42,10 +42,12 @@ struct kinperf_family {
 	const struct kinperf_status *status;
 	const char *slots;
 	size_t slot_stride;
+	size_t slot_turns_offset; /* 0 unless it shares the PMU */
 
 	/* At the last reset: an element or a row for each CPU, then one for their sum. */
 	uint64_t *baseline_times;
 	struct kinperf_total *baseline_totals;
+	uint64_t *baseline_turns;
 	uint64_t *value_biases; /* minus that sum's values: where a mapped read starts */
 	bool has_waits_or_levels; /* which the slots do not have whole */
 	uint64_t *budgets;
@@ -64,14 +66,19 @@ static inline uint32_t lkp_status_flags(const struct kinperf_family *family)
 	return __atomic_load_n(&family->status->flags, __ATOMIC_ACQUIRE);
 }
 
+static inline bool lkp_shares_pmu(const struct kinperf_family *family)
+{
+	return family->options.flags & KINPERF_CREATE_SHARE_PMU;
+}
+
 /* These give 0 or a negative errno. kinperf_close() releases what they take, also then. */
 int lkp_map(struct kinperf_family *family);
 int lkp_totals_init(struct kinperf_family *family);
 int lkp_budgets_init(struct kinperf_family *family);
 int lkp_merge_init(struct kinperf_family *family);
 
-/* As kinperf_read(). */
-int lkp_read(const struct kinperf_family *family, struct kinperf_total *totals,
+/* As kinperf_read(), and with the turn times unless @turns is NULL. */
+int lkp_read(const struct kinperf_family *family, struct kinperf_total *totals, uint64_t *turns,
 	     uint64_t *time_enabled);
 
 /* Append the events of the family behind @fd to @events, and fill in @options. */

@@ -272,6 +272,20 @@ int kinperf_read_mapped(const struct kinperf_family *family, struct kinperf_tota
 /* Likewise, one CPU's share, which is 0 for a level. Call kinperf_read() first to update it. */
 int kinperf_read_cpu(const struct kinperf_family *family, unsigned int cpu,
 		     struct kinperf_total *totals, uint64_t *time_enabled);
+
+/* Which of the four calls above kinperf_read_turns() acts as. A CPU's number chooses the last. */
+enum kinperf_source {
+	KINPERF_READ_EXACT = -1,
+	KINPERF_READ_PARTIAL = -2,
+	KINPERF_READ_MAPPED = -3,
+};
+
+/*
+ * That call, which also gives each event's turn time as of the same instant. Those are 0 without
+ * KINPERF_CREATE_SHARE_PMU. value * (time running + turn time) / time running estimates the count.
+ */
+int kinperf_read_turns(struct kinperf_family *family, int source, struct kinperf_total *totals,
+		       uint64_t *turn_times, uint64_t *time_enabled);
 /* Make the calls above, and budgets, count from now. Levels stay. Not while another thread reads. */
 int kinperf_reset(struct kinperf_family *family);
 /* The highest rss since the last such call. -EOPNOTSUPP for a family with no level. */
@@ -292,6 +306,12 @@ int kinperf_list_members(struct kinperf_family *family, kinperf_member_fn *visit
 /* Its member->nr_counts own counts, also within a record. Signal-safe. */
 const uint64_t *kinperf_member_counts(const struct kinperf_member *member);
 /*
+ * Its own count of one event, with the time running and the turn time. -ENODATA if it has no such
+ * times, which takes own counts and KINPERF_CREATE_SHARE_PMU. Signal-safe.
+ */
+int kinperf_member_turns(const struct kinperf_family *family, const struct kinperf_member *member,
+			 size_t event, struct kinperf_total *total, uint64_t *turn_time);
+/*
  * Send @signal by pidfd to every process that has a member, those born meanwhile too, and never to
  * an outsider. Each gets it once. Returns how many were signalled.
  */
@@ -301,7 +321,7 @@ int kinperf_kill_others(struct kinperf_family *family, int signal, struct kinper
 
 /*
  * Budgets: never early, and at most two publish intervals late. They are watched in the mapping,
- * unless one of them is on a wait.
+ * unless one of them is on a wait. They see what was counted, and never an estimate.
  */
 
 /* Allow @event a total of @budget. UINT64_MAX removes the budget. */

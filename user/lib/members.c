@@ -8,11 +8,13 @@
 #include "family.h"
 
 #define PAGE_BYTES 32768
+/* In a family that shares the PMU: the value, the time running and the turn time. */
+#define COUNTS_AN_EVENT 3UL
 
 size_t lkp_members_room(const struct kinperf_family *family)
 {
 	/* However many counts an entry has, one fits. */
-	return PAGE_BYTES + family->nr_events * sizeof(uint64_t);
+	return PAGE_BYTES + COUNTS_AN_EVENT * family->nr_events * sizeof(uint64_t);
 }
 
 int lkp_fetch_members(const struct kinperf_family *family, struct kinperf_members *request)
@@ -52,4 +54,19 @@ int kinperf_list_members(struct kinperf_family *family, kinperf_member_fn *visit
 const uint64_t *kinperf_member_counts(const struct kinperf_member *member)
 {
 	return (const void *)((const char *)member + member->size);
+}
+
+int kinperf_member_turns(const struct kinperf_family *family, const struct kinperf_member *member,
+			 size_t event, struct kinperf_total *total, uint64_t *turn_time)
+{
+	const uint64_t *counts = kinperf_member_counts(member);
+	const size_t nr_events = family->nr_events;
+
+	if (event >= nr_events)
+		return -EINVAL;
+	if (member->nr_counts != COUNTS_AN_EVENT * nr_events)
+		return -ENODATA;
+	*total = (struct kinperf_total){ counts[event], counts[nr_events + event] };
+	*turn_time = counts[2 * nr_events + event];
+	return 0;
 }

@@ -87,7 +87,7 @@ bool kinperf_over_budget(const struct kinperf_family *family, size_t *event)
 	struct kinperf_total totals[family->nr_events];
 
 	/* After a failure the totals are too low, which cannot make a budget fire early. */
-	if (!family->has_budget_on_wait || lkp_read(family, totals, NULL))
+	if (!family->has_budget_on_wait || lkp_read(family, totals, NULL, NULL))
 		kinperf_read_mapped(family, totals, NULL);
 	for (size_t i = 0; i < family->nr_events; i++) {
 		if (totals[i].value > family->budgets[i]) {
