@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The test PMU with x86's traits. tests/modules/x86_core_events.h has its events and their rates."""
+import os
+from pathlib import Path
+
+from harness import HAS_PMU, ToolTest
+
+
+class CorePmuTest(ToolTest):
+    def setUp(self):
+        if HAS_PMU:
+            self.skipTest("needs a machine without a PMU")
+        super().setUp()
+
+    def load_pmu(self, *parameters):
+        """Until the test ends. A family lets go of its counters some time after it is closed."""
+        self.command("insmod", Path(os.environ["KINPERF_TEST_MODULES"], "x86_core_pmu.ko"), *parameters)
+        self.addCleanup(self.wait_until, self.try_unloading, "the test PMU to be free")
+
+    def try_unloading(self):
+        return not self.command("rmmod", "x86_core_pmu", status=None).returncode
