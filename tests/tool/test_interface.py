@@ -14,7 +14,8 @@ FLAGS = {
         --post= -A,--no-aggr --per-cpu --per-comm --per-process --per-thread --tree --limit=
         --limit-signal= -x,--field-separator= -j,--json-output --no-big-num -o,--output= --append
         --log-fd= -m,--mmap-pages= --kill-after= -n,--null -q,--quiet --all-user --all-kernel
-        --resources --warmup= --summary --per-command --sort= --top= --no-argv {TARGET}""",
+        --resources --warmup= --summary --per-command --sort= --top= --no-argv --scale --no-scale
+        {TARGET}""",
     "record": f"""-e,--event= -F,--freq= -c,--count= -g --call-graph= -m,--mmap-pages= -o,--output=
         -z,--compression-level= -N,--no-buildid-cache -B,--no-buildid --buildid-dir= --all-user
         --all-kernel -q,--quiet --off-cpu --no-argv {TARGET}""",

@@ -2,6 +2,7 @@
 /* Brings a ledger up to date from a family's records and from listings of its members. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "family/family.h"
 #include "family/rings.h"
@@ -116,12 +117,11 @@ void breakdown_feed(struct breakdown *breakdown)
 	}
 }
 
-void breakdown_update(struct breakdown *breakdown, const struct kinperf_total *totals,
-		      uint64_t time_enabled)
+void breakdown_update(struct breakdown *breakdown, const struct reading *reading)
 {
 	breakdown_feed(breakdown);
 	take_census(breakdown);
-	ledger_balance(&breakdown->ledger, totals, time_enabled);
+	ledger_balance(&breakdown->ledger, reading);
 	breakdown->interval_ended = true;
 }
 
@@ -157,6 +157,11 @@ void breakdown_configure(struct kinperf_options *options, bool by_program)
 			"task's go to its last program; load this release's module");
 	if (!options->ring_size)
 		options->ring_size = RING_SIZE;
+}
+
+void breakdown_enlarge_rings(struct kinperf_options *options)
+{
+	options->ring_size = MAX(options->ring_size, 2 * RING_SIZE);
 }
 
 struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep)

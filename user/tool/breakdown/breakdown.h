@@ -14,6 +14,7 @@
 #ifndef KINPERF_TOOL_BREAKDOWN_H
 #define KINPERF_TOOL_BREAKDOWN_H
 
+#include "family/reading.h"
 #include "run/run.h"
 #include "invocation.h"
 
@@ -45,7 +46,8 @@ enum breakdown_keep {
 };
 
 /*
- * Counts have an element for each of the family's events, and then one for time enabled.
+ * Counts have an element for each of the family's events, and then one for time enabled. They
+ * are never estimates; breakdown_tally() gives what it takes to make one.
  *
  * Levels are the same in either span. rss is that of the row's living processes at the update, each
  * counted once, and peak-rss the highest that any one of them has reached. A thread shows its
@@ -79,6 +81,8 @@ struct breakdown_row {
 struct breakdown_table {
 	const struct breakdown_row *rows;
 	size_t nr_rows;
+	bool has_turns; /* the family shares the PMU */
+	bool ranks_estimates; /* for the caller to set before a sort */
 	const uint64_t *total;
 	/* The part of @total from tasks that are gone, lost ones too; 0 for levels. */
 	const uint64_t *exited;
@@ -99,6 +103,8 @@ bool breakdown_ask_for_commands(struct kinperf_options *options);
  * @by_program is for the views that go by program, and warns if the module cannot give them.
  */
 void breakdown_configure(struct kinperf_options *options, bool by_program);
+/* After that, for a family that shares the PMU and so has longer records. */
+void breakdown_enlarge_rings(struct kinperf_options *options);
 
 /* Before members are attached. Do not use kinperf_reset() on the run's family. */
 struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep);
@@ -108,12 +114,11 @@ void breakdown_free(struct breakdown *breakdown);
 void breakdown_feed(struct breakdown *breakdown);
 
 /*
- * End an interval. Pass what kinperf_read() has just given. Members run on meanwhile, so a table's
- * total may be a little ahead of @totals. Disable the family before the last read, and the run's
+ * End an interval. Pass a reading that has just been taken. Members run on meanwhile, so a table's
+ * total may be a little ahead of it. Disable the family before the last read, and the run's
  * table, and the sum of the intervals' tables, are equal to it.
  */
-void breakdown_update(struct breakdown *breakdown, const struct kinperf_total *totals,
-		      uint64_t time_enabled);
+void breakdown_update(struct breakdown *breakdown, const struct reading *reading);
 
 /* Warn of the records that have been lost since the last call, if any. */
 void breakdown_warn_of_losses(struct breakdown *breakdown);
@@ -132,6 +137,9 @@ void breakdown_table_sort(struct breakdown_table *table, size_t event);
  * Another call chooses from all the rows again.
  */
 void breakdown_table_keep_top(struct breakdown_table *table, size_t event, size_t count);
+/* One event among the table's @counts, such as a row's own. Only for a table that has turns. */
+struct tally breakdown_tally(const struct breakdown_table *table, const uint64_t *counts,
+			     size_t event);
 void breakdown_table_free(struct breakdown_table *table);
 
 #endif

@@ -4,6 +4,7 @@
 #define KINPERF_TOOL_BREAKDOWN_COLUMNS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum column_kind {
@@ -27,6 +28,17 @@ enum extra_column {
 	EXTRA_IDLE_OFFCPU,
 	NR_EXTRA_COLUMNS,
 };
+
+/* In a family that shares the PMU, each event's time running comes next, and then its turn time. */
+static inline size_t column_of_time_running(size_t nr_events, size_t event)
+{
+	return nr_events + NR_EXTRA_COLUMNS + event;
+}
+
+static inline size_t column_of_turn_time(size_t nr_events, size_t event)
+{
+	return column_of_time_running(nr_events, nr_events + event);
+}
 
 static inline bool column_is_level(enum column_kind kind)
 {

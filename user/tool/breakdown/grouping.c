@@ -247,7 +247,7 @@ struct breakdown_table *breakdown_table_new(const struct breakdown *breakdown,
 {
 	const struct ledger *ledger = breakdown_ledger(breakdown);
 	struct builder builder = {
-		.table = table_new(ledger->width, ledger->kinds),
+		.table = table_new(ledger->nr_events, ledger->width, ledger->kinds),
 		.view = view,
 		.span = span,
 		.period = span == BREAKDOWN_INTERVAL ? ledger_interval(ledger) : ledger->run,

@@ -158,43 +158,6 @@ static void come_back(struct ledger *ledger, struct ledger_task *task,
 	}
 }
 
-static bool has_counts(const struct ledger *ledger, const struct kinperf_member *member)
-{
-	return member->nr_counts == ledger->nr_events;
-}
-
-static void book_counts(struct ledger *ledger, struct ledger_task *task,
-			const struct kinperf_member *member)
-{
-	const size_t time = ledger->nr_events;
-	struct process_times grown = {};
-
-	if (!has_counts(ledger, member))
-		return;
-	ledger_book_peak(ledger, task->stint->program, member);
-	if (member->tid == member->pid)
-		ledger_book_process_times(ledger, task);
-	/* It has left and come back, and both records were lost. */
-	if (member->time_enabled < task->reported[time])
-		memset(task->reported, 0, counts_size(ledger));
-	for (size_t i = 0; i <= time; i++) {
-		const uint64_t count = i == time ? member->time_enabled :
-						   kinperf_member_counts(member)[i];
-		const uint64_t growth = count > task->reported[i] ? count - task->reported[i] : 0;
-
-		if (column_is_level(ledger->kinds[i]))
-			continue;
-		task->reported[i] += growth;
-		task->counts.now[i] += growth;
-		task->stint->counts.now[i] += growth;
-		ledger->booked[i] += growth;
-		process_times_set_wait(&grown, ledger->kinds[i], growth);
-		if (i == time)
-			grown.running = growth;
-	}
-	process_times_add(&task->stint->program->recent_times, &grown);
-}
-
 static void see_alive(struct ledger *ledger, struct ledger_task *task,
 		      const struct kinperf_member *member)
 {
@@ -266,7 +229,7 @@ static void note_exec(struct ledger *ledger, struct ledger_task *task,
 	struct program *old = task->stint->program;
 
 	ledger_end_program(ledger, task->stint);
-	if (has_counts(ledger, member) && deserves_row(ledger, task->stint, member->name)) {
+	if (member->nr_counts && deserves_row(ledger, task->stint, member->name)) {
 		task->stint->is_launch = old->is_copy || !strcmp(old->name, member->name);
 		change_program(ledger, task, program_replace(&ledger->programs, old));
 	}
@@ -281,11 +244,11 @@ void ledger_note_record(struct ledger *ledger, const struct kinperf_member_recor
 
 	ledger->now = kinperf_record_time(&record->header);
 	task = task_of_record(ledger, record);
-	book_counts(ledger, task, member);
+	ledger_book_counts(ledger, task, member);
 	if (type == KINPERF_RECORD_MEMBER_EXEC)
 		note_exec(ledger, task, member);
 	see_alive(ledger, task, member);
-	task->recorded = type == KINPERF_RECORD_MEMBER_BIRTH || has_counts(ledger, member);
+	task->recorded = type == KINPERF_RECORD_MEMBER_BIRTH || member->nr_counts;
 	if (type == KINPERF_RECORD_MEMBER_BIRTH && !record->creator_id)
 		ledger_find_command(ledger, task->stint->program, member);
 	if (type != KINPERF_RECORD_MEMBER_EXIT)
@@ -319,7 +282,7 @@ void ledger_note_listed(struct ledger *ledger, const struct kinperf_member *memb
 	task->recorded = false;
 	if (task->final)
 		return;
-	book_counts(ledger, task, member);
+	ledger_book_counts(ledger, task, member);
 	see_alive(ledger, task, member);
 	ledger_book_rss(ledger, task->stint->program, member);
 	ledger_find_command(ledger, task->stint->program, member);

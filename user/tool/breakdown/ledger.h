@@ -70,8 +70,10 @@ struct ledger_name {
 };
 
 struct ledger {
+	const struct kinperf_family *family;
 	size_t nr_events; /* and so the index of time enabled */
-	size_t width; /* the events and the extra columns */
+	size_t width; /* the events, the extra columns and any times of turns */
+	bool has_turns;
 	enum column_kind *kinds;
 	bool has_commands;
 	struct loss_watch losses;
@@ -105,6 +107,14 @@ void ledger_free_task(struct ledger *ledger, struct ledger_task *task);
 /* Two counts of @ledger->width in @storage. */
 struct ledger_counts ledger_counts_in(const struct ledger *ledger, uint64_t *storage);
 
+/* booking.c: counts */
+
+/* Does nothing for a member that comes without them. */
+void ledger_book_counts(struct ledger *ledger, struct ledger_task *task,
+			const struct kinperf_member *member);
+/* Call whatever part of the totals no task accounts for lost. */
+void ledger_balance(struct ledger *ledger, const struct reading *reading);
+
 /* traits.c: what belongs to a program */
 
 void ledger_book_peak(const struct ledger *ledger, struct program *program,
@@ -132,9 +142,6 @@ void ledger_book_idle_times(const struct ledger *ledger);
 void ledger_init(struct ledger *ledger, const struct kinperf_family *family);
 /* After a whole listing has been noted: find who is gone, and forget whom @keep allows. */
 void ledger_sweep(struct ledger *ledger, enum breakdown_keep keep);
-/* Call whatever part of the totals no task accounts for lost. */
-void ledger_balance(struct ledger *ledger, const struct kinperf_total *totals,
-		    uint64_t time_enabled);
 /* So far. */
 struct life ledger_interval(const struct ledger *ledger);
 void ledger_begin_interval(struct ledger *ledger);

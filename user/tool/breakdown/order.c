@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sorts a table's rows, and leaves out the small ones. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -39,6 +40,13 @@ static uint64_t idle_time(const struct table *table, const struct node *node, si
 	return process_times_idle(&times, kind);
 }
 
+static uint64_t figure_of(const struct breakdown_table *table, const uint64_t *counts, size_t event)
+{
+	if (!table->has_turns || !table->ranks_estimates)
+		return counts[event];
+	return (uint64_t)fminl(tally_estimate(breakdown_tally(table, counts, event)), UINT64_MAX);
+}
+
 static void weigh(const struct table *table, struct node *node, size_t key)
 {
 	if (key == BREAKDOWN_BY_NAME || key == BREAKDOWN_BY_WALL) {
@@ -49,8 +57,8 @@ static void weigh(const struct table *table, struct node *node, size_t key)
 		node->inclusive_weight += node->row.weight;
 		node->parent->inclusive_weight += node->inclusive_weight;
 	} else {
-		node->row.weight = node->row.own[key];
-		node->inclusive_weight = node->row.inclusive[key];
+		node->row.weight = figure_of(&table->public, node->row.own, key);
+		node->inclusive_weight = figure_of(&table->public, node->row.inclusive, key);
 	}
 }
 

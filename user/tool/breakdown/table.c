@@ -31,10 +31,11 @@ static struct node *new_node(const struct table *table, const struct node *key)
 	return node;
 }
 
-struct table *table_new(size_t width, const enum column_kind *kinds)
+struct table *table_new(size_t nr_events, size_t width, const enum column_kind *kinds)
 {
 	struct table *table = xcalloc(1, sizeof(*table));
 
+	table->nr_events = nr_events;
 	table->width = width;
 	table->kinds = memcpy(xcalloc(width, sizeof(*kinds)), kinds, width * sizeof(*kinds));
 	table->root = new_node(table, &(struct node){});
@@ -101,12 +102,25 @@ struct breakdown_table *table_finish(struct table *table, const uint64_t *levels
 			table->root->counts[width + i] = levels[i];
 	table->public = (struct breakdown_table){
 		.rows = table->rows,
+		.has_turns = width > table->nr_events + NR_EXTRA_COLUMNS,
 		.total = table->root->row.inclusive,
 		.exited = table->exited,
 		.omitted = table->omitted,
 	};
 	breakdown_table_sort(&table->public, 0);
 	return &table->public;
+}
+
+struct tally breakdown_tally(const struct breakdown_table *table, const uint64_t *counts,
+			     size_t event)
+{
+	const size_t nr_events = ((const struct table *)table)->nr_events;
+
+	return (struct tally){
+		.value = counts[event],
+		.time_running = counts[column_of_time_running(nr_events, event)],
+		.turn_time = counts[column_of_turn_time(nr_events, event)],
+	};
 }
 
 static void free_node(void *node)

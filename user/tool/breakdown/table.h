@@ -23,6 +23,7 @@ struct node {
 
 struct table {
 	struct breakdown_table public;
+	size_t nr_events;
 	size_t width;
 	enum column_kind *kinds;
 	enum breakdown_view view;
@@ -44,11 +45,11 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
 static inline uint64_t table_extra(const struct table *table, const struct node *node,
 				   enum extra_column column)
 {
-	return node->counts[table->width - NR_EXTRA_COLUMNS + column];
+	return node->counts[table->nr_events + column];
 }
 
-/* For rows of @width counts, which end with the extra columns. */
-struct table *table_new(size_t width, const enum column_kind *kinds);
+/* For rows of @width counts, of which the first @nr_events are the events'. */
+struct table *table_new(size_t nr_events, size_t width, const enum column_kind *kinds);
 /* The row of that description, which is added if it is new. */
 struct node *table_get_node(struct table *table, struct node *parent, const void *owner,
 			    const char name[KINPERF_NAME_SIZE], struct command_line *command);

@@ -12,7 +12,7 @@ static struct levels levels_of(const struct ledger *ledger, const struct kinperf
 {
 	struct levels levels = {};
 
-	for (size_t i = 0; i < member->nr_counts; i++) {
+	for (size_t i = 0; i < MIN(member->nr_counts, ledger->nr_events); i++) {
 		if (ledger->kinds[i] == COLUMN_RSS)
 			levels.rss = kinperf_member_counts(member)[i];
 		else if (ledger->kinds[i] == COLUMN_PEAK)

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "family/events.h"
+#include "family/family.h"
 #include "util/alloc.h"
 #include "ledger.h"
 
@@ -33,11 +34,16 @@ static enum column_kind kind_of(const struct kinperf_event event)
 
 void ledger_init(struct ledger *ledger, const struct kinperf_family *family)
 {
-	const size_t width = kinperf_nr_events(family) + NR_EXTRA_COLUMNS;
+	const size_t nr_events = kinperf_nr_events(family);
+	const bool has_turns = family_shares_pmu(family);
+	const size_t width = has_turns ? column_of_turn_time(nr_events, nr_events) :
+					 nr_events + NR_EXTRA_COLUMNS;
 
 	*ledger = (struct ledger){
-		.nr_events = kinperf_nr_events(family),
+		.family = family,
+		.nr_events = nr_events,
 		.width = width,
+		.has_turns = has_turns,
 		.kinds = xcalloc(width, sizeof(*ledger->kinds)),
 		.has_commands = invocations_are_recorded(family),
 		.losses.family = family,
@@ -198,24 +204,6 @@ void ledger_sweep(struct ledger *ledger, enum breakdown_keep keep)
 	for (const struct ledger_stint *stint = ledger->earlier_stints; stint; stint = stint->next)
 		keep_stint(&sweep, stint);
 	wall_batch_finish(&sweep.lives);
-}
-
-/*
- * The totals are older than the tasks' counts, so the difference is never more than what was
- * really lost, and is exactly that once nothing moves.
- */
-void ledger_balance(struct ledger *ledger, const struct kinperf_total *totals,
-		    uint64_t time_enabled)
-{
-	for (size_t i = 0; i <= ledger->nr_events; i++) {
-		const uint64_t total = i == ledger->nr_events ? time_enabled : totals[i].value;
-		const uint64_t known = ledger->booked[i] + ledger->lost.now[i];
-
-		if (column_is_level(ledger->kinds[i]))
-			ledger->family_levels[i] = total;
-		else if (total > known)
-			ledger->lost.now[i] += total - known;
-	}
 }
 
 static void mark_start(const struct ledger *ledger, const struct ledger_counts *counts)

@@ -159,7 +159,7 @@ static bool has_series(const struct metric *metric, const struct kinperf_event *
 }
 
 static void print_target(FILE *file, const struct metric *metric, const struct watch *watch,
-			 const struct reading *reading)
+			 const struct watch_reading *reading)
 {
 	if (metric->series == PER_TARGET) {
 		begin_sample(file, metric->name, watch);
@@ -178,7 +178,7 @@ static void print_target(FILE *file, const struct metric *metric, const struct w
 }
 
 static void print_resources(FILE *file, const struct resource_metric *metric,
-			    const struct exporter *exporter, struct reading *const *readings)
+			    const struct exporter *exporter, struct watch_reading *const *readings)
 {
 	bool has_heading = false;
 
@@ -209,7 +209,8 @@ static void print_support(FILE *file, const struct kinperf_events *events, bool 
 
 void metrics_print(FILE *file, const struct exporter *exporter)
 {
-	struct reading **readings = xcalloc(exporter->nr_watches, sizeof(struct reading *));
+	struct watch_reading **readings =
+		xcalloc(exporter->nr_watches, sizeof(struct watch_reading *));
 
 	for (size_t i = 0; i < exporter->nr_watches; i++)
 		readings[i] = watch_read(&exporter->watches[i]);

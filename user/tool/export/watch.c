@@ -7,6 +7,7 @@
 
 #include "family/events.h"
 #include "family/family.h"
+#include "family/reading.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -17,7 +18,7 @@
 
 static size_t reading_size(const struct watch *watch)
 {
-	return sizeof(struct reading) +
+	return sizeof(struct watch_reading) +
 	       kinperf_events_count(watch->events) * sizeof(uint64_t[EVENT_FIGURES]);
 }
 
@@ -29,17 +30,16 @@ static uint64_t continued(const struct kinperf_event *event, uint64_t earlier, u
 	return event->config == KINPERF_RESOURCE_PEAK_RSS ? MAX(earlier, value) : value;
 }
 
-static void add_family(struct reading *reading, const struct watch *watch)
+static void add_family(struct watch_reading *reading, const struct watch *watch)
 {
 	struct kinperf_family *family = watch->family;
 	const size_t nr_events = kinperf_nr_events(family);
-	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
 	const struct kinperf_status status = family_status(family);
 	const bool ended = status.flags & KINPERF_STATUS_ENDED;
 	const bool denied = status.flags & KINPERF_STATUS_DENIED;
-	uint64_t time_enabled;
+	struct reading now = reading_new(family);
 
-	family_read_totals(family, totals, &time_enabled);
+	reading_take(&now, family);
 	reading->figures[WATCH_UP] = status.members > 0;
 	reading->figures[WATCH_MEMBERS] = status.members;
 	reading->figures[WATCH_BIRTHS] += status.born;
@@ -50,17 +50,17 @@ static void add_family(struct reading *reading, const struct watch *watch)
 	reading->figures[WATCH_MOVED_OUT] += status.moved_out;
 	reading->figures[WATCH_DENIED] = denied;
 	reading->figures[WATCH_ADOPTION_ERRORS] += status.denied_tasks ?: denied;
-	reading->figures[WATCH_TIME_ENABLED] += time_enabled;
+	reading->figures[WATCH_TIME_ENABLED] += now.time_enabled;
 	for (size_t i = 0; i < nr_events; i++) {
 		const struct kinperf_event event = events_get(watch->events, i);
 
 		reading->events[i][EVENT_VALUE] =
-			continued(&event, reading->events[i][EVENT_VALUE], totals[i].value);
-		reading->events[i][EVENT_GAP] += time_enabled - totals[i].time_running;
+			continued(&event, reading->events[i][EVENT_VALUE], now.totals[i].value);
+		reading->events[i][EVENT_GAP] += now.time_enabled - now.totals[i].time_running;
 		reading->events[i][EVENT_FAILED] =
 			!ended && (kinperf_gap_causes(family, i, -1) & KINPERF_CAUSES_FAILED);
 	}
-	free(totals);
+	reading_free(&now);
 }
 
 /* Nothing wakes the main thread when a cgroup gains such a task, so a scrape may be first to know. */
@@ -73,9 +73,9 @@ static void report_denied(struct watch *watch)
 				      DENIED_ADVICE);
 }
 
-struct reading *watch_read(struct watch *watch)
+struct watch_reading *watch_read(struct watch *watch)
 {
-	struct reading *reading = xcalloc(1, reading_size(watch));
+	struct watch_reading *reading = xcalloc(1, reading_size(watch));
 
 	pthread_mutex_lock(&watch->lock);
 	memcpy(reading, watch->carried, reading_size(watch));

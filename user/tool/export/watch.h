@@ -39,7 +39,7 @@ enum event_figure {
 	EVENT_FIGURES,
 };
 
-struct reading {
+struct watch_reading {
 	uint64_t figures[WATCH_FIGURES];
 	uint64_t events[][EVENT_FIGURES];
 };
@@ -55,7 +55,7 @@ struct watch {
 	atomic_bool reported_denied;
 	pthread_mutex_t lock; /* held to change the next two, and by the server to read them */
 	struct kinperf_family *family; /* NULL if a new one could not be had */
-	struct reading *carried; /* from the families that have ended */
+	struct watch_reading *carried; /* from the families that have ended */
 };
 
 /* The caller has set @name and @source. Dies if it can have no family. */
@@ -63,7 +63,7 @@ void watch_start(struct watch *watch, struct kinperf_events *events);
 /* Attach what is new, say on stderr what has changed, and set @watch->scan_at. */
 void watch_scan(struct watch *watch);
 /* The caller frees it. */
-struct reading *watch_read(struct watch *watch);
+struct watch_reading *watch_read(struct watch *watch);
 void watch_free(struct watch *watch);
 
 #endif

@@ -35,13 +35,27 @@ bool events_is_clock(const struct kinperf_events *events, size_t index)
 	return kinperf_event_is_clock(&event);
 }
 
+bool event_is_hardware(const struct kinperf_event *event)
+{
+	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT &&
+	       event->type != KINPERF_TYPE_RESOURCE && event->type != KINPERF_TYPE_TOOL;
+}
+
+static struct kinperf_event get_ungrouped(const struct kinperf_events *events, size_t index)
+{
+	struct kinperf_event event = events_get(events, index);
+
+	event.flags &= ~KINPERF_EVENT_GROUPED;
+	return event;
+}
+
 /* The first of the list's events that counts the same as the one at @index. */
 static size_t first_alike(struct kinperf_events *events, size_t index)
 {
-	const struct kinperf_event event = events_get(events, index);
+	const struct kinperf_event event = get_ungrouped(events, index);
 
 	for (size_t i = 0; i < index; i++) {
-		const struct kinperf_event other = events_get(events, i);
+		const struct kinperf_event other = get_ungrouped(events, i);
 
 		if (!memcmp(&other, &event, sizeof(event)))
 			return i;
@@ -93,11 +107,8 @@ ssize_t events_find_resource(const struct kinperf_events *events, enum kinperf_r
 
 void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index)
 {
-	const char *name = kinperf_events_name(from, index);
-	const struct kinperf_event event = events_get(from, index);
-
-	if (kinperf_events_add(to, &event, name) < 0)
-		die("cannot add the event '%s'; name fewer", name);
+	if (kinperf_events_add_from(to, from, index) < 0)
+		die("cannot add the event '%s'; name fewer", kinperf_events_name(from, index));
 }
 
 void events_exclude(struct kinperf_events *events, uint32_t flags)
@@ -141,8 +152,7 @@ static bool surely_exists(const struct kinperf_event *event)
 		event->config <= PERF_COUNT_SW_EMULATION_FAULTS);
 }
 
-/* One warning serves for all the resources. */
-static bool module_has_resources(void)
+bool events_check_resources(void)
 {
 	static bool warned;
 
@@ -154,24 +164,24 @@ static bool module_has_resources(void)
 	return false;
 }
 
-bool events_check_supported(struct kinperf_events *events, size_t index)
+bool events_warn_if_unsupported(const char *name, const struct kinperf_error *error)
+{
+	if (error->code != ENOENT && error->code != EOPNOTSUPP)
+		return false;
+	print_warning("'%s' is not supported: %s", name, error->message);
+	return true;
+}
+
+static bool check_supported(const struct kinperf_events *events, size_t index)
 {
 	const struct kinperf_event event = events_get(events, index);
-	const char *name = kinperf_events_name(events, index);
 	struct kinperf_error error;
 
-	if (event.type == KINPERF_TYPE_RESOURCE && !module_has_resources())
+	if (event.type == KINPERF_TYPE_RESOURCE && !events_check_resources())
 		return false;
-
-	const int result = surely_exists(&event) ? 0 : kinperf_event_probe(&event, &error);
-
-	if (result == -ENOENT)
-		print_warning("'%s' is not supported on this machine; 'kinperf list' shows what is",
-			      name);
-	else if (result == -EOPNOTSUPP)
-		print_warning("'%s' is not supported: %s", name, error.message);
 	/* Any other refusal is fatal, and creating the family gives it with the event's name. */
-	return result != -ENOENT && result != -EOPNOTSUPP;
+	return surely_exists(&event) || !kinperf_event_probe_shared(&event, &error) ||
+	       !events_warn_if_unsupported(kinperf_events_name(events, index), &error);
 }
 
 void events_prepare(struct kinperf_events *events, struct kinperf_events *unsupported)
@@ -182,7 +192,7 @@ void events_prepare(struct kinperf_events *events, struct kinperf_events *unsupp
 			    kinperf_events_name(events, i));
 	events_apply_rights(events);
 	for (size_t i = 0; i < kinperf_events_count(events);) {
-		if (events_check_supported(events, i)) {
+		if (check_supported(events, i)) {
 			i++;
 			continue;
 		}

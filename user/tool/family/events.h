@@ -24,8 +24,10 @@ ssize_t events_find_resource(const struct kinperf_events *events, enum kinperf_r
 /* A copy of the event at @index, which must exist. */
 struct kinperf_event events_get(const struct kinperf_events *events, size_t index);
 bool events_is_clock(const struct kinperf_events *events, size_t index);
+/* Whether it may need one of a PMU's counters. */
+bool event_is_hardware(const struct kinperf_event *event);
 
-/* Append the event at @index of @from, under its name. */
+/* Append the event at @index of @from, with its name and scale. */
 void events_copy(struct kinperf_events *to, struct kinperf_events *from, size_t index);
 
 /* Give KINPERF_EVENT_EXCLUDE_* to each event that obeys filters and has none. Names stay. */
@@ -37,8 +39,10 @@ void events_exclude(struct kinperf_events *events, uint32_t flags);
  */
 void events_apply_rights(struct kinperf_events *events);
 
-/* Whether this machine has the event. If not, a warning says so. */
-bool events_check_supported(struct kinperf_events *events, size_t index);
+/* Whether the module has the resource events. If not, one warning says so for all of them. */
+bool events_check_resources(void);
+/* Whether the refusal of the event @name means that this machine lacks it. */
+bool events_warn_if_unsupported(const char *name, const struct kinperf_error *error);
 
 /*
  * All that a caller that measures no tool event needs before family_create(): refuse the tool events,

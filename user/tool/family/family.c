@@ -26,33 +26,47 @@ const struct kinperf_info *module_info(void)
 	return &info;
 }
 
-struct kinperf_family *family_create(const struct kinperf_events *events,
-				     struct kinperf_options *options)
+struct kinperf_family *family_try(const struct kinperf_events *events,
+				  struct kinperf_options *options, struct kinperf_error *error)
 {
 	const uint32_t wanted = options->ring_size;
 	struct kinperf_family *family;
-	struct kinperf_error error;
 
 	options->size = sizeof(*options);
 	options->min_ring_size = wanted ? sysconf(_SC_PAGESIZE) : 0;
 	rings_leave_room(options);
-	family = kinperf_create(events, options, &error);
-	if (!family && error.refusal.limit == KINPERF_LIMIT_USER_LOCKED_KB)
-		die("%s%s", error.message, rings_describe_holder());
+	family = kinperf_create(events, options, error);
 	if (!family)
-		cannot_start(&error);
+		return NULL;
 	kinperf_get_options(family, options);
 	rings_note_size(wanted, options->ring_size);
 	return family;
 }
 
-void family_read_totals(struct kinperf_family *family, struct kinperf_total *totals,
-			uint64_t *time_enabled)
+_Noreturn void family_give_up(const struct kinperf_error *error)
 {
-	const int result = kinperf_read_partial(family, totals, time_enabled);
+	if (error->refusal.limit == KINPERF_LIMIT_USER_LOCKED_KB)
+		die("%s%s", error->message, rings_describe_holder());
+	cannot_start(error);
+}
 
-	if (result < 0)
-		die("cannot read the counts: %s; see 'dmesg' for the cause", strerror(-result));
+struct kinperf_family *family_create(const struct kinperf_events *events,
+				     struct kinperf_options *options)
+{
+	struct kinperf_error error;
+	struct kinperf_family *family = family_try(events, options, &error);
+
+	if (!family)
+		family_give_up(&error);
+	return family;
+}
+
+bool family_shares_pmu(const struct kinperf_family *family)
+{
+	struct kinperf_options options = { .size = sizeof(options) };
+
+	kinperf_get_options(family, &options);
+	return options.flags & KINPERF_CREATE_SHARE_PMU;
 }
 
 const struct perf_event_header *family_next_record(struct kinperf_family *family)

@@ -14,10 +14,13 @@ const struct kinperf_info *module_info(void);
  */
 struct kinperf_family *family_create(const struct kinperf_events *events,
 				     struct kinperf_options *options);
+/* Its two halves, for a caller that may ask for less after a refusal. */
+struct kinperf_family *family_try(const struct kinperf_events *events,
+				  struct kinperf_options *options, struct kinperf_error *error);
+_Noreturn void family_give_up(const struct kinperf_error *error);
 
-/* kinperf_read_partial() or die. health_report() tells of any failure. */
-void family_read_totals(struct kinperf_family *family, struct kinperf_total *totals,
-			uint64_t *time_enabled);
+bool family_shares_pmu(const struct kinperf_family *family);
+
 /* The next record, or NULL at the end of a pass. Dies if the rings cannot be read. */
 const struct perf_event_header *family_next_record(struct kinperf_family *family);
 

@@ -8,6 +8,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "family.h"
+#include "reading.h"
 
 double health_share(uint64_t time_running, uint64_t time_enabled)
 {
@@ -41,7 +42,8 @@ static char *list_cpus(const struct kinperf_family *family, size_t event, uint32
 
 static void report_event(const struct kinperf_family *family, size_t event, double share)
 {
-	const uint32_t causes = kinperf_gap_causes(family, event, -1);
+	/* Turns were asked for, and each figure that they touch is marked. */
+	const uint32_t causes = kinperf_gap_causes(family, event, -1) & ~KINPERF_CAUSE_TURNS;
 
 	for (uint32_t cause = 1; cause; cause <<= 1) {
 		if (!(causes & cause))
@@ -59,15 +61,14 @@ static void report_event(const struct kinperf_family *family, size_t event, doub
 
 void health_report(struct kinperf_family *family)
 {
-	const size_t nr_events = kinperf_nr_events(family);
-	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
 	const struct kinperf_status status = family_status(family);
-	uint64_t time_enabled;
+	struct reading reading = reading_new(family);
 
-	family_read_totals(family, totals, &time_enabled);
-	for (size_t i = 0; i < nr_events; i++)
-		report_event(family, i, health_share(totals[i].time_running, time_enabled));
-	free(totals);
+	reading_take(&reading, family);
+	for (size_t i = 0; i < kinperf_nr_events(family); i++)
+		report_event(family, i,
+			     health_share(reading.totals[i].time_running, reading.time_enabled));
+	reading_free(&reading);
 
 	if (status.lost_tasks)
 		print_warning("lost %llu task%s, so every count is too low: %s", status.lost_tasks,

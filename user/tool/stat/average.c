@@ -19,6 +19,19 @@ static void add_to_mean(struct mean *mean, const struct mean *run, uint64_t nr_r
 	mean->squares += distance * (run->value - mean->value);
 }
 
+static void add_figure(struct figure *mean, const struct figure *run, uint64_t nr_runs)
+{
+	mean->nr_unknown += run->nr_unknown;
+	if (!run->nr_unknown)
+		add_to_mean(&mean->count, &run->count, nr_runs - mean->nr_unknown);
+	mean->is_estimate |= run->is_estimate;
+	mean->time_running += run->time_running;
+	mean->turn_time += run->turn_time;
+	mean->time_enabled += run->time_enabled;
+	if (run->state == FIGURE_COUNTED)
+		mean->state = FIGURE_COUNTED;
+}
+
 static void add_part(const struct sheet *sheet, struct part *mean, const struct part *run)
 {
 	const uint64_t nr_runs = ++mean->nr_runs;
@@ -28,15 +41,8 @@ static void add_part(const struct sheet *sheet, struct part *mean, const struct 
 	add_to_mean(&mean->wall, &run->wall, nr_runs);
 	add_to_mean(&mean->with_children, &run->with_children, nr_runs);
 	add_to_mean(&mean->weight, &run->weight, nr_runs);
-	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
-		struct figure *figure = &mean->figures[i];
-
-		add_to_mean(&figure->count, &run->figures[i].count, nr_runs);
-		figure->time_running += run->figures[i].time_running;
-		figure->time_enabled += run->figures[i].time_enabled;
-		if (run->figures[i].state == FIGURE_COUNTED)
-			figure->state = FIGURE_COUNTED;
-	}
+	for (size_t i = 0; i < sheet->selection->nr_events; i++)
+		add_figure(&mean->figures[i], &run->figures[i], nr_runs);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -114,6 +120,13 @@ static void add_absences(const struct sheet *sheet, struct part *row)
 			add_zeros(&row->figures[i].count, row->nr_runs, sheet->nr_runs);
 }
 
+/* The mean of its weights has a 0 for each run in which it had no turn. */
+static void weigh_estimate(const struct selection *selection, struct part *row)
+{
+	if (selection->sort < selection->nr_events && row->figures[selection->sort].is_estimate)
+		row->weight = row->figures[selection->sort].count;
+}
+
 static int compare_weights(const void *left, const void *right)
 {
 	const struct part *a = left, *b = right;
@@ -142,8 +155,10 @@ void average_finish(struct sheet *mean, const struct stat_config *config)
 {
 	if (!config_splits_by_name(config))
 		return;
-	for (size_t i = 0; i < mean->nr_parts; i++)
+	for (size_t i = 0; i < mean->nr_parts; i++) {
 		add_absences(mean, &mean->parts[i]);
+		weigh_estimate(mean->selection, &mean->parts[i]);
+	}
 	qsort(mean->parts, mean->nr_parts, sizeof(struct part), compare_weights);
 	if (config->top)
 		keep_top(mean, config->top);

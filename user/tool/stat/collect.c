@@ -17,12 +17,6 @@
 /* With -A, the name for what cannot be split. */
 #define NO_CPU_LABEL "(none)"
 
-/* The totals of the family or of one CPU. */
-struct reading {
-	struct kinperf_total *totals;
-	uint64_t time_enabled;
-};
-
 struct collector {
 	const struct stat_config *config;
 	const struct selection *selection;
@@ -37,7 +31,6 @@ struct collector {
 struct collector *collector_new(const struct stat_config *config, const struct selection *selection,
 				const struct run *run)
 {
-	const size_t nr_events = kinperf_nr_events(run->family);
 	struct collector *collector = xcalloc(1, sizeof(*collector));
 
 	*collector = (struct collector){
@@ -45,11 +38,11 @@ struct collector *collector_new(const struct stat_config *config, const struct s
 		.selection = selection,
 		.run = run,
 		.nr_cpus = config->split == SPLIT_CPU ? kinperf_layout(run->family)->nr_cpus : 0,
-		.current.totals = xcalloc(nr_events, sizeof(struct kinperf_total)),
+		.current = reading_new(run->family),
 	};
 	collector->previous = xcalloc(collector->nr_cpus + 1, sizeof(struct reading));
 	for (size_t i = 0; i <= collector->nr_cpus; i++)
-		collector->previous[i].totals = xcalloc(nr_events, sizeof(struct kinperf_total));
+		collector->previous[i] = reading_new(run->family);
 	if (config_has_breakdown(config))
 		collector->breakdown = rows_new_breakdown(config, run);
 	return collector;
@@ -59,9 +52,9 @@ void collector_free(struct collector *collector)
 {
 	breakdown_free(collector->breakdown);
 	for (size_t i = 0; i <= collector->nr_cpus; i++)
-		free(collector->previous[i].totals);
+		reading_free(&collector->previous[i]);
 	free(collector->previous);
-	free(collector->current.totals);
+	reading_free(&collector->current);
 	free(collector);
 }
 
@@ -72,7 +65,8 @@ void collector_feed(struct collector *collector)
 }
 
 /* Fill @part with what @now adds to @before. A level is taken as it is. */
-static void fill_difference(const struct sheet *sheet, struct part *part, const struct reading *now,
+static void fill_difference(const struct collector *collector, const struct sheet *sheet,
+			    struct part *part, const struct reading *now,
 			    const struct reading *before)
 {
 	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
@@ -84,21 +78,22 @@ static void fill_difference(const struct sheet *sheet, struct part *part, const 
 		if (selected->source != SOURCE_FAMILY)
 			continue;
 
-		const struct kinperf_total *last = &now->totals[selected->index];
-		const struct kinperf_total *first = &before->totals[selected->index];
+		const size_t index = selected->index;
+		const struct kinperf_total *last = &now->totals[index],
+					   *first = &before->totals[index];
 		const bool is_level = kinperf_event_is_level(&selected->event);
+		const struct tally tally = {
+			.value = last->value - (is_level ? 0 : first->value),
+			.time_running = last->time_running - first->time_running,
+			.turn_time = now->turn_times[index] - before->turn_times[index],
+		};
 
-		figure->count.value = last->value - (is_level ? 0 : first->value);
-		figure->time_running = last->time_running - first->time_running;
-		figure->time_enabled = now->time_enabled - before->time_enabled;
-
-		/* Idle members did count nothing. A failed or disabled event did not count. */
-		const bool missed = figure->time_enabled ? !figure->time_running :
-							   sheet->elapsed.value <= 0;
-
-		figure->state = missed && (is_level || last->value == first->value) ?
-					FIGURE_NOT_COUNTED :
-					FIGURE_COUNTED;
+		figure_fill(figure, tally, now->time_enabled - before->time_enabled,
+			    config_scales(collector->config));
+		/* Idle members did count nothing. A disabled family did not count. */
+		if (!figure->time_enabled && sheet->elapsed.value <= 0 &&
+		    (is_level || !tally.value))
+			figure->state = FIGURE_NOT_COUNTED;
 	}
 }
 
@@ -108,7 +103,7 @@ static void fill_from_reading(struct collector *collector, const struct sheet *s
 {
 	const struct reading current = collector->current;
 
-	fill_difference(sheet, part, &current, previous);
+	fill_difference(collector, sheet, part, &current, previous);
 	collector->current = *previous;
 	*previous = current;
 }
@@ -197,9 +192,7 @@ static void fill_cpus(struct collector *collector, struct sheet *sheet)
 	for (size_t cpu = 0; cpu < collector->nr_cpus; cpu++) {
 		struct reading *current = &collector->current;
 
-		/* After a failure it gives the partial totals, and their times say so. */
-		kinperf_read_cpu(collector->run->family, cpu, current->totals,
-				 &current->time_enabled);
+		reading_take_cpu(current, collector->run->family, cpu);
 		sheet->parts[cpu].hidden = cpu && !current->time_enabled && !cpu_is_online(cpu);
 		fill_from_reading(collector, sheet, &sheet->parts[cpu], &collector->previous[cpu]);
 	}
@@ -212,8 +205,7 @@ static void fill_cpus(struct collector *collector, struct sheet *sheet)
 
 static struct breakdown_table *take_table(const struct collector *collector)
 {
-	breakdown_update(collector->breakdown, collector->current.totals,
-			 collector->current.time_enabled);
+	breakdown_update(collector->breakdown, &collector->current);
 	breakdown_warn_of_losses(collector->breakdown);
 	return rows_take(collector->breakdown, collector->config, collector->selection);
 }
@@ -251,8 +243,7 @@ struct sheet *collector_take(struct collector *collector)
 	const uint64_t now = run->end_ns ?: now_ns();
 	const uint64_t elapsed = meter_elapsed(&run->meter);
 
-	family_read_totals(run->family, collector->current.totals,
-			   &collector->current.time_enabled);
+	reading_take(&collector->current, run->family);
 
 	struct breakdown_table *table = collector->breakdown ? take_table(collector) : NULL;
 	const size_t nr_cpu_parts = collector->nr_cpus ? collector->nr_cpus + 1 : 0;
@@ -278,15 +269,14 @@ struct sheet *collector_sum_intervals(const struct collector *collector)
 {
 	const struct run *run = collector->run;
 	struct sheet *sheet = sheet_new(collector->selection, 0);
-	const struct reading start = {
-		.totals = xcalloc(kinperf_nr_events(run->family), sizeof(struct kinperf_total)),
-	};
+	struct reading start = reading_new(run->family);
 
 	sheet->elapsed.value = collector->previous_elapsed;
 	sheet->born.value = run->meter.tasks.born;
 	sheet->tasks_lost = family_status(run->family).lost_tasks;
-	fill_difference(sheet, &sheet->whole, &collector->previous[collector->nr_cpus], &start);
+	fill_difference(collector, sheet, &sheet->whole, &collector->previous[collector->nr_cpus],
+			&start);
 	fill_tool_events(sheet, &sheet->whole);
-	free(start.totals);
+	reading_free(&start);
 	return sheet;
 }

@@ -27,6 +27,8 @@ enum {
 	OPTION_ALL_USER,
 	OPTION_ALL_KERNEL,
 	OPTION_RESOURCES,
+	OPTION_SCALE,
+	OPTION_NO_SCALE,
 	OPTION_WARMUP,
 	OPTION_SUMMARY,
 	OPTION_SORT,
@@ -42,6 +44,8 @@ static const struct option_spec specs[] = {
 	{ 'n', "null", NULL, "count no default events; give only the times and tasks" },
 	{ OPTION_ALL_USER, "all-user", NULL, "count only user mode, as :u does" },
 	{ OPTION_ALL_KERNEL, "all-kernel", NULL, "count only kernel mode, as :k does" },
+	{ OPTION_SCALE, "scale", NULL, "let default events take turns under -x and -j too" },
+	{ OPTION_NO_SCALE, "no-scale", NULL, "print what was counted in turns, not an estimate" },
 	{ 'I', "interval-print", "MS", "print the counts of each interval" },
 	{ OPTION_INTERVAL_COUNT, "interval-count", "N", "stop after N intervals" },
 	{ 'r', "repeat", "N", "print the mean of N runs; 0 runs until Ctrl-C" },
@@ -127,6 +131,10 @@ static void take_option(const struct given_option *option, void *context)
 		break;
 	case OPTION_ALL_KERNEL:
 		config->excluded |= KINPERF_EVENT_EXCLUDE_USER;
+		break;
+	case OPTION_SCALE:
+	case OPTION_NO_SCALE:
+		config->scaling = option->key == OPTION_SCALE ? SCALING_ON : SCALING_OFF;
 		break;
 	case 'q':
 		config->quiet = true;

@@ -21,6 +21,12 @@ enum stat_split {
 	SPLIT_TREE
 };
 
+enum stat_scaling {
+	SCALING_BY_DEFAULT,
+	SCALING_ON, /* --scale */
+	SCALING_OFF,
+};
+
 struct stat_config {
 	struct target target;
 	struct kinperf_events *events; /* NULL without -e */
@@ -28,6 +34,7 @@ struct stat_config {
 	uint32_t excluded; /* KINPERF_EVENT_EXCLUDE_*, from --all-user or --all-kernel */
 	unsigned int detail; /* how many -d */
 	bool resources;
+	enum stat_scaling scaling;
 
 	enum stat_split split;
 	const char *sort; /* as typed; NULL without --sort */
@@ -65,6 +72,11 @@ void stat_config_free(struct stat_config *config);
 static inline bool config_has_breakdown(const struct stat_config *config)
 {
 	return config->split != SPLIT_NONE && config->split != SPLIT_CPU;
+}
+
+static inline bool config_scales(const struct stat_config *config)
+{
+	return config->scaling != SCALING_OFF;
 }
 
 /* Whether a row of one run can be found again in the next. */

@@ -4,7 +4,6 @@
 
 static const char by_cpu[] = "-A splits the counts by CPU";
 static const char by_events[] = "name the events with -e, or add cache events with -d";
-static const char never_scaled[] = "counts are never scaled, so leave it out";
 static const char no_bpf[] = "counters are always shared, so leave it out";
 
 const struct foreign_option stat_foreign_options[] = {
@@ -31,9 +30,7 @@ const struct foreign_option stat_foreign_options[] = {
 	{ 0, "pfm-events", "-e takes libpfm4's names" },
 	{ 0, "filter", "-e counts a tracepoint whole, and --per-comm splits it by program" },
 	{ 0, "for-each-cgroup", "run kinperf stat -G once for each" },
-	{ 'g', "group", "the events are always one group, so leave it out" },
-	{ 0, "scale", never_scaled },
-	{ 0, "no-scale", never_scaled },
+	{ 'g', "group", "put the events in braces, as in -e '{instructions,cycles}'" },
 	{ 0, "bpf-counters", no_bpf },
 	{ 0, "bpf-attr-map", no_bpf },
 	{ 'b', "bpf-prog", "count the tasks that run the program, with -p" },

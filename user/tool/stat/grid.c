@@ -98,6 +98,22 @@ static char *join_scaled(const char *mark, struct scaled amount)
 	return xasprintf("%s%s%s%s", mark, amount.number, *amount.unit ? " " : "", amount.unit);
 }
 
+/* It frees @count. Rounding never makes a share 0 or 100. */
+static char *add_share(char *count, const struct figure *figure)
+{
+	const double share = figure_share(figure);
+
+	if (figure->state != FIGURE_COUNTED)
+		return count;
+
+	char *mark = share < 1 ? xstrdup("(<1%)") : xasprintf("(%d%%)", (int)share);
+	char *text = xasprintf("%s %6s", count, mark);
+
+	free(mark);
+	free(count);
+	return text;
+}
+
 char *grid_cell(const struct grid *grid, const struct column *column, const struct part *row,
 		bool inclusive)
 {
@@ -105,14 +121,18 @@ char *grid_cell(const struct grid *grid, const struct column *column, const stru
 		return row->lost ? xstrdup("") :
 				   join_scaled("", scale_time((double)row->wall.value));
 
-	const struct figure *figure = &row->figures[column->event];
-	const struct selected_event *selected =
-		&grid->printer->sheet->selection->events[column->event];
+	const struct sheet *sheet = grid->printer->sheet;
+	const struct figure *figures = inclusive ? row->inclusive : row->figures;
+	const struct figure *figure = &figures[column->event];
+	const struct selected_event *selected = &sheet->selection->events[column->event];
+	long double count = figure->count.value;
 
-	const long double count = inclusive ? figure->inclusive : figure->count.value;
+	if (!column->scaled) {
+		char *text = print_table_count(grid->printer, selected, figure->state, count);
 
-	if (!column->scaled)
-		return print_table_count(grid->printer, selected, figure->state, count);
+		return sheet->whole.figures[column->event].turn_time ? add_share(text, figure) :
+								       text;
+	}
 	return join_scaled(!inclusive && grid_marks_cell(grid, column, row) ? "*" : "",
 			   print_scaled(selected, figure->state, count));
 }
@@ -144,7 +164,7 @@ static void give_title(const struct grid *grid, struct column *column)
 
 	const struct selected_event *selected =
 		&grid->printer->sheet->selection->events[column->event];
-	const char *unit = selected_is_resource(selected) ? "" : selected_unit(selected);
+	const char *unit = selected_is_resource(selected) ? "" : print_table_unit(selected);
 	const char *hyphen = strchr(selected->name, '-');
 
 	column->title = xasprintf("%s%s%s", selected->name, *unit ? "/" : "", unit);

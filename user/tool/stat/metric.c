@@ -42,8 +42,9 @@ static const struct ratio ratios[] = {
 
 static double whole_count(const struct part *part, size_t index)
 {
-	return figure_is_whole(&part->figures[index]) ? (double)part->figures[index].count.value :
-							0;
+	const struct figure *figure = &part->figures[index];
+
+	return figure_stands_for_all(figure) ? (double)figure->count.value : 0;
 }
 
 static double clock_ns(const struct selection *selection, const struct part *part)
@@ -54,23 +55,39 @@ static double clock_ns(const struct selection *selection, const struct part *par
 	return 0;
 }
 
-static struct metric derive_ratio(const struct selection *selection, const struct part *part,
-				  size_t index, const struct ratio *ratio)
+/* 0 if there is none. One in the same group is best, since it was counted at the same times. */
+static double denominator_of(const struct selection *selection, const struct part *part,
+			     size_t index, const struct ratio *ratio)
 {
+	const struct selected_event *selected = &selection->events[index];
+	double first = 0;
+
 	for (size_t i = 0; i < selection->nr_events; i++) {
 		const struct kinperf_event *other = &selection->events[i].event;
 
 		if (other->type != ratio->type || other->config != ratio->denominator ||
-		    other->flags != selection->events[index].event.flags ||
-		    whole_count(part, i) <= 0)
+		    other->flags != selected->event.flags || whole_count(part, i) <= 0)
 			continue;
-
-		const double value = whole_count(part, index) / whole_count(part, i);
-
-		return (struct metric){ ratio->unit, ratio->percent ? 100 * value : value,
-					ratio->decimals, ratio->percent };
+		if (selection->events[i].group == selected->group)
+			return whole_count(part, i);
+		if (first <= 0)
+			first = whole_count(part, i);
 	}
-	return (struct metric){};
+	return first;
+}
+
+static struct metric derive_ratio(const struct selection *selection, const struct part *part,
+				  size_t index, const struct ratio *ratio)
+{
+	const double denominator = denominator_of(selection, part, index, ratio);
+
+	if (denominator <= 0)
+		return (struct metric){};
+
+	const double value = whole_count(part, index) / denominator;
+
+	return (struct metric){ ratio->unit, ratio->percent ? 100 * value : value, ratio->decimals,
+				ratio->percent };
 }
 
 static struct metric derive_rate(double per_second)
@@ -90,7 +107,7 @@ struct metric metric_derive(const struct sheet *sheet, const struct part *part, 
 	const double cpu_time = clock_ns(sheet->selection, part);
 	const double elapsed = (double)sheet->elapsed.value;
 
-	if (!figure_is_whole(&part->figures[index]) || sheet->tasks_lost || elapsed <= 0)
+	if (!figure_stands_for_all(&part->figures[index]) || sheet->tasks_lost || elapsed <= 0)
 		return (struct metric){};
 	/* A time or a size for each second of CPU time says nothing. */
 	if (event->type == KINPERF_TYPE_TOOL || event->type == KINPERF_TYPE_RESOURCE)

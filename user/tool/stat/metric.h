@@ -12,7 +12,7 @@ struct metric {
 	bool percent;
 };
 
-/* For the selected event at @index. Nothing is derived from a count that is not whole. */
+/* For the selected event at @index. Only whole counts and estimates of them are used. */
 struct metric metric_derive(const struct sheet *sheet, const struct part *part, size_t index);
 
 #endif

@@ -49,8 +49,10 @@ void print_table_start(const struct printer *printer, const struct line *line, b
 /* A count as the table shows it, or why there is none. The caller frees it. */
 char *print_table_count(const struct printer *printer, const struct selected_event *selected,
 			enum figure_state state, long double count);
+/* That count's unit, which may be its PMU's. */
+const char *print_table_unit(const struct selected_event *selected);
 
-/* The same for a time or a size, with a unit that suits it. */
+/* A time or a size, with a unit that suits it. */
 struct scaled print_scaled(const struct selected_event *selected, enum figure_state state,
 			   long double count);
 

@@ -28,9 +28,19 @@ static bool shows_error(const struct stat_config *config)
 	return config->repeat > 1 && !config->interval_ns;
 }
 
-static uint64_t inclusive_count(const struct line *line)
+static struct figure shown_inclusive(const struct printer *printer, const struct line *line)
 {
-	return line->part->label ? line->figure->inclusive : (uint64_t)line->figure->count.value;
+	struct line inclusive = *line;
+
+	if (line->part->inclusive)
+		inclusive.figure = &line->part->inclusive[line->index];
+	return shown_figure(printer, &inclusive);
+}
+
+/* Whether the share of the row's @own figure would not do for its @inclusive one. */
+static bool needs_own_share(const struct figure *inclusive, const struct figure *own)
+{
+	return inclusive->turn_time || (figure_is_whole(own) && !figure_is_whole(inclusive));
 }
 
 static void put_csv_count(FILE *file, const struct line *line, enum figure_state state,
@@ -84,9 +94,13 @@ void print_csv_line(const struct printer *printer, const struct line *line)
 		fprintf(file, "%.*f", metric.decimals, metric.value);
 	fprintf(file, "%s%s", separator, metric.unit ?: "");
 	if (config->split == SPLIT_TREE) {
+		const struct figure inclusive = shown_inclusive(printer, line);
+
 		fprintf(file, "%s%u%s%" PRIu64 "%s", separator, line->part->depth, separator,
 			(uint64_t)line->part->merged.value, separator);
-		put_csv_count(file, line, figure.state, inclusive_count(line));
+		put_csv_count(file, line, inclusive.state, inclusive.count.value);
+		if (needs_own_share(&inclusive, &figure))
+			fprintf(file, "%s%.2f", separator, figure_share(&inclusive));
 	}
 	fputc('\n', file);
 }
@@ -153,9 +167,15 @@ void print_json_line(const struct printer *printer, const struct line *line)
 	if (shows_error(config))
 		fprintf(file, "\"variance\" : %.2f, ", shown_error(printer, line));
 	if (config->split == SPLIT_TREE) {
+		const struct figure inclusive = shown_inclusive(printer, line);
+
 		fprintf(file, "\"depth\" : %u, \"processes\" : %" PRIu64 ", ", line->part->depth,
 			(uint64_t)line->part->merged.value);
-		put_json_count(file, "inclusive-value", line, figure.state, inclusive_count(line));
+		put_json_count(file, "inclusive-value", line, inclusive.state,
+			       inclusive.count.value);
+		if (needs_own_share(&inclusive, &figure))
+			fprintf(file, "\"inclusive-pcnt-running\" : %.2f, ",
+				figure_share(&inclusive));
 	}
 	fprintf(file, "\"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f, ",
 		figure.time_running / sheet->nr_runs, figure_share(&figure));

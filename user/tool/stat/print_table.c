@@ -24,7 +24,13 @@ char *print_table_count(const struct printer *printer, const struct selected_eve
 	if (state != FIGURE_COUNTED)
 		return xstrdup(figure_excuse(state));
 	return xasprintf(printer->config->plain_numbers ? "%.*Lf" : "%'.*Lf",
-			 print_decimals(selected), selected_scale(selected, count));
+			 selected->scale > floor(selected->scale) ? 2 : print_decimals(selected),
+			 selected_scale(selected, count) * selected->scale);
+}
+
+const char *print_table_unit(const struct selected_event *selected)
+{
+	return *selected->unit ? selected->unit : selected_unit(selected);
 }
 
 struct scaled print_scaled(const struct selected_event *selected, enum figure_state state,
@@ -46,7 +52,7 @@ static int unit_width(const struct selection *selection)
 	for (size_t i = 0; i < selection->nr_events; i++)
 		width = MAX(width, strlen(selected_is_resource(&selection->events[i]) ?
 						  "MiB" :
-						  selected_unit(&selection->events[i])));
+						  print_table_unit(&selection->events[i])));
 	return (int)width;
 }
 
@@ -70,7 +76,7 @@ char *print_table_remarks(const struct printer *printer, const struct line *line
 	size_t length;
 	FILE *stream = must_have(open_memstream(&text, &length));
 
-	if (sheet->nr_runs > 1 && line->figure->state == FIGURE_COUNTED)
+	if (sheet->nr_runs - line->figure->nr_unknown > 1 && line->figure->state == FIGURE_COUNTED)
 		fprintf(stream, "  ( +-%6.2f%% )", error);
 	if (from_family && !figure_is_whole(line->figure))
 		fprintf(stream, "  (%.2f%%)", figure_share(line->figure));
@@ -106,7 +112,7 @@ void print_table_start(const struct printer *printer, const struct line *line, b
 		print_table_count(printer, line->selected, figure->state, figure->count.value);
 
 	text_put_terminal(file, count, COUNT_WIDTH);
-	fprintf(file, " %-*s ", width, selected_unit(line->selected));
+	fprintf(file, " %-*s ", width, print_table_unit(line->selected));
 	free(count);
 }
 
@@ -210,11 +216,21 @@ static void print_tasks(FILE *file, const struct mean *tasks, const char *what)
 	fprintf(file, " task%s %s\n", tasks->value < 1 || tasks->value > 1 ? "s" : "", what);
 }
 
+static void print_turns(const struct printer *printer)
+{
+	fprintf(printer->file,
+		"\n Events took turns on the counters. A percentage is the share of the time that was\n"
+		" counted, and its count %s. For exact counts, name fewer events with -e.\n",
+		config_scales(printer->config) ? "is an estimate" : "is of that time alone");
+}
+
 void print_table_footer(const struct printer *printer)
 {
 	const struct sheet *sheet = printer->sheet;
 	FILE *file = printer->file;
 
+	if (sheet_has_turns(sheet))
+		print_turns(printer);
 	fputc('\n', file);
 	print_elapsed(file, sheet);
 	if (sheet->has_usage && sheet->nr_runs == 1)

@@ -56,6 +56,7 @@ struct breakdown_table *rows_take(const struct breakdown *breakdown,
 		breakdown_table_new(breakdown, views[config->split],
 				    config->interval_ns ? BREAKDOWN_INTERVAL : BREAKDOWN_RUN);
 
+	table->ranks_estimates = config_scales(config);
 	/* Rows that may yet be averaged are left to average_finish(). */
 	if (config->top && (config->interval_ns || !config_splits_by_name(config)))
 		breakdown_table_keep_top(table, sort_key(selection), config->top);
@@ -71,38 +72,85 @@ static char *name_row(const struct breakdown_row *row, const struct stat_config 
 	return row->id ? xasprintf("%s-%u", row->name, row->id) : xstrdup(row->name);
 }
 
-static void fill_figures(const struct sheet *sheet, struct part *part,
-			 const struct breakdown_row *row)
+/* Without turns, gaps are not kept by task, so each row is marked with the family's share. */
+static void fill_plain_figure(struct figure *figure, const struct figure *whole, uint64_t value,
+			      uint64_t time_enabled)
 {
-	const struct selection *selection = sheet->selection;
-	const uint64_t time_enabled = row->own[kinperf_events_count(selection->family_events)];
+	*figure = (struct figure){
+		.state = whole->state,
+		.count.value = value,
+		.time_running = time_enabled,
+		.time_enabled = time_enabled,
+	};
+	if (!figure_is_whole(whole))
+		figure->time_running =
+			(uint64_t)((long double)time_enabled * figure_share(whole) / 100);
+}
+
+struct filling {
+	const struct sheet *sheet;
+	const struct breakdown_table *table;
+	bool scale;
+};
+
+/* From a row's own or inclusive @counts, or the table's total. */
+static void fill_figure(const struct filling *filling, struct figure *figure, size_t index,
+			const uint64_t *counts)
+{
+	const struct selection *selection = filling->sheet->selection;
+	const uint64_t time_enabled = counts[kinperf_events_count(selection->family_events)];
+	const struct figure *whole = &filling->sheet->whole.figures[index];
+	const size_t event = selection->events[index].index;
+
+	/* A family that was switched off has no times to tell that by. */
+	if (!filling->table->has_turns || (whole->state != FIGURE_COUNTED && !whole->time_enabled))
+		fill_plain_figure(figure, whole, counts[event], time_enabled);
+	else
+		figure_fill(figure, breakdown_tally(filling->table, counts, event), time_enabled,
+			    filling->scale);
+}
+
+static void fill_figures(const struct filling *filling, struct figure *figures,
+			 const uint64_t *counts, bool lost)
+{
+	const struct sheet *sheet = filling->sheet;
+
+	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
+		const struct selected_event *selected = &sheet->selection->events[i];
+
+		if (selected->source == SOURCE_UNSUPPORTED)
+			figures[i].state = FIGURE_NOT_SUPPORTED;
+		if (selected->source != SOURCE_FAMILY)
+			continue;
+		fill_figure(filling, &figures[i], i, counts);
+		/* A level is no sum, so the totals cannot tell what the lost records held. */
+		if (lost && kinperf_event_is_level(&selected->event))
+			figures[i].state = FIGURE_NOT_COUNTED;
+	}
+}
+
+/* The rows were read a moment later than the family, and must add up to what is shown. */
+static void update_whole(const struct filling *filling, struct part *whole)
+{
+	const struct selection *selection = filling->sheet->selection;
 
 	for (size_t i = 0; i < selection->nr_events; i++) {
 		const struct selected_event *selected = &selection->events[i];
-		const struct figure *whole = &sheet->whole.figures[i];
-		struct figure *figure = &part->figures[i];
 
-		if (selected->source != SOURCE_TOOL)
-			figure->state = whole->state;
-		if (selected->source != SOURCE_FAMILY)
+		if (selected->source != SOURCE_FAMILY || kinperf_event_is_level(&selected->event))
 			continue;
-		/* A level is no sum, so the totals cannot tell what the lost records held. */
-		if (row->lost && kinperf_event_is_level(&selected->event))
-			figure->state = FIGURE_NOT_COUNTED;
-		figure->count.value = row->own[selected->index];
-		figure->inclusive = row->inclusive[selected->index];
-		figure->time_enabled = time_enabled;
-		/* Gaps are not kept by task, so each row is marked with the family's share. */
-		figure->time_running =
-			(uint64_t)((long double)time_enabled * figure_share(whole) / 100);
-		if (figure_is_whole(whole))
-			figure->time_running = time_enabled;
+		if (filling->table->has_turns)
+			fill_figure(filling, &whole->figures[i], i, filling->table->total);
+		else
+			whole->figures[i].count.value = filling->table->total[selected->index];
 	}
 }
 
 void rows_fill(struct sheet *sheet, const struct breakdown_table *table,
 	       const struct stat_config *config)
 {
+	const struct filling filling = { sheet, table, config_scales(config) };
+
 	for (size_t i = 0; i < table->nr_rows; i++) {
 		const struct breakdown_row *row = &table->rows[i];
 		struct part *part = &sheet->parts[i];
@@ -115,15 +163,12 @@ void rows_fill(struct sheet *sheet, const struct breakdown_table *table,
 		part->wall.value = row->wall_ns;
 		part->with_children.value = row->with_children_ns;
 		part->weight.value = row->weight;
-		fill_figures(sheet, part, row);
+		fill_figures(&filling, part->figures, row->own, row->lost);
+		if (config->split != SPLIT_TREE)
+			continue;
+		part->inclusive = xcalloc(sheet->selection->nr_events, sizeof(struct figure));
+		fill_figures(&filling, part->inclusive, row->inclusive, row->lost);
 	}
 	sheet->nr_omitted = table->nr_omitted;
-
-	/* The rows were read a moment later than the family, and must add up to what is shown. */
-	for (size_t i = 0; i < sheet->selection->nr_events; i++) {
-		const struct selected_event *selected = &sheet->selection->events[i];
-
-		if (selected->source == SOURCE_FAMILY && !kinperf_event_is_level(&selected->event))
-			sheet->whole.figures[i].count.value = table->total[selected->index];
-	}
+	update_whole(&filling, &sheet->whole);
 }

@@ -2,7 +2,6 @@
 #include "selection.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,113 +68,30 @@ static size_t parse_sort(struct kinperf_events *events, const char *text)
 	return index;
 }
 
-static void add_event(struct selection *selection, struct kinperf_events *events, size_t index,
-		      enum event_source source)
+static void add_event(struct selection *selection, const struct kinperf_events *events)
 {
-	struct selected_event *selected = &selection->events[selection->nr_events++];
+	const size_t index = selection->nr_events++;
+	struct selected_event *selected = &selection->events[index];
 
 	*selected = (struct selected_event){
 		.name = kinperf_events_name(events, index),
 		.event = events_get(events, index),
-		.source = source,
-		.index = kinperf_events_count(selection->family_events),
+		.source = SOURCE_FAMILY,
+		.group = index,
+		.is_pinned = kinperf_events_is_pinned(events, index),
 	};
-	if (source == SOURCE_FAMILY)
-		events_copy(selection->family_events, events, index);
-}
-
-static void add_named(struct selection *selection, struct kinperf_events *events, size_t index)
-{
-	if (events_get(events, index).type == KINPERF_TYPE_TOOL)
-		add_event(selection, events, index, SOURCE_TOOL);
-	else if (events_check_supported(events, index))
-		add_event(selection, events, index, SOURCE_FAMILY);
-	else
-		add_event(selection, events, index, SOURCE_UNSUPPORTED);
-}
-
-/* Only the PMU's driver knows what fits beside what, so a family is tried. Returns an errno. */
-static int try_extra(struct selection *selection, struct kinperf_events *events, size_t index)
-{
-	struct kinperf_error error = {};
-	const struct kinperf_event event = events_get(events, index);
-	const int verdict = kinperf_event_probe(&event, NULL);
-
-	if (verdict == -ENOENT || verdict == -EOPNOTSUPP) {
-		add_event(selection, events, index, SOURCE_UNSUPPORTED);
-		return ENOENT;
-	}
-	add_event(selection, events, index, SOURCE_FAMILY);
-
-	struct kinperf_family *trial = kinperf_create(selection->family_events, NULL, &error);
-
-	if (trial) {
-		kinperf_close(trial);
-		return 0;
-	}
-	kinperf_events_remove(selection->family_events,
-			      selection->events[--selection->nr_events].index);
-	return error.code;
-}
-
-static bool machine_has_pmu(void)
-{
-	const struct kinperf_event cycles = {
-		.size = sizeof(cycles),
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES,
-		.flags = KINPERF_EVENT_EXCLUDE_KERNEL,
-	};
-	const int verdict = kinperf_event_probe(&cycles, NULL);
-
-	return verdict != -ENOENT && verdict != -EOPNOTSUPP;
-}
-
-static void add_extras(struct selection *selection, struct kinperf_events *events, size_t first)
-{
-	char *left_out = NULL;
-
-	for (size_t i = first; i < kinperf_events_count(events); i++) {
-		const int error = try_extra(selection, events, i);
-
-		/* Any other error is not this event's, and the real family will meet it too. */
-		if (error == ENOSPC || error == EDQUOT) {
-			char *longer = xasprintf("%s%s%s", left_out ?: "", left_out ? ", " : "",
-						 kinperf_events_name(events, i));
-
-			free(left_out);
-			left_out = longer;
-		}
-	}
-	if (left_out)
-		print_note(
-			"no counter is free for %s; to count those, name them with -e in a run of "
-			"their own, or stop what else is using the counters",
-			left_out);
-	free(left_out);
-}
-
-static void choose_extras(const struct stat_config *config, bool defaults)
-{
-	if (!defaults && !config->detail)
-		return;
-
-	const bool has_pmu = machine_has_pmu();
-
-	if (has_pmu && defaults)
-		events_append_new(config->events, HARDWARE_DEFAULTS);
-	if (!has_pmu && config->detail)
-		print_note(
-			"-d needs hardware counters, and this machine has none; see 'kinperf doctor'");
-	for (size_t i = 0; i < config->detail && i < ARRAY_SIZE(detail_levels); i++)
-		events_append_new(config->events, detail_levels[i]);
+	selected->scale = kinperf_events_scale(events, index, &selected->unit);
+	if (selected->event.flags & KINPERF_EVENT_GROUPED)
+		selected->group = selected[-1].group;
+	selected->event.flags &= ~KINPERF_EVENT_GROUPED;
+	if (selected->event.type == KINPERF_TYPE_TOOL)
+		selected->source = SOURCE_TOOL;
+	else if (selected_is_resource(selected) && !events_check_resources())
+		selected->source = SOURCE_UNSUPPORTED;
 }
 
 static void set_budget(struct selected_event *selected, const char *text, uint64_t value)
 {
-	if (selected->source == SOURCE_UNSUPPORTED)
-		die("--limit '%s' could never be reached here; choose an event from 'kinperf list'",
-		    text);
 	if (!selected->budget_text || value < selected->budget) {
 		selected->budget_text = text;
 		selected->budget = value;
@@ -199,12 +115,41 @@ static void settle_sort(struct selection *selection, const struct stat_config *c
 	selection->events[selection->sort].by_default = false;
 }
 
+void selection_update(struct selection *selection, const struct stat_config *config)
+{
+	struct kinperf_events *events = must_have(kinperf_events_new());
+	size_t last_group = SIZE_MAX;
+
+	for (size_t i = 0; i < selection->nr_events; i++) {
+		struct selected_event *selected = &selection->events[i];
+		struct kinperf_event event = selected->event;
+
+		if (selected->source == SOURCE_UNSUPPORTED && selected->budget_text)
+			die("--limit '%s' could never be reached here; choose an event from 'kinperf list'",
+			    selected->budget_text);
+		if (selected->source != SOURCE_FAMILY)
+			continue;
+		if (selected->group == last_group)
+			event.flags |= KINPERF_EVENT_GROUPED;
+		last_group = selected->group;
+		selected->index = kinperf_events_count(events);
+		events_copy(events, config->events, i);
+		kinperf_events_set(events, selected->index, &event);
+	}
+	/* A family is still needed, to follow the tree. */
+	if (!kinperf_events_count(events))
+		events_append(&events, "task-clock");
+	kinperf_events_free(selection->family_events);
+	selection->family_events = events;
+	settle_sort(selection, config);
+}
+
 void selection_make(struct selection *selection, struct stat_config *config)
 {
 	const bool defaults = !config->events;
 	struct parsed_budget *budgets = xcalloc(config->nr_budgets, sizeof(*budgets));
 
-	*selection = (struct selection){ .family_events = must_have(kinperf_events_new()) };
+	*selection = (struct selection){};
 	if (defaults)
 		events_append(&config->events, SOFTWARE_DEFAULTS);
 
@@ -223,29 +168,29 @@ void selection_make(struct selection *selection, struct stat_config *config)
 
 	const size_t nr_named = kinperf_events_count(config->events);
 
-	choose_extras(config, defaults);
+	if (defaults)
+		events_append_new(config->events, HARDWARE_DEFAULTS);
+	for (size_t i = 0; i < config->detail && i < ARRAY_SIZE(detail_levels); i++)
+		events_append_new(config->events, detail_levels[i]);
 	events_exclude(config->events, config->excluded);
 	events_apply_rights(config->events);
 	selection->events =
 		xcalloc(kinperf_events_count(config->events), sizeof(*selection->events));
-	for (size_t i = 0; i < nr_named; i++)
-		add_named(selection, config->events, i);
+	while (selection->nr_events < kinperf_events_count(config->events))
+		add_event(selection, config->events);
 	for (size_t i = 0; i < config->nr_budgets; i++)
 		set_budget(&selection->events[budgets[i].event], config->budgets[i],
 			   budgets[i].value);
-	add_extras(selection, config->events, nr_named);
 	for (size_t i = 0; i < selection->nr_events; i++) {
 		struct selected_event *selected = &selection->events[i];
 
+		selected->is_extra = i >= nr_named;
 		selected->is_typed = !defaults && i < first_resource;
 		selected->in_block = i >= first_resource && i < after_resources;
 		selected->by_default = (selected->in_block || (defaults && !config->detail)) &&
 				       !selected->budget_text;
 	}
-	settle_sort(selection, config);
-	/* A family is still needed, to follow the tree. */
-	if (!kinperf_events_count(selection->family_events))
-		events_append(&selection->family_events, "task-clock");
+	selection_update(selection, config);
 	free(budgets);
 }
 

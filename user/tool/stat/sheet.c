@@ -17,6 +17,7 @@ void part_clear(struct part *part)
 {
 	free(part->label);
 	free(part->figures);
+	free(part->inclusive);
 	command_line_put(part->command);
 }
 
@@ -45,6 +46,14 @@ void sheet_free(struct sheet *sheet)
 	free(sheet);
 }
 
+bool sheet_has_turns(const struct sheet *sheet)
+{
+	for (size_t i = 0; i < sheet->selection->nr_events; i++)
+		if (sheet->whole.figures[i].turn_time)
+			return true;
+	return false;
+}
+
 double mean_error(const struct mean *mean, uint64_t nr_runs)
 {
 	return nr_runs > 1 ? (double)sqrtl(mean->squares / (nr_runs - 1) / nr_runs) : 0;
@@ -58,9 +67,26 @@ double mean_relative_error(const struct mean *mean, uint64_t nr_runs)
 double part_relative_error(const struct sheet *sheet, const struct part *part, size_t index)
 {
 	const bool is_level = kinperf_event_is_level(&sheet->selection->events[index].event);
+	const struct figure *figure = &part->figures[index];
 
-	return mean_relative_error(&part->figures[index].count,
-				   is_level ? part->nr_runs : sheet->nr_runs);
+	return mean_relative_error(&figure->count, (is_level ? part->nr_runs : sheet->nr_runs) -
+							   figure->nr_unknown);
+}
+
+void figure_fill(struct figure *figure, struct tally tally, uint64_t time_enabled, bool scale)
+{
+	const bool had_no_turn = tally.turn_time && !tally.time_running;
+	const bool missed = had_no_turn || (time_enabled && !tally.time_running && !tally.value);
+
+	*figure = (struct figure){
+		.state = missed ? FIGURE_NOT_COUNTED : FIGURE_COUNTED,
+		.count.value = scale ? tally_estimate(tally) : tally.value,
+		.is_estimate = scale && tally.turn_time,
+		.nr_unknown = scale && had_no_turn,
+		.time_running = tally.time_running,
+		.turn_time = tally.turn_time,
+		.time_enabled = time_enabled,
+	};
 }
 
 double figure_share(const struct figure *figure)
@@ -73,6 +99,14 @@ double figure_share(const struct figure *figure)
 bool figure_is_whole(const struct figure *figure)
 {
 	return figure->state == FIGURE_COUNTED && figure->time_running >= figure->time_enabled;
+}
+
+bool figure_stands_for_all(const struct figure *figure)
+{
+	const uint64_t estimated_time = figure->is_estimate ? figure->turn_time : 0;
+
+	return figure->state == FIGURE_COUNTED &&
+	       figure->time_running + estimated_time >= figure->time_enabled;
 }
 
 const char *figure_excuse(enum figure_state state)

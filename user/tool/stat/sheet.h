@@ -3,6 +3,7 @@
 #ifndef KINPERF_TOOL_STAT_SHEET_H
 #define KINPERF_TOOL_STAT_SHEET_H
 
+#include "family/reading.h"
 #include "util/command_line.h"
 #include "selection.h"
 
@@ -22,8 +23,10 @@ struct mean {
 struct figure {
 	enum figure_state state;
 	struct mean count;
-	uint64_t inclusive; /* in a tree */
-	uint64_t time_running; /* these two are sums over the runs */
+	bool is_estimate; /* the count has been scaled up for the turn time */
+	uint64_t nr_unknown; /* runs that the mean leaves out, since they gave the event no turn */
+	uint64_t time_running; /* these three are sums over the runs */
+	uint64_t turn_time;
 	uint64_t time_enabled;
 };
 
@@ -33,6 +36,7 @@ struct part {
 	bool hidden; /* a CPU that is offline and ran no member */
 	uint64_t nr_runs; /* those that had it */
 	struct figure *figures; /* one for each selected event */
+	struct figure *inclusive; /* likewise for a row of a tree, with those below it; or NULL */
 
 	/* As in struct breakdown_row. */
 	struct command_line *command;
@@ -69,16 +73,23 @@ struct sheet *sheet_new(const struct selection *selection, size_t nr_parts);
 void sheet_free(struct sheet *sheet);
 void part_clear(struct part *part);
 
+/* Whether any of its events waited for a turn. */
+bool sheet_has_turns(const struct sheet *sheet);
+
 /* The standard error, and that as a percentage of the mean. */
 double mean_error(const struct mean *mean, uint64_t nr_runs);
 double mean_relative_error(const struct mean *mean, uint64_t nr_runs);
 /* The latter for the selected event at @index. */
 double part_relative_error(const struct sheet *sheet, const struct part *part, size_t index);
 
+/* Give it a count and its times. With @scale, the count is an estimate if it had a turn time. */
+void figure_fill(struct figure *figure, struct tally tally, uint64_t time_enabled, bool scale);
 /* The percentage of time that it covers. */
 double figure_share(const struct figure *figure);
 /* Whether it was counted, and all the time. */
 bool figure_is_whole(const struct figure *figure);
+/* Whether it is whole, or an estimate that lacks no other time. */
+bool figure_stands_for_all(const struct figure *figure);
 /* perf's words for a figure that has no count; NULL if it has one. */
 const char *figure_excuse(enum figure_state state);
 

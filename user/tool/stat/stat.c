@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "commands.h"
-#include "family/family.h"
 #include "family/health.h"
 #include "run/interrupt.h"
 #include "util/clock.h"
@@ -14,8 +13,8 @@
 #include "average.h"
 #include "budget.h"
 #include "collect.h"
+#include "fit.h"
 #include "publish.h"
-#include "rows.h"
 #include "shell.h"
 #include "summary.h"
 #include "usage.h"
@@ -132,16 +131,6 @@ static const struct run_hooks hooks = {
 	.guard = guard,
 };
 
-static struct kinperf_family *create_family(const struct session *session)
-{
-	struct kinperf_options options = { .ring_size = session->config.ring_size };
-
-	target_shape_family(&session->config.target, &options);
-	if (config_has_breakdown(&session->config))
-		rows_shape_family(&session->config, &options);
-	return family_create(session->selection.family_events, &options);
-}
-
 /* A run that failed or was cut short would spoil the mean, so it is shown only if it is alone. */
 static void keep_run(struct session *session, struct sheet *sheet, bool complete)
 {
@@ -229,7 +218,7 @@ static bool run_once(struct session *session, uint64_t number)
 
 	struct run run = {
 		.target = &config->target,
-		.family = create_family(session),
+		.family = fit_create_family(&session->selection, config),
 		.hooks = &hooks,
 		.context = &measurement,
 		.tick_ns = config->interval_ns,

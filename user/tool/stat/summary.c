@@ -5,6 +5,7 @@
  */
 #include "summary.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
@@ -19,6 +20,7 @@ struct summary {
 	const struct selection *selection;
 	char **keys; /* for each event */
 	struct json_object *ending; /* the last run's */
+	struct json_object *estimated; /* over all runs */
 	struct json_object *runs;
 	struct json_object *counted; /* those of them that the mean covers */
 };
@@ -74,6 +76,7 @@ struct summary *summary_new(const struct stat_config *config, const struct selec
 		.selection = selection,
 		.keys = xcalloc(selection->nr_events, sizeof(*summary->keys)),
 		.ending = new_ending(&(struct run){}, NULL),
+		.estimated = json_new(),
 		.runs = must_have(json_object_new_array()),
 		.counted = must_have(json_object_new_array()),
 	};
@@ -87,6 +90,21 @@ void summary_note_ending(struct summary *summary, const struct run *run,
 {
 	json_object_put(summary->ending);
 	summary->ending = new_ending(run, passed);
+}
+
+/* The share of each event that is an estimate. Returns @shares, in which the lowest are kept. */
+static struct json_object *add_estimates(const struct summary *summary, const struct sheet *sheet,
+					 struct json_object *shares)
+{
+	for (size_t i = 0; i < summary->selection->nr_events; i++) {
+		const struct figure *figure = &sheet->whole.figures[i];
+		const double share = round(100 * figure_share(figure)) / 100;
+		struct json_object *known = json_object_object_get(shares, summary->keys[i]);
+
+		if (figure->is_estimate && (!known || share < json_object_get_double(known)))
+			json_set(shares, summary->keys[i], new_number(share));
+	}
+	return shares;
 }
 
 /* A bare number cannot say that it is only a part of the truth, so such a count is null. */
@@ -103,8 +121,9 @@ static struct json_object *new_values(const struct summary *summary, const struc
 
 		if (figure->state != FIGURE_ABSENT)
 			set_or_null(values, summary->keys[i],
-				    figure_is_whole(figure) && !lacks_tasks ? new_number(value) :
-									      NULL);
+				    figure_stands_for_all(figure) && !lacks_tasks ?
+					    new_number(value) :
+					    NULL);
 	}
 	return values;
 }
@@ -148,6 +167,8 @@ void summary_add_run(struct summary *summary, const struct sheet *sheet, bool co
 	json_set(run, "elapsed", new_number((double)(sheet->elapsed.value / NSEC_PER_MSEC)));
 	json_set(run, "births", new_number((double)sheet->born.value));
 	json_set(run, "values", new_values(summary, sheet, &sheet->whole));
+	json_set(run, "estimated", add_estimates(summary, sheet, json_new()));
+	add_estimates(summary, sheet, summary->estimated);
 	if (has_rows(summary))
 		json_set(run, "rows", new_rows(summary, sheet));
 	copy_members(run, summary->ending);
@@ -262,11 +283,13 @@ struct json_object *summary_finish(struct summary *summary, int exit_code)
 	set_or_null(result, "median", reduce_runs(summary, median));
 	set_or_null(result, "minimum", reduce_runs(summary, minimum));
 	for (size_t i = 0; i < summary->selection->nr_events; i++) {
-		json_set_text(units, summary->keys[i],
-			      selected_unit(&summary->selection->events[i]));
+		if (summary->selection->events[i].source != SOURCE_LEFT_OUT)
+			json_set_text(units, summary->keys[i],
+				      selected_unit(&summary->selection->events[i]));
 		free(summary->keys[i]);
 	}
 	json_set(result, "units", units);
+	json_set(result, "estimated", summary->estimated);
 	json_set(result, "runs", summary->runs);
 	json_object_put(summary->counted);
 	json_object_put(summary->ending);

@@ -57,26 +57,26 @@ static struct cell seconds_cell(double seconds)
 	return cell("%.*fs", seconds < 9999 ? 2 : 0, seconds);
 }
 
-struct cell total_cell(const struct kinperf_event *event, uint64_t total)
+struct cell total_cell(const struct kinperf_event *event, double total)
 {
 	switch (kinperf_event_unit(event)) {
 	case KINPERF_UNIT_NANOSECONDS:
-		return seconds_cell((double)total / NSEC_PER_SEC);
+		return seconds_cell(total / NSEC_PER_SEC);
 	case KINPERF_UNIT_BYTES:
-		return bytes_cell((double)total);
+		return bytes_cell(total);
 	default:
-		return count_cell((double)total);
+		return count_cell(total);
 	}
 }
 
-struct cell interval_cell(const struct kinperf_event *event, uint64_t value, double seconds)
+struct cell interval_cell(const struct kinperf_event *event, double value, double seconds)
 {
 	if (kinperf_event_is_level(event))
 		return total_cell(event, value);
 	if (seconds <= 0)
 		return cell("-");
 
-	const double rate = (double)value / seconds;
+	const double rate = value / seconds;
 
 	switch (kinperf_event_unit(event)) {
 	case KINPERF_UNIT_NANOSECONDS:

@@ -13,8 +13,8 @@ struct cell __attribute__((format(printf, 1, 2))) cell(const char *format, ...);
 struct cell count_cell(double count);
 struct cell share_cell(uint64_t part, uint64_t whole);
 /* In the event's unit. */
-struct cell total_cell(const struct kinperf_event *event, uint64_t total);
+struct cell total_cell(const struct kinperf_event *event, double total);
 /* A level as it is, and any other value as a rate. @seconds is 0 before the first interval. */
-struct cell interval_cell(const struct kinperf_event *event, uint64_t value, double seconds);
+struct cell interval_cell(const struct kinperf_event *event, double value, double seconds);
 
 #endif

@@ -67,6 +67,12 @@ static void __attribute__((format(printf, 3, 4))) put(int y, int x, const char *
 	mvinsstr(y, x, text);
 }
 
+/* In the unit that the event's PMU gives it. */
+static double in_unit(const struct top_display *display, size_t event, uint64_t count)
+{
+	return (double)count * kinperf_events_scale(display->events, event, NULL);
+}
+
 static int name_width(const struct top_display *display, size_t event)
 {
 	const size_t length = strlen(kinperf_events_name(display->events, event));
@@ -158,16 +164,19 @@ static void draw_event(const struct top_display *display, const struct top_snaps
 {
 	const struct kinperf_event event = events_get(display->events, index);
 	const struct top_event *figures = &snapshot->events[index];
-	const uint64_t count = snapshot->tables[BREAKDOWN_COMM]->total[index];
+	const double count =
+		in_unit(display, index, snapshot->tables[BREAKDOWN_COMM]->total[index]);
 
 	put_event_name(display, index, y, 0, name_width(display, index));
-	put(y, x, "%c%9s", figures->has_gap ? '!' : ' ', total_cell(&event, figures->total).text);
+	put(y, x, "%c%9s", figures->has_gap ? '!' : ' ',
+	    total_cell(&event, in_unit(display, index, figures->total)).text);
 	x += (int)strlen("     TOTAL");
 	if (!kinperf_event_is_level(&event))
 		put(y, x, " %9s %6s", interval_cell(&event, count, snapshot->seconds).text,
 		    share_cell(figures->exited, figures->total).text);
 	else if (event.config == KINPERF_RESOURCE_RSS)
-		put(y, x, "    peak %8s", total_cell(&event, snapshot->status.peak_rss).text);
+		put(y, x, "    peak %8s",
+		    total_cell(&event, (double)snapshot->status.peak_rss).text);
 	draw_history(y, x + (int)strlen("  A SECOND EXITED  "), figures->history,
 		     snapshot->nr_intervals);
 }
@@ -240,7 +249,8 @@ static void draw_row(const struct top_display *display, const struct top_snapsho
 		const int width = column_width(display, i) + 1;
 
 		put(y, x, "%*s", width,
-		    interval_cell(&event, row->inclusive[i], snapshot->seconds).text);
+		    interval_cell(&event, in_unit(display, i, row->inclusive[i]), snapshot->seconds)
+			    .text);
 		x += width;
 	}
 	put(y, x, "  %s%s", name,

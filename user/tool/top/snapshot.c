@@ -31,12 +31,11 @@ static void take_counts(struct top_snapshot *snapshot, struct kinperf_family *fa
 			struct breakdown *breakdown)
 {
 	const size_t nr_events = kinperf_nr_events(family);
-	struct kinperf_total *totals = xcalloc(nr_events, sizeof(*totals));
+	struct reading reading = reading_new(family);
 	struct breakdown_table *whole_run;
-	uint64_t time_enabled;
 
-	family_read_totals(family, totals, &time_enabled);
-	breakdown_update(breakdown, totals, time_enabled);
+	reading_take(&reading, family);
+	breakdown_update(breakdown, &reading);
 	for (enum breakdown_view view = 0; view < TOP_VIEWS; view++)
 		snapshot->tables[view] = breakdown_table_new(breakdown, view, BREAKDOWN_INTERVAL);
 
@@ -44,10 +43,10 @@ static void take_counts(struct top_snapshot *snapshot, struct kinperf_family *fa
 	for (size_t i = 0; i < nr_events; i++) {
 		snapshot->events[i].total = whole_run->total[i];
 		snapshot->events[i].exited = whole_run->exited[i];
-		snapshot->events[i].has_gap = totals[i].time_running < time_enabled;
+		snapshot->events[i].has_gap = reading.totals[i].time_running < reading.time_enabled;
 	}
 	breakdown_table_free(whole_run);
-	free(totals);
+	reading_free(&reading);
 }
 
 static void take_rates(struct top_snapshot *snapshot, const struct top_snapshot *previous,
