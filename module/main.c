@@ -9,6 +9,7 @@
 #include "setup/hotplug.h"
 #include "setup/registration.h"
 #include "setup/teardown.h"
+#include "setup/turns.h"
 #include "state/member.h"
 
 static int __init kinperf_init(void)
@@ -18,6 +19,7 @@ static int __init kinperf_init(void)
 	kp_timers_init();
 	kp_moves_init();
 	kp_probes_init();
+	kp_turns_init();
 	err = kp_queues_init();
 	if (err)
 		return err;
@@ -47,6 +49,7 @@ static void __exit kinperf_exit(void)
 	kp_device_exit();
 	kp_hotplug_exit();
 	kp_teardowns_finish();
+	kp_turns_exit();
 	kp_probes_exit();
 	kp_members_exit();
 	kp_queues_exit();

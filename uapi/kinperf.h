@@ -148,6 +148,11 @@ enum kinperf_limit {
 	KINPERF_LIMIT_FAMILY_OVERLAPS = 9,
 	/* max_sampled_events: events with a sample period, a family */
 	KINPERF_LIMIT_SAMPLED_EVENTS = 10,
+	/*
+	 * max_turn_events: hardware events that take turns, a family, unless privileged. Outside
+	 * groups, events that count the same are one.
+	 */
+	KINPERF_LIMIT_TURN_EVENTS = 11,
 };
 
 #define KINPERF_LIMIT_SLOTS 16
@@ -409,7 +414,8 @@ struct kinperf_create {
 /* How a hardware counter has its place on the PMU. */
 enum kinperf_claim {
 	KINPERF_CLAIM_PINNED = 0, /* a privileged family's: it outranks all that is not pinned */
-	KINPERF_CLAIM_FLEXIBLE = 1, /* an ordinary user's: it keeps its place, but yields to the pinned */
+	KINPERF_CLAIM_FLEXIBLE =
+		1, /* an ordinary user's: it keeps its place, but yields to the pinned */
 	KINPERF_CLAIM_TURNS = 2, /* it takes turns in what is left */
 };
 
@@ -780,7 +786,8 @@ struct kinperf_status {
 #define KINPERF_CAUSE_LOST_TASK (1U << 5)
 /* These two are no failures. */
 #define KINPERF_CAUSE_TURNS (1U << 6) /* the event, or its group, was waiting for its turn */
-#define KINPERF_CAUSE_EXCLUDED_CPU (1U << 7) /* the module's parameter excluded_cpus names the CPU */
+#define KINPERF_CAUSE_EXCLUDED_CPU \
+	(1U << 7) /* the module's parameter excluded_cpus names the CPU */
 
 /**
  * struct kinperf_event_status - one event's gaps over all CPUs; sticky

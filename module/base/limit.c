@@ -23,6 +23,7 @@ static struct limit limits[KINPERF_LIMIT_SLOTS] = {
 	[KINPERF_LIMIT_MEMBERS] = { PID_MAX_LIMIT, 0, INT_MAX },
 	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { 4096, 1, 65536 },
 	[KINPERF_LIMIT_SAMPLED_EVENTS] = { 16, 0, 64 },
+	[KINPERF_LIMIT_TURN_EVENTS] = { 64, 0, 640 },
 };
 
 static int set_limit(const char *text, const struct kernel_param *parameter)
@@ -53,6 +54,8 @@ LIMIT_PARAMETER(max_family_overlaps, KINPERF_LIMIT_FAMILY_OVERLAPS,
 		"Combinations of families a user, or a privileged family");
 LIMIT_PARAMETER(max_sampled_events, KINPERF_LIMIT_SAMPLED_EVENTS,
 		"Sampled events a family (up to 64)");
+LIMIT_PARAMETER(max_turn_events, KINPERF_LIMIT_TURN_EVENTS,
+		"Events that take turns, an unprivileged family");
 
 unsigned int kp_limit(enum kinperf_limit limit)
 {

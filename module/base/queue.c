@@ -10,6 +10,8 @@ int kp_queues_init(void)
 	kp_queues[KP_QUEUE_PROMPT] = alloc_workqueue("kinperf", WQ_UNBOUND | WQ_HIGHPRI, 0);
 	kp_queues[KP_QUEUE_GET_COUNTERS] = alloc_workqueue("kinperf_get", WQ_UNBOUND, 0);
 	kp_queues[KP_QUEUE_PUT_COUNTERS] = alloc_workqueue("kinperf_put", WQ_UNBOUND, 0);
+	kp_queues[KP_QUEUE_END] = alloc_workqueue("kinperf_end", WQ_UNBOUND, 0);
+	kp_queues[KP_QUEUE_TURNS] = alloc_workqueue("kinperf_turns", WQ_UNBOUND | WQ_HIGHPRI, 0);
 	for (enum kp_queue queue = 0; queue < KP_NR_QUEUES; queue++) {
 		if (!kp_queues[queue]) {
 			kp_queues_exit();

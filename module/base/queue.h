@@ -4,13 +4,15 @@
 
 #include <linux/workqueue.h>
 
-/* There are three, since a queue runs only so many items at once, and the rest wait in line. */
+/* There are several, since a queue runs only so many items at once, and the rest wait in line. */
 enum kp_queue {
 	/* Wake-ups and refills, which never wait, beside a few items of which there is only one each. */
 	KP_QUEUE_PROMPT,
-	/* For these two, users can queue an item for each family, and perf can make each wait long. */
+	/* For these three, users can queue an item for each family, and perf can make each wait long. */
 	KP_QUEUE_GET_COUNTERS,
 	KP_QUEUE_PUT_COUNTERS,
+	KP_QUEUE_END,
+	KP_QUEUE_TURNS, /* a dealer for each CPU */
 	KP_NR_QUEUES,
 };
 

@@ -19,6 +19,7 @@
 #include "probes/exit.h"
 #include "probes/refresh.h"
 #include "setup/adoption.h"
+#include "setup/sources.h"
 #include "setup/teardown.h"
 #include "state/family.h"
 #include "state/rights.h"
@@ -201,10 +202,12 @@ int kp_attach(struct kp_family *family, struct kinperf_attach *request)
 
 	err = kp_family_begin_attach(family);
 	if (!err) {
+		kp_sources_follow_attach(family);
 		err = kp_has_cgroup(family) ? -EBUSY : adopt_target(family, request, pid);
 		if (request->joined)
 			kp_cpus_refresh();
 		kp_family_end_attach(family);
+		kp_sources_follow_attach(family);
 		kp_end_if_empty(family);
 	}
 	put_pid(pid);

@@ -14,6 +14,7 @@
 #include "probes/refresh.h"
 #include "setup/adoption.h"
 #include "setup/registration.h"
+#include "setup/sources.h"
 #include "setup/teardown.h"
 #include "state/cgroup.h"
 #include "state/family.h"
@@ -88,8 +89,10 @@ int kp_attach_cgroup(struct kp_family *family, struct kinperf_attach *request)
 	int err = kp_cgroup_target_open(&target, request->target) ?: kp_family_begin_attach(family);
 
 	if (!err) {
+		kp_sources_follow_attach(family);
 		err = become_cgroup_family(family) ?: take_cgroup(family, &target, request);
 		kp_family_end_attach(family);
+		kp_sources_follow_attach(family);
 		kp_end_if_empty(family);
 	}
 	kp_cgroup_target_free(target);

@@ -15,6 +15,7 @@ struct kp_request {
 		u32 size;
 		struct kinperf_info info;
 		struct kinperf_create create;
+		struct kinperf_holders holders;
 		struct kinperf_attach attach;
 		struct kinperf_sync sync;
 		struct kinperf_members members;

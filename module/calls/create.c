@@ -17,8 +17,9 @@
 #include "state/slot.h"
 #include "state/status.h"
 
-#define CREATE_FLAGS \
-	(KINPERF_CREATE_DISABLED | KINPERF_CREATE_ENABLE_ON_EXEC | KINPERF_CREATE_OWN_COUNTS)
+#define CREATE_FLAGS                                                                           \
+	(KINPERF_CREATE_DISABLED | KINPERF_CREATE_ENABLE_ON_EXEC | KINPERF_CREATE_OWN_COUNTS | \
+	 KINPERF_CREATE_SHARE_PMU)
 #define RECORDS                                                               \
 	(KINPERF_RECORDS_TASK | KINPERF_RECORDS_COMM | KINPERF_RECORDS_MMAP | \
 	 KINPERF_RECORDS_MEMBER | KINPERF_RECORDS_EXEC_COUNTS | KINPERF_RECORDS_ARGUMENTS)
@@ -99,6 +100,7 @@ static struct kp_family *alloc_family(const struct kinperf_create *request)
 	family->enable_on_exec = request->flags & KINPERF_CREATE_ENABLE_ON_EXEC;
 	family->privileged = perfmon_capable();
 	family->creator = get_current_cred();
+	family->creator_pid = get_pid(task_tgid(current));
 	family->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	family->tag = get_random_u64();
 	mutex_init(&family->attach_lock);
@@ -132,8 +134,7 @@ static int alloc_memory(struct kp_family *family, struct kinperf_create *request
 			       family->privileged, &request->refusal);
 	if (err)
 		return err;
-	err = kp_mapping_alloc(&family->mapping, family->nr_events, request->ring_size,
-			       family->publish_interval);
+	err = kp_mapping_alloc(&family->mapping, request, family->publish_interval);
 	if (err)
 		return err;
 	kp_status_init(family, !(request->flags &
@@ -155,7 +156,14 @@ static int build(struct kp_family *family, struct kinperf_create *request)
 		return err;
 	family->holds_probes = true;
 	kp_hotplug_add(family);
-	return kp_sources_get_counters(family, &request->refusal);
+	return kp_sources_get_counters(family, request);
+}
+
+static void clear_refusal(struct kinperf_create *request)
+{
+	request->refusal = KP_NO_REFUSAL;
+	request->reason = KINPERF_REASON_NONE;
+	request->pmu_errno = 0;
 }
 
 static int try_create(struct kp_family **result, struct kinperf_create *request)
@@ -163,7 +171,7 @@ static int try_create(struct kp_family **result, struct kinperf_create *request)
 	struct kp_family *family = alloc_family(request);
 	int err;
 
-	request->refusal = KP_NO_REFUSAL;
+	clear_refusal(request);
 	if (!family)
 		return -ENOMEM;
 	err = build(family, request);
@@ -182,7 +190,7 @@ struct kp_family *kp_create(struct kinperf_create *request)
 	struct kp_family *family = NULL;
 	int err;
 
-	request->refusal = KP_NO_REFUSAL;
+	clear_refusal(request);
 	err = check_request(request);
 	if (err)
 		return ERR_PTR(err);

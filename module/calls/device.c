@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/kinperf, with its two calls. Process context only. */
+/* /dev/kinperf, with its three calls. Process context only. */
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 
@@ -8,6 +8,7 @@
 #include "calls/create.h"
 #include "calls/device.h"
 #include "calls/file.h"
+#include "setup/holders.h"
 #include "setup/teardown.h"
 #include "state/charge.h"
 
@@ -16,7 +17,8 @@ static int do_info(struct kp_request *request)
 	request->info = (struct kinperf_info){
 		.abi_version = KINPERF_ABI_VERSION,
 		.features = KINPERF_FEATURE_DESCRIBE | KINPERF_FEATURE_EXEC_COUNTS |
-			    KINPERF_FEATURE_RESOURCES | KINPERF_FEATURE_ARGUMENTS,
+			    KINPERF_FEATURE_RESOURCES | KINPERF_FEATURE_ARGUMENTS |
+			    KINPERF_FEATURE_SHARING,
 		.rights = perfmon_capable() ? KINPERF_RIGHT_PRIVILEGED : 0,
 		.nr_cpus = nr_cpu_ids,
 		.version = KINPERF_VERSION,
@@ -44,9 +46,16 @@ static int do_create(struct kp_request *request)
 	return result;
 }
 
+static int do_holders(struct kp_request *request)
+{
+	return kp_list_holders(&request->holders);
+}
+
 static const struct kp_call device_calls[] = {
 	{ do_info, KINPERF_IOC_INFO, KINPERF_FIRST_SIZE_INFO, sizeof(struct kinperf_info) },
 	{ do_create, KINPERF_IOC_CREATE, KINPERF_FIRST_SIZE_CREATE, sizeof(struct kinperf_create) },
+	{ do_holders, KINPERF_IOC_HOLDERS, KINPERF_FIRST_SIZE_HOLDERS,
+	  sizeof(struct kinperf_holders) },
 	{},
 };
 

@@ -9,13 +9,19 @@
 #include "base/limit.h"
 #include "base/sized.h"
 #include "calls/events.h"
+#include "calls/find_sources.h"
 #include "state/family.h"
 
 #define MAX_PERIOD BIT_ULL(62)
+#define EVENT_FLAGS                                                            \
+	(KP_EVENT_FILTERS | KP_EVENT_GUEST_FILTERS | KINPERF_EVENT_FREQUENCY | \
+	 KINPERF_EVENT_GROUPED)
 
 static int check_form(const struct kinperf_event *request)
 {
-	if (request->reserved || request->flags & ~(KP_EVENT_FILTERS | KINPERF_EVENT_FREQUENCY))
+	if (request->reserved || request->flags & ~EVENT_FLAGS)
+		return -EINVAL;
+	if ((request->flags & KP_EVENT_GUEST_FILTERS) == KINPERF_EVENT_EXCLUDE_HOST)
 		return -EINVAL;
 	if ((request->flags & KP_EVENT_FILTERS) == KP_EVENT_FILTERS ||
 	    request->sample_period >= MAX_PERIOD)
@@ -177,6 +183,9 @@ static int set_period(struct kp_event *event, unsigned int max_rate,
 	if (event->trigger == KP_TRIGGER_NONE ||
 	    (by_frequency && !is_clock && event->trigger != KP_TRIGGER_OVERFLOW))
 		return -EOPNOTSUPP;
+	/* An overflow in a guest comes with the host's registers. */
+	if (kp_event_filters(event) & KINPERF_EVENT_WITH_GUEST)
+		return -EOPNOTSUPP;
 	/* Intel turns this, for branches, into a trace of everyone that never calls us. */
 	if (event->trigger == KP_TRIGGER_OVERFLOW && !by_frequency && event->period == 1)
 		return -EOPNOTSUPP;
@@ -207,6 +216,10 @@ static unsigned int needs_of(const struct kp_event *event)
 	default:
 		break;
 	}
+	if (kp_is_hardware(event->request.type))
+		needs |= KP_NEEDS_HARDWARE;
+	if (event->trigger == KP_TRIGGER_OVERFLOW)
+		needs |= KP_NEEDS_OVERFLOWS;
 	if (event->trigger == KP_TRIGGER_TIMER)
 		needs |= KP_NEEDS_TIMER_SAMPLES;
 	if (event->trigger == KP_TRIGGER_FAULT_PROBE)
@@ -243,31 +256,6 @@ static int parse_event(struct kp_family *family, struct kp_event *event,
 	return 0;
 }
 
-static bool counts_the_same(const struct kp_event *a, const struct kp_event *b)
-{
-	if (a->tally == KP_RESOURCE && b->tally == KP_RESOURCE)
-		return a->request.config == b->request.config;
-	if (a->tally != KP_NOT_TALLIED || b->tally != KP_NOT_TALLIED)
-		return a->tally == b->tally;
-	/* The time in which a sampler does not run is a gap, so their samplers must be one too. */
-	if (a->trigger != b->trigger ||
-	    (a->trigger == KP_TRIGGER_OVERFLOW &&
-	     (a->period != b->period || a->request.flags & KINPERF_EVENT_FREQUENCY)))
-		return false;
-	return a->request.type == b->request.type && a->request.flags == b->request.flags &&
-	       a->request.config == b->request.config && a->request.config1 == b->request.config1 &&
-	       a->request.config2 == b->request.config2;
-}
-
-static void find_source(struct kp_family *family, struct kp_event *event)
-{
-	for (event->source = 0; event->source < family->nr_sources; event->source++) {
-		if (counts_the_same(family->sources[event->source].event, event))
-			return;
-	}
-	family->sources[family->nr_sources++].event = event;
-}
-
 int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
 {
 	const void __user *next = u64_to_user_ptr(request->events);
@@ -277,7 +265,8 @@ int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
 		int err = kp_sized_copy_in(&event->request, KINPERF_FIRST_SIZE_EVENT,
 					   sizeof(event->request), next);
 
-		if (!err && event->request.size != family->events[0].request.size)
+		if (!err && (event->request.size != family->events[0].request.size ||
+			     family->events[0].request.flags & KINPERF_EVENT_GROUPED))
 			err = -EINVAL;
 		if (!err)
 			err = parse_event(family, event, request);
@@ -286,10 +275,9 @@ int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
 			return err;
 		}
 		event->index = i;
-		find_source(family, event);
 		next += event->request.size;
 	}
-	return 0;
+	return kp_find_sources(family, &request->refusal);
 }
 
 /* For DESCRIBE. The first element's size is the caller's for them all. */

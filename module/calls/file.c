@@ -12,7 +12,7 @@
 #include "calls/read.h"
 #include "calls/sync.h"
 #include "calls/waits.h"
-#include "probes/refresh.h"
+#include "setup/sources.h"
 #include "setup/teardown.h"
 #include "state/slot.h"
 #include "state/status.h"
@@ -24,16 +24,12 @@ static int do_attach(struct kp_request *request)
 
 static int do_enable(struct kp_request *request)
 {
-	kp_family_set_enabled(request->family, true);
-	kp_cpus_refresh();
-	return 0;
+	return kp_sources_set_enabled(request->family, true);
 }
 
 static int do_disable(struct kp_request *request)
 {
-	kp_family_set_enabled(request->family, false);
-	kp_cpus_refresh();
-	return 0;
+	return kp_sources_set_enabled(request->family, false);
 }
 
 static int do_ack(struct kp_request *request)

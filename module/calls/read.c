@@ -11,15 +11,21 @@
 #include "state/status.h"
 
 #define MAX_COPY_TRIES 16
-/* A read() of up to eight events needs no allocation. */
+/* A read() of up to eight events needs no allocation, nor one of five with turn times. */
 #define SMALL_READ_SIZE (sizeof(struct kinperf_totals) + 2 * 8 * sizeof(struct kinperf_total))
 
 struct slot_copy {
 	struct kinperf_slot *from;
 	unsigned int nr_events;
+	unsigned int nr_turn_times; /* as many, or 0 */
 	u64 time_enabled;
-	struct kinperf_total *to;
+	struct kinperf_total *to; /* followed by the turn times */
 };
+
+static u64 *turn_times_behind(struct kinperf_total *elements, unsigned int nr_events)
+{
+	return (u64 *)(elements + nr_events);
+}
 
 static __always_inline bool try_copy(struct slot_copy *copy)
 {
@@ -33,6 +39,9 @@ static __always_inline bool try_copy(struct slot_copy *copy)
 		copy->to[i].value = READ_ONCE(values[i]);
 		copy->to[i].time_running = copy->time_enabled - READ_ONCE(gaps[i].time);
 	}
+	for (unsigned int i = 0; i < copy->nr_turn_times; i++)
+		turn_times_behind(copy->to, copy->nr_events)[i] =
+			READ_ONCE(kp_slot_turn_times(copy->from, copy->nr_events)[i]);
 	/* Pairs with kp_slot_begin_write(). */
 	smp_rmb();
 	return !(sequence & 1) && READ_ONCE(copy->from->sequence) == sequence;
@@ -55,11 +64,15 @@ static noinline void copy_busy_slot(struct slot_copy *copy, unsigned int cpu)
 	}
 }
 
-/* Adds every slot to @elements, and returns the time enabled. @scratch has room for each event. */
-static u64 sum_slots(const struct kp_family *family, struct kinperf_total *elements,
-		     struct kinperf_total *scratch)
+/* Adds every slot to @elements, and returns the time enabled. Each is first copied to @scratch. */
+static u64 sum_slots(const struct kp_family *family, unsigned int nr_turn_times,
+		     struct kinperf_total *elements, struct kinperf_total *scratch)
 {
-	struct slot_copy copy = { .nr_events = family->nr_events, .to = scratch };
+	struct slot_copy copy = {
+		.nr_events = family->nr_events,
+		.nr_turn_times = nr_turn_times,
+		.to = scratch,
+	};
 	u64 time_enabled = 0;
 
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
@@ -74,6 +87,9 @@ static u64 sum_slots(const struct kp_family *family, struct kinperf_total *eleme
 			elements[i].value += scratch[i].value;
 			elements[i].time_running += scratch[i].time_running;
 		}
+		for (unsigned int i = 0; i < nr_turn_times; i++)
+			turn_times_behind(elements, copy.nr_events)[i] +=
+				turn_times_behind(scratch, copy.nr_events)[i];
 	}
 	return time_enabled;
 }
@@ -95,17 +111,24 @@ static noinline void put_resources(const struct kp_family *family, struct kinper
 	}
 }
 
-/* @reply is zeroed. It has room for the header, an element an event, and as many scratch ones. */
+/* How much of a reply the caller has room for. */
+struct reply_shape {
+	size_t header_size, body_size;
+	unsigned int nr_turn_times;
+};
+
+/* @reply is zeroed. It has room for the header, the body, and another body as scratch. */
 static ssize_t read_totals(const struct kp_family *family, struct kinperf_totals *reply,
-			   size_t header_size, char __user *buffer)
+			   struct reply_shape shape, char __user *buffer)
 {
-	struct kinperf_total *elements = (void *)reply + header_size;
-	const size_t size = header_size + family->nr_events * sizeof(*elements);
+	struct kinperf_total *elements = (void *)reply + shape.header_size;
+	const size_t size = shape.header_size + shape.body_size;
 
 	kp_cpus_fold(family);
-	reply->size = header_size;
+	reply->size = shape.header_size;
 	reply->nr_events = family->nr_events;
-	reply->time_enabled = sum_slots(family, elements, elements + family->nr_events);
+	reply->time_enabled =
+		sum_slots(family, shape.nr_turn_times, elements, (void *)reply + size);
 	if (family->needs & (KP_NEEDS_WAITS | KP_NEEDS_LEVELS))
 		put_resources(family, elements);
 	/* Last, because a fold is what finds a failure. */
@@ -116,20 +139,27 @@ static ssize_t read_totals(const struct kp_family *family, struct kinperf_totals
 
 ssize_t kp_read(const struct kp_family *family, char __user *buffer, size_t room)
 {
-	const size_t elements = family->nr_events * sizeof(struct kinperf_total);
+	struct reply_shape shape = { .body_size =
+					     family->nr_events * sizeof(struct kinperf_total) };
+	const size_t turns_size = family->nr_events * sizeof(u64);
 	u64 small[SMALL_READ_SIZE / sizeof(u64)] = {};
 	struct kinperf_totals *reply = (struct kinperf_totals *)small;
-	size_t header_size;
 	ssize_t result;
 
-	if (room < KINPERF_FIRST_SIZE_TOTALS + elements)
+	if (room < KINPERF_FIRST_SIZE_TOTALS + shape.body_size)
 		return -EMSGSIZE;
-	header_size = kp_sized_fit(room - elements, KINPERF_FIRST_SIZE_TOTALS, sizeof(*reply));
-	if (header_size + 2 * elements > sizeof(small))
-		reply = kzalloc(header_size + 2 * elements, GFP_KERNEL);
+	if (kp_shares_pmu(family) &&
+	    room >= KINPERF_FIRST_SIZE_TOTALS + shape.body_size + turns_size) {
+		shape.nr_turn_times = family->nr_events;
+		shape.body_size += turns_size;
+	}
+	shape.header_size =
+		kp_sized_fit(room - shape.body_size, KINPERF_FIRST_SIZE_TOTALS, sizeof(*reply));
+	if (shape.header_size + 2 * shape.body_size > sizeof(small))
+		reply = kzalloc(shape.header_size + 2 * shape.body_size, GFP_KERNEL);
 	if (!reply)
 		return -ENOMEM;
-	result = read_totals(family, reply, header_size, buffer);
+	result = read_totals(family, reply, shape, buffer);
 	if (reply != (void *)small)
 		kfree(reply);
 	return result;

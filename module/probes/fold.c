@@ -14,20 +14,20 @@
 static __always_inline void read_counter(struct kp_reading *reading, const struct kp_source *source,
 					 u64 epoch)
 {
-	const struct kp_counter_cpu *counter = kp_counter_advance(source->counter, epoch);
+	const struct kp_counter_cpu *counter = kp_counter_advance(source->counter, epoch, true);
 	u32 cause = counter->cause;
 
 	if (unlikely(source->sampler))
-		cause = kp_counter_advance(source->sampler, epoch)->cause ?: cause;
+		cause = kp_counter_advance(source->sampler, epoch, true)->cause ?: cause;
 	reading->counter_delta = likely(!cause) ? counter->delta : 0;
 	reading->cause = cause;
 }
 
 /*
  * If a counter stopped somewhere in this stretch, all of it is a gap and its count is dropped, so
- * that a value always belongs to its time running.
+ * that a value always belongs to its time running. Returns whether there was one.
  */
-static void take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
+static bool take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
 {
 	const struct kp_source *source = slot->family->sources;
 	const struct kp_source *end = source + slot->family->nr_sources;
@@ -42,10 +42,12 @@ static void take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
 		reading++;
 	} while (++source != end);
 	if (unlikely(causes))
-		kp_note_gaps(slot, time);
+		kp_note_gaps(slot, time, causes);
+	return causes;
 }
 
-static void credit_member(const struct kp_slot *slot, const struct kp_member *member, u64 time)
+static void credit_member(const struct kp_slot *slot, const struct kp_member *member, u64 time,
+			  bool has_gaps)
 {
 	struct kp_account *account = kp_account_of(member, slot->family);
 
@@ -55,6 +57,8 @@ static void credit_member(const struct kp_slot *slot, const struct kp_member *me
 	WRITE_ONCE(account->time_enabled, account->time_enabled + time);
 	kp_add_deltas(kp_own_counts(account), slot->deltas + slot->nr_events,
 		      slot->family->nr_sources);
+	if (unlikely(has_gaps) && kp_shares_pmu(slot->family))
+		kp_note_own_gaps(account, slot, time);
 }
 
 static void count_down_clocks(struct kp_slot *slot, u64 time)
@@ -72,17 +76,18 @@ void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
 	const unsigned int needs = slot->family->needs;
 	const u64 time = cpu->tallies[KP_TALLY_TIME];
 	struct kinperf_slot *totals = slot->totals;
+	bool has_gaps = false;
 
 	if (needs & KP_NEEDS_USAGE && cpu->member)
 		kp_usage_stop(slot, cpu);
 	kp_slot_begin_write(totals);
 	if (needs & KP_NEEDS_COUNTERS)
-		take_counter_deltas(slot, time, cpu->epoch);
+		has_gaps = take_counter_deltas(slot, time, cpu->epoch);
 	kp_slot_add(slot, totals, time);
 	kp_slot_end_write(totals);
 
 	if (needs & KP_NEEDS_OWN_COUNTS)
-		credit_member(slot, cpu->member, time);
+		credit_member(slot, cpu->member, time, has_gaps);
 	if (needs & KP_NEEDS_TIMER_SAMPLES)
 		count_down_clocks(slot, time);
 }

@@ -7,6 +7,7 @@
 
 #include "probes/gap.h"
 #include "probes/record.h"
+#include "state/account.h"
 #include "state/slot.h"
 #include "state/status.h"
 
@@ -36,13 +37,44 @@ static noinline void note_new_cause(struct kp_family *family, unsigned int event
 		kp_notify(&family->notifier, EPOLLERR);
 }
 
-/* Within a write to @slot: the events whose readings have a cause were not counted for @time. */
-noinline void kp_note_gaps(const struct kp_slot *slot, u64 time)
+/* Another group may have had a turn with some of a group's counters. That does not count for it. */
+static void keep_groups_together(const struct kp_slot *slot)
+{
+	const struct kp_source *sources = slot->family->sources;
+	const unsigned int nr_sources = slot->family->nr_sources;
+	struct kp_reading *readings = slot->readings;
+
+	for (unsigned int i = 0; i < nr_sources; i++) {
+		if (!sources[i].takes_turns)
+			continue;
+		if (sources[i].leader == i)
+			readings[i].group_waits = false;
+		readings[sources[i].leader].group_waits |= readings[i].cause == KINPERF_CAUSE_TURNS;
+	}
+	for (unsigned int i = 0; i < nr_sources; i++) {
+		if (sources[i].takes_turns && !readings[i].cause &&
+		    readings[sources[i].leader].group_waits) {
+			readings[i].cause = KINPERF_CAUSE_TURNS;
+			readings[i].counter_delta = 0;
+		}
+	}
+}
+
+/*
+ * Within a write to @slot: the events whose readings have a cause were not counted for @time.
+ * @causes has them all.
+ */
+noinline void kp_note_gaps(const struct kp_slot *slot, u64 time, u32 causes)
 {
 	const struct kp_event *event = slot->family->events, *end = event + slot->nr_events;
 	struct kinperf_gap *gap = kp_slot_gaps(slot->totals, slot->nr_events);
 	const struct kp_reading *readings = slot->readings;
+	u64 *turn_times = NULL;
 
+	if (causes & KINPERF_CAUSE_TURNS && kp_shares_pmu(slot->family)) {
+		turn_times = kp_slot_turn_times(slot->totals, slot->nr_events);
+		keep_groups_together(slot);
+	}
 	for (; event != end; event++, gap++) {
 		const u32 cause = readings[event->source].cause;
 
@@ -52,6 +84,24 @@ noinline void kp_note_gaps(const struct kp_slot *slot, u64 time)
 		}
 		if (cause)
 			WRITE_ONCE(gap->time, gap->time + time);
+		if (cause == KINPERF_CAUSE_TURNS && turn_times)
+			WRITE_ONCE(turn_times[event->index], turn_times[event->index] + time);
+	}
+}
+
+/* After kp_note_gaps(), for the member that ran, in a sharing family. */
+noinline void kp_note_own_gaps(const struct kp_account *account, const struct kp_slot *slot,
+			       u64 time)
+{
+	u64 *gaps = kp_own_gaps(account), *turn_times = kp_own_turn_times(account);
+
+	for (unsigned int i = 0; i < slot->family->nr_sources; i++) {
+		const u32 cause = slot->readings[i].cause;
+
+		if (cause)
+			WRITE_ONCE(gaps[i], gaps[i] + time);
+		if (cause == KINPERF_CAUSE_TURNS)
+			WRITE_ONCE(turn_times[i], turn_times[i] + time);
 	}
 }
 

@@ -121,7 +121,7 @@ static void describe_task(struct kinperf_member *entry, const struct kp_family *
 
 size_t kp_own_counts_size(const struct kp_family *family)
 {
-	return kp_keeps_own_counts(family) ? family->nr_events * sizeof(u64) : 0;
+	return kp_nr_own_lists(family) * family->nr_events * sizeof(u64);
 }
 
 static void describe_counts(struct kinperf_member *entry, const struct kp_family *family,
@@ -131,9 +131,8 @@ static void describe_counts(struct kinperf_member *entry, const struct kp_family
 
 	if (!account || !kp_keeps_own_counts(family))
 		return;
-	entry->nr_counts = family->nr_events;
-	entry->time_enabled = READ_ONCE(account->time_enabled);
-	kp_account_read(account, (void *)entry + entry->size);
+	entry->nr_counts = kp_nr_own_lists(family) * family->nr_events;
+	entry->time_enabled = kp_account_read(account, (void *)entry + entry->size);
 }
 
 /* Under its bucket's lock. Its own counts go @size bytes from the start, over the rest of @entry. */

@@ -22,6 +22,16 @@ void kp_cpu_refresh(unsigned int cpu)
 	smp_call_function_single(cpu, refresh_here, NULL, true);
 }
 
+/*
+ * Likewise, but only if it is counting. A change that took an interrupt on @cpu is seen by whatever
+ * it starts to count after that.
+ */
+void kp_cpu_refresh_if_counting(unsigned int cpu)
+{
+	if (READ_ONCE(per_cpu_ptr(&kp_cpus, cpu)->membership))
+		kp_cpu_refresh(cpu);
+}
+
 /* On return every CPU acts on the members, memberships and enabled families of now. */
 void kp_cpus_refresh(void)
 {
@@ -62,6 +72,17 @@ static __always_inline bool runs_member(int cpu, void *family)
 		return false;
 	return running == &kp_no_families ? kp_has_cgroup(family) :
 					    kp_membership_has(running, family);
+}
+
+/* Only a hint, since it may switch at any moment. */
+bool kp_cpu_counts_for(unsigned int cpu, const struct kp_family *family)
+{
+	bool runs;
+
+	preempt_disable();
+	runs = runs_member(cpu, (void *)family);
+	preempt_enable();
+	return runs && kp_family_is(family, KINPERF_STATUS_ENABLED);
 }
 
 static bool runs_elsewhere(const struct kp_family *family)

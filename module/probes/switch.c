@@ -27,7 +27,7 @@ static noinline void look_for_throttling(const struct kp_plan *plan)
 
 	for (unsigned int i = 0; i < plan->nr_slots; i++) {
 		kp_for_each_sampling(sampling, plan->slots[i])
-			kp_throttle_follow_perf(plan->slots[i], sampling, &occasion);
+			kp_throttle_follow_perf(plan->slots[i], sampling, &occasion, false);
 	}
 }
 
@@ -45,9 +45,9 @@ static void start_counters(struct kp_cpu *cpu, bool has_just_folded)
 
 		do {
 			if (source->counter)
-				kp_counter_advance(source->counter, cpu->epoch);
+				kp_counter_advance(source->counter, cpu->epoch, false);
 			if (unlikely(source->sampler)) {
-				kp_counter_advance(source->sampler, cpu->epoch);
+				kp_counter_advance(source->sampler, cpu->epoch, false);
 				has_sampler = true;
 			}
 		} while (++source != end);

@@ -51,12 +51,16 @@ bool kp_throttle_admits(struct kp_slot *slot, struct kp_sampling *sampling, u64 
 
 /* perf may throttle a sampler at an overflow that is not a member's sample, and tells nobody. */
 void kp_throttle_follow_perf(struct kp_slot *slot, struct kp_sampling *sampling,
-			     struct kp_occasion *occasion)
+			     struct kp_occasion *occasion, bool is_members_overflow)
 {
+	struct kinperf_ring_state *ring = slot->ring.state;
 	const struct kp_counter *sampler = slot->family->sources[sampling->event->source].sampler;
 	const struct perf_event *event =
 		sampler ? rcu_dereference_sched(this_cpu_ptr(sampler->cpus)->event) : NULL;
 
-	if (event && event->hw.interrupts == PERF_THROTTLED && !sampling->is_throttled)
-		change_throttled(slot, sampling, occasion);
+	if (!event || event->hw.interrupts != PERF_THROTTLED || sampling->is_throttled)
+		return;
+	change_throttled(slot, sampling, occasion);
+	local64_inc((local64_t *)(is_members_overflow ? &ring->kernel_throttles :
+							&ring->outsider_throttles));
 }

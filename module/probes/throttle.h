@@ -11,6 +11,6 @@ struct kp_slot;
 bool kp_throttle_admits(struct kp_slot *slot, struct kp_sampling *sampling, u64 now,
 			struct kp_occasion *occasion);
 void kp_throttle_follow_perf(struct kp_slot *slot, struct kp_sampling *sampling,
-			     struct kp_occasion *occasion);
+			     struct kp_occasion *occasion, bool is_members_overflow);
 
 #endif /* KP_THROTTLE_H */

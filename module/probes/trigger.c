@@ -225,7 +225,7 @@ static void offer_overflow(struct kp_slot *slot, struct kp_sampling *sampling, u
 	if (!kp_event_excludes(sampling->event, occasion->regs) &&
 	    kp_throttle_admits(slot, sampling, *now, occasion) && is_affordable(slot, occasion))
 		kp_sample_take(slot, sampling->event, occasion);
-	kp_throttle_follow_perf(slot, sampling, occasion);
+	kp_throttle_follow_perf(slot, sampling, occasion, true);
 }
 
 /* Offer what @sampler saw, or the fault probes for NULL, to each event that is sampled by it. */

@@ -1,254 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counters: a pinned perf event on each CPU, which runs freely and is shared by all families that
- * want it. This file creates, repairs and releases them, in workers. Folds read them through
- * state/counter.h.
+ * Counters: a perf event on each CPU, which runs freely and is shared by all families that want it.
+ * This file creates, repairs and releases them, in workers. Folds read them through state/counter.h.
  */
 #include <linux/slab.h>
 
 #include "base/limit.h"
 #include "probes/refresh.h"
 #include "setup/counters.h"
+#include "setup/seats.h"
+#include "setup/starts.h"
+#include "setup/turns.h"
 
 /* Outside the CPU hotplug lock, which perf takes to create and release an event. */
 static DEFINE_MUTEX(counters_lock);
 static LIST_HEAD(counters);
 static unsigned int nr_counters;
+static u32 last_counter_id;
 static bool is_suspended;
+static struct cpumask excluded;
 
-static struct perf_event *event_on(const struct kp_counter *counter, unsigned int cpu)
+/* The cause for which @counter must have no event on @cpu, or 0. */
+static u32 ban_on(const struct kp_counter *counter, unsigned int cpu)
 {
-	return rcu_dereference_protected(per_cpu_ptr(counter->cpus, cpu)->event,
-					 lockdep_is_held(&counters_lock));
+	if (cpumask_test_cpu(cpu, &excluded))
+		return KINPERF_CAUSE_EXCLUDED_CPU;
+	/* A PMU may lose its registers in a suspend, while perf still calls its events active. */
+	return is_suspended && kp_is_hardware(counter->key.type) ? KINPERF_CAUSE_SUSPEND : 0;
 }
 
-struct outage_query {
-	const struct kp_counter_cpu *state;
-	const struct perf_event *event;
-	u32 outage;
-};
-
-static void query_outage(void *argument)
+static struct kp_counter *alloc_counter(const struct kp_counter_key *key)
 {
-	struct outage_query *query = argument;
+	struct kp_counter *counter = kzalloc(sizeof(*counter), GFP_KERNEL);
+	unsigned int cpu;
 
-	query->outage = kp_counter_outage(query->state, query->event);
-}
-
-static u32 outage_on(const struct kp_counter *counter, unsigned int cpu)
-{
-	struct outage_query query = { per_cpu_ptr(counter->cpus, cpu), event_on(counter, cpu) };
-
-	query_outage(&query);
-	/*
-	 * perf takes a CPU's events off and puts them back to make room for a new one. It has
-	 * interrupts off meanwhile, so that CPU's own answer is the true one, if it is online.
-	 */
-	if (query.event && query.outage == KINPERF_CAUSE_HOTPLUG)
-		smp_call_function_single(cpu, query_outage, &query, true);
-	return query.outage;
-}
-
-/* A PMU may lose its registers in a suspend, while perf still calls its events active. */
-static bool must_rest(const struct kp_counter *counter)
-{
-	return is_suspended && counter->key.type != PERF_TYPE_SOFTWARE &&
-	       counter->key.type != PERF_TYPE_TRACEPOINT;
-}
-
-static struct perf_event *create_by_key(struct kp_counter *counter,
-					const struct kp_counter_key *key, unsigned int cpu)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = key->type,
-		.config = key->config[0],
-		.config1 = key->config[1],
-		.config2 = key->config[2],
-		.sample_period = key->period,
-		.sample_type = key->period ? PERF_SAMPLE_PERIOD : 0,
-		.freq = !!(key->flags & KINPERF_EVENT_FREQUENCY),
-		.exclude_user = !!(key->flags & KINPERF_EVENT_EXCLUDE_USER),
-		.exclude_kernel = !!(key->flags & KINPERF_EVENT_EXCLUDE_KERNEL),
-		.exclude_guest = 1,
-		.pinned = 1,
-	};
-	struct perf_event *event;
-
-	attr.exclude_hv = attr.exclude_user || attr.exclude_kernel;
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, counter->overflow, counter);
-	if (event != ERR_PTR(-EINVAL) && event != ERR_PTR(-EOPNOTSUPP))
-		return event;
-
-	/* Some PMUs, such as msr, refuse every filter. */
-	attr.exclude_guest = 0;
-	return perf_event_create_kernel_counter(&attr, cpu, NULL, counter->overflow, counter);
-}
-
-/*
- * The kprobe and uprobe PMUs would plant a probe at the name in config1 or the address in config2.
- * Their types are not exported, but they alone cannot do without both of those.
- */
-static struct perf_event *create_event(struct kp_counter *counter, unsigned int cpu)
-{
-	if (counter->key.type >= PERF_TYPE_MAX &&
-	    (counter->key.config[1] || counter->key.config[2])) {
-		struct kp_counter_key bare = counter->key;
-		struct perf_event *trial;
-
-		bare.config[1] = 0;
-		bare.config[2] = 0;
-		trial = create_by_key(counter, &bare, cpu);
-		if (IS_ERR(trial))
-			return trial;
-		perf_event_release_kernel(trial);
+	if (!counter)
+		return NULL;
+	counter->cpus = alloc_percpu(struct kp_counter_cpu);
+	if (!counter->cpus) {
+		kfree(counter);
+		return NULL;
 	}
-	return create_by_key(counter, &counter->key, cpu);
-}
-
-/* Drivers differ in how they say no. The ABI has one errno for each meaning. */
-static int abi_errno(long err, unsigned int cpu)
-{
-	switch (err) {
-	case -ENOMEM:
-	case -EOPNOTSUPP:
-		return err;
-	case -EACCES:
-	case -EPERM:
-		return -EPERM;
-	case -EBUSY:
-	case -ENOSPC:
-		return -ENOSPC;
-	case -ENODEV:
-		return -ENODEV;
-	default:
-		return cpu_active(cpu) ? -ENOENT : -ENODEV;
-	}
-}
-
-static int check_event(const struct perf_event *event, unsigned int cpu)
-{
-	if (event->cpu != cpu || event->pmu->task_ctx_nr == perf_invalid_context ||
-	    event->pmu->setup_aux)
-		return -EOPNOTSUPP;
-	/* Creation succeeds even when a pinned event does not fit. */
-	return READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR ? -ENOSPC : 0;
-}
-
-/* -ENODEV: the CPU is coming or going. kp_counters_repair() follows that. */
-static int start_on(struct kp_counter *counter, unsigned int cpu)
-{
-	struct kp_counter_cpu *state = per_cpu_ptr(counter->cpus, cpu);
-	struct perf_event *event = create_event(counter, cpu);
-	int err;
-
-	if (IS_ERR(event)) {
-		err = abi_errno(PTR_ERR(event), cpu);
-		if (err == -ENOENT)
-			WRITE_ONCE(state->absence, KINPERF_CAUSE_ABSENT);
-		return err;
-	}
-	err = check_event(event, cpu);
-	if (err)
-		perf_event_release_kernel(event);
-	else
-		rcu_assign_pointer(state->event, event);
-	return err;
-}
-
-static void stop_on(struct kp_counter *counter, unsigned int cpu, u32 cause)
-{
-	struct kp_counter_cpu *state = per_cpu_ptr(counter->cpus, cpu);
-	struct perf_event *event = event_on(counter, cpu);
-
-	WRITE_ONCE(state->absence, cause);
-	rcu_assign_pointer(state->event, NULL);
-	/* Also voids the last reading, so that no delta spans this event and its successor. */
-	kp_cpu_refresh(cpu);
-	perf_event_release_kernel(event);
+	counter->key = *key;
+	for_each_possible_cpu(cpu)
+		per_cpu_ptr(counter->cpus, cpu)->absence = ban_on(counter, cpu) ?:
+								   KINPERF_CAUSE_HOTPLUG;
+	return counter;
 }
 
 /* No family has it and it is on no list, so nothing else reads it. */
 static void destroy_counter(struct kp_counter *counter)
 {
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		struct perf_event *event =
-			rcu_dereference_protected(per_cpu_ptr(counter->cpus, cpu)->event, true);
-
-		if (event)
-			perf_event_release_kernel(event);
-	}
+	kp_counter_release_events(counter);
 	free_percpu(counter->cpus);
 	kfree(counter);
 }
 
-static int start_everywhere(struct kp_counter *counter, struct kinperf_refusal *refusal)
+static int start_everywhere(struct kp_counter *counter, struct kp_counter_refusal *refusal)
 {
 	bool exists = false;
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		per_cpu_ptr(counter->cpus, cpu)->absence = KINPERF_CAUSE_HOTPLUG;
-
-	for_each_online_cpu(cpu) {
-		const int err = start_on(counter, cpu);
+	refusal->pmu_errno = 0;
+	for_each_cpu_andnot(cpu, cpu_online_mask, &excluded) {
+		const int err = kp_counter_start_on(counter, cpu, refusal);
 
 		if (err == -ENOSPC)
-			refusal->cpu = cpu;
+			refusal->refusal.cpu = cpu;
 		if (err && err != -ENOENT && err != -ENODEV)
 			return err;
 		exists |= !err;
 	}
-	return exists ? 0 : -ENOENT;
+	if (!exists) {
+		if (cpumask_subset(cpu_online_mask, &excluded))
+			refusal->reason = KINPERF_REASON_EXCLUDED_CPUS;
+		return -ENOENT;
+	}
+	refusal->pmu_errno = 0;
+	return 0;
 }
 
-static void repair_on(struct kp_counter *counter, unsigned int cpu)
+/* Returns whether it has started an event. */
+static bool repair_on(struct kp_counter *counter, unsigned int cpu)
 {
 	struct kp_counter_cpu *state = per_cpu_ptr(counter->cpus, cpu);
-	const u32 outage = outage_on(counter, cpu);
+	const u32 outage = kp_counter_outage_on(counter, cpu), ban = ban_on(counter, cpu);
+	struct kp_counter_refusal refusal = {};
 	int err;
 
-	if (event_on(counter, cpu) && (outage || must_rest(counter)))
-		stop_on(counter, cpu, outage ?: KINPERF_CAUSE_SUSPEND);
-	if (event_on(counter, cpu) || must_rest(counter) || !cpu_online(cpu) ||
+	if (kp_counter_is_on(counter, cpu) && (outage || ban))
+		kp_counter_stop_on(counter, cpu, outage ?: ban);
+	if (kp_counter_is_on(counter, cpu) ||
 	    outage & (KINPERF_CAUSES_FAILED | KINPERF_CAUSE_ABSENT))
-		return;
+		return false;
+	if (ban == KINPERF_CAUSE_EXCLUDED_CPU || outage == KINPERF_CAUSE_EXCLUDED_CPU)
+		WRITE_ONCE(state->absence, ban ?: cpu_online(cpu) ? outage : KINPERF_CAUSE_HOTPLUG);
+	if (ban || !cpu_online(cpu))
+		return false;
 
-	err = start_on(counter, cpu);
+	err = kp_counter_start_on(counter, cpu, &refusal);
 	if (!err)
 		kp_cpu_refresh(cpu);
 	else if (err != -ENOENT && err != -ENODEV)
 		WRITE_ONCE(state->absence, KINPERF_CAUSE_NO_COUNTER);
-}
-
-static void repair(struct kp_counter *counter)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		repair_on(counter, cpu);
+	return !err;
 }
 
 static struct kp_counter *create_counter(const struct kp_counter_key *key,
 					 perf_overflow_handler_t overflow,
-					 struct kinperf_refusal *refusal)
+					 struct kp_counter_refusal *refusal)
 {
 	struct kp_counter *counter;
+	unsigned int cpu;
 	int err;
 
 	if (nr_counters >= kp_limit(KINPERF_LIMIT_COUNTERS))
-		return ERR_PTR(kp_refuse(refusal, KINPERF_LIMIT_COUNTERS));
-	counter = kzalloc(sizeof(*counter), GFP_KERNEL);
+		return ERR_PTR(kp_refuse(&refusal->refusal, KINPERF_LIMIT_COUNTERS));
+	counter = alloc_counter(key);
 	if (!counter)
 		return ERR_PTR(-ENOMEM);
-	counter->cpus = alloc_percpu(struct kp_counter_cpu);
-	if (!counter->cpus) {
-		kfree(counter);
-		return ERR_PTR(-ENOMEM);
-	}
-	counter->key = *key;
 	counter->overflow = overflow;
 
 	err = start_everywhere(counter, refusal);
@@ -256,8 +126,11 @@ static struct kp_counter *create_counter(const struct kp_counter_key *key,
 		destroy_counter(counter);
 		return ERR_PTR(err);
 	}
-	if (must_rest(counter))
-		repair(counter);
+	if (is_suspended) {
+		for_each_possible_cpu(cpu)
+			repair_on(counter, cpu);
+	}
+	counter->id = ++last_counter_id;
 	list_add_tail(&counter->link, &counters);
 	nr_counters++;
 	return counter;
@@ -268,7 +141,7 @@ static bool has_failed(const struct kp_counter *counter)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		if (outage_on(counter, cpu) & KINPERF_CAUSES_FAILED)
+		if (kp_counter_outage_on(counter, cpu) & KINPERF_CAUSES_FAILED)
 			return true;
 	}
 	return false;
@@ -290,7 +163,7 @@ static struct kp_counter *find_counter(const struct kp_counter_key *key)
 
 /* @overflow is given exactly if @key has a period. The caller must hold the probes. */
 int kp_counter_get(struct kp_counter **result, const struct kp_counter_key *key,
-		   perf_overflow_handler_t overflow, struct kinperf_refusal *refusal)
+		   perf_overflow_handler_t overflow, struct kp_counter_refusal *refusal)
 {
 	struct kp_counter *counter;
 
@@ -322,21 +195,96 @@ void kp_counter_put(struct kp_counter *counter)
 		destroy_counter(counter);
 }
 
+static bool has_turn_taker_on(unsigned int cpu)
+{
+	bool has_one;
+
+	down_write(&kp_seats_lock);
+	has_one = kp_seats_have_turn_taker(cpu);
+	up_write(&kp_seats_lock);
+	return has_one;
+}
+
+/* -ENOENT if no CPU that had to be asked has that event. */
+static int try_spare(u64 config, struct kinperf_refusal *refusal)
+{
+	struct kp_counter *spare = alloc_counter(&(struct kp_counter_key){
+		.type = PERF_TYPE_HARDWARE,
+		.flags = KINPERF_EVENT_EXCLUDE_KERNEL,
+		.claim = KINPERF_CLAIM_FLEXIBLE,
+		.config = { config },
+	});
+	int result = -ENOENT;
+	unsigned int cpu;
+
+	if (!spare)
+		return -ENOMEM;
+	for_each_cpu_andnot(cpu, cpu_online_mask, &excluded) {
+		struct kp_counter_refusal ignored = {};
+		const int err = has_turn_taker_on(cpu) ? -ENOENT :
+							 kp_counter_start_on(spare, cpu, &ignored);
+
+		if (!err) {
+			result = 0;
+		} else if (err == -ENOSPC || err == -ENOMEM) {
+			refusal->cpu = err == -ENOSPC ? cpu : -1;
+			result = err;
+			break;
+		}
+	}
+	destroy_counter(spare);
+	return result;
+}
+
+/*
+ * -ENOSPC unless the steady counters leave room for a turn on every CPU. Branch misses need a general
+ * counter everywhere. Instructions may have one of their own, so they are only the second choice.
+ */
+int kp_counters_check_spare(struct kp_counter_refusal *refusal)
+{
+	int err;
+
+	mutex_lock(&counters_lock);
+	err = try_spare(PERF_COUNT_HW_BRANCH_MISSES, &refusal->refusal);
+	if (err == -ENOENT)
+		err = try_spare(PERF_COUNT_HW_INSTRUCTIONS, &refusal->refusal);
+	mutex_unlock(&counters_lock);
+	if (err == -ENOSPC)
+		refusal->reason = KINPERF_REASON_LAST_COUNTER;
+	return err == -ENOENT ? 0 : err;
+}
+
 /* Give each online CPU a running event again: perf leaves them off for good after an offline. */
 void kp_counters_repair(void)
 {
-	struct kp_counter *counter;
+	unsigned int cpu;
 
 	mutex_lock(&counters_lock);
-	list_for_each_entry(counter, &counters, link)
-		repair(counter);
+	for_each_possible_cpu(cpu) {
+		bool has_new_turn_taker = false;
+		struct kp_counter *counter;
+
+		list_for_each_entry(counter, &counters, link) {
+			if (repair_on(counter, cpu) && counter->key.claim == KINPERF_CLAIM_TURNS)
+				has_new_turn_taker = true;
+		}
+		if (has_new_turn_taker)
+			kp_turns_resume(cpu);
+	}
 	mutex_unlock(&counters_lock);
 }
 
-/* Takes effect at the next kp_counters_repair(). */
+/* These two take effect at the next kp_counters_repair(). */
 void kp_counters_set_suspended(bool suspended)
 {
 	mutex_lock(&counters_lock);
 	is_suspended = suspended;
+	mutex_unlock(&counters_lock);
+}
+
+void kp_counters_exclude(const struct cpumask *cpus)
+{
+	mutex_lock(&counters_lock);
+	cpumask_copy(&excluded, cpus);
 	mutex_unlock(&counters_lock);
 }

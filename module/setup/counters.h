@@ -5,9 +5,11 @@
 #include "state/counter.h"
 
 int kp_counter_get(struct kp_counter **result, const struct kp_counter_key *key,
-		   perf_overflow_handler_t overflow, struct kinperf_refusal *refusal);
+		   perf_overflow_handler_t overflow, struct kp_counter_refusal *refusal);
 void kp_counter_put(struct kp_counter *counter);
+int kp_counters_check_spare(struct kp_counter_refusal *refusal);
 void kp_counters_repair(void);
 void kp_counters_set_suspended(bool suspended);
+void kp_counters_exclude(const struct cpumask *cpus);
 
 #endif /* KP_COUNTERS_H */

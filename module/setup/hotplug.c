@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Follows CPUs that come and go, and suspend. Tallies need nothing; counters are repaired from a
- * worker, because creating one inside a hotplug callback deadlocks. Folds report what members ran
- * in the meantime as a gap.
+ * Follows CPUs that come and go or that root excludes, and suspend. Tallies need nothing; counters
+ * are repaired from a worker, because creating one inside a hotplug callback deadlocks. Folds report
+ * what members ran in the meantime as a gap.
  */
 #include <linux/cpuhotplug.h>
+#include <linux/module.h>
 #include <linux/suspend.h>
 
 #include "base/queue.h"
@@ -41,17 +42,57 @@ static int on_cpu_change(unsigned int cpu)
 	return 0;
 }
 
+/* In the worker, to be independent of the caller's rights. */
+static void repair_now(void)
+{
+	queue_work(kp_queues[KP_QUEUE_PROMPT], &repair_work);
+	flush_work(&repair_work);
+}
+
 static int on_power_change(struct notifier_block *block, unsigned long action, void *unused)
 {
 	kp_counters_set_suspended(action == PM_SUSPEND_PREPARE ||
 				  action == PM_HIBERNATION_PREPARE || action == PM_RESTORE_PREPARE);
-	/* In the worker, to be independent of the rights of whoever suspends. */
-	queue_work(kp_queues[KP_QUEUE_PROMPT], &repair_work);
-	flush_work(&repair_work);
+	repair_now();
 	return NOTIFY_OK;
 }
 
 static struct notifier_block power_notifier = { .notifier_call = on_power_change };
+
+/* Under the lock of the module's parameters, which can be set before and after it has workers. */
+static struct cpumask excluded_cpus;
+static bool can_repair;
+
+static int set_excluded_cpus(const char *text, const struct kernel_param *parameter)
+{
+	static struct cpumask parsed;
+	const int err = cpulist_parse(text, &parsed);
+
+	if (err)
+		return err;
+	if (!cpumask_subset(&parsed, cpu_possible_mask))
+		return -ERANGE;
+	cpumask_copy(&excluded_cpus, &parsed);
+	kp_counters_exclude(&excluded_cpus);
+	if (can_repair)
+		repair_now();
+	return 0;
+}
+
+static int get_excluded_cpus(char *buffer, const struct kernel_param *parameter)
+{
+	return sysfs_emit(buffer, "%*pbl\n", cpumask_pr_args(&excluded_cpus));
+}
+
+module_param_call(excluded_cpus, set_excluded_cpus, get_excluded_cpus, NULL, 0644);
+MODULE_PARM_DESC(excluded_cpus, "A list of CPUs that get no counter, such as 2,4-7");
+
+static void allow_repairs(bool allow)
+{
+	kernel_param_lock(THIS_MODULE);
+	can_repair = allow;
+	kernel_param_unlock(THIS_MODULE);
+}
 
 void kp_hotplug_add(struct kp_family *family)
 {
@@ -78,11 +119,13 @@ int kp_hotplug_init(void)
 	result = register_pm_notifier(&power_notifier);
 	if (result)
 		cpuhp_remove_state_nocalls(hotplug_state);
+	allow_repairs(!result);
 	return result;
 }
 
 void kp_hotplug_exit(void)
 {
+	allow_repairs(false);
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
 	cancel_work_sync(&repair_work);

@@ -46,6 +46,7 @@ static void release_counters_and_probes(struct kp_family *family)
 
 static void free_family(struct kp_family *family)
 {
+	put_pid(family->creator_pid);
 	put_pid_ns(family->pid_ns);
 	put_cred(family->creator);
 	kvfree(family);
@@ -69,9 +70,17 @@ static void announce_progress(struct kp_family *finished)
 	wake_up_all(&progress_waiters);
 }
 
+/* Dealers look at its slots until it has put its counters. */
+static bool needs_memory_to_the_end(const struct kp_family *family)
+{
+	return family->needs & KP_NEEDS_TURNS;
+}
+
 static void finish_teardown(struct kp_family *family)
 {
 	release_counters_and_probes(family);
+	if (needs_memory_to_the_end(family))
+		release_memory(family);
 	announce_progress(family);
 	free_family(family);
 }
@@ -94,7 +103,8 @@ static void tear_down_batch(struct work_struct *work)
 
 	kp_dismiss(&batch);
 	list_for_each_entry_safe(family, next, &batch, teardown.batch_link) {
-		release_memory(family);
+		if (!needs_memory_to_the_end(family))
+			release_memory(family);
 		if (!(family->needs & KP_NEEDS_COUNTERS)) {
 			finish_teardown(family);
 			continue;

@@ -60,4 +60,15 @@ static inline u64 *kp_own_counts(const struct kp_account *account)
 	return (void *)account + account->family->own_counts_offset;
 }
 
+/* Likewise, in a sharing family: the time for which each was not counted, and its turn time. */
+static inline u64 *kp_own_gaps(const struct kp_account *account)
+{
+	return kp_own_counts(account) + account->family->nr_sources;
+}
+
+static inline u64 *kp_own_turn_times(const struct kp_account *account)
+{
+	return kp_own_gaps(account) + account->family->nr_sources;
+}
+
 #endif /* KP_ACCOUNT_H */

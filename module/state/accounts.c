@@ -11,7 +11,7 @@
 /* For CREATE. After a failure too, kp_accounts_stop() releases what there is. */
 int kp_accounts_start(struct kp_family *family)
 {
-	const size_t nr_own_counts = kp_keeps_own_counts(family) ? family->nr_sources : 0;
+	const size_t nr_own_counts = kp_nr_own_lists(family) * family->nr_sources;
 	const struct kp_account *account;
 
 	if (!kp_keeps_accounts(family))
@@ -37,7 +37,8 @@ static __always_inline void init_account(struct kp_account *account, struct kp_f
 	account->family = family;
 	account->time_enabled = 0;
 	if (kp_keeps_own_counts(family))
-		memset(kp_own_counts(account), 0, family->nr_sources * sizeof(u64));
+		memset(kp_own_counts(account), 0,
+		       kp_nr_own_lists(family) * family->nr_sources * sizeof(u64));
 	if (!(family->needs & KP_NEEDS_RESOURCES))
 		return;
 	/* The rest of these two is set when a wait starts, and when it gets a space. */
@@ -163,15 +164,35 @@ static void put_levels(struct kp_account *account, u64 *values)
 	}
 }
 
-/* Under the member's bucket's lock: its own counts, one for each of the family's events. */
-void kp_account_read(struct kp_account *account, u64 *values)
+/* A member that is running may have folded again since @time_enabled was read. */
+static void put_times(const struct kp_account *account, u64 time_enabled, u64 *running)
 {
+	const struct kp_family *family = account->family;
+	u64 *turn_times = running + family->nr_events;
+
+	for (unsigned int i = 0; i < family->nr_events; i++) {
+		const unsigned int source = family->events[i].source;
+		const u64 gap = min_t(u64, READ_ONCE(kp_own_gaps(account)[source]), time_enabled);
+
+		running[i] = time_enabled - gap;
+		turn_times[i] = min_t(u64, READ_ONCE(kp_own_turn_times(account)[source]), gap);
+	}
+}
+
+/* Under the member's bucket's lock: fills in its own counts, and returns its time enabled. */
+u64 kp_account_read(struct kp_account *account, u64 *values)
+{
+	const u64 time_enabled = READ_ONCE(account->time_enabled);
+
 	if (account->family->needs & KP_NEEDS_WAITS)
 		copy_with_wait(account, values);
 	else
 		copy_own_counts(account, values);
 	if (account->family->needs & KP_NEEDS_LEVELS)
 		put_levels(account, values);
+	if (kp_shares_pmu(account->family))
+		put_times(account, time_enabled, values + account->family->nr_events);
+	return time_enabled;
 }
 
 static struct kp_account *unlink_account(struct kp_account __rcu **list,

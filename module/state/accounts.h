@@ -17,7 +17,7 @@ bool kp_accounts_take(struct kp_account **taken, const struct kp_membership *fro
 		      const struct kp_membership *to);
 void kp_accounts_add_taken(struct kp_account __rcu **list, struct kp_account **taken);
 
-void kp_account_read(struct kp_account *account, u64 *values);
+u64 kp_account_read(struct kp_account *account, u64 *values);
 
 void kp_accounts_unlink_dismissed(struct kp_account __rcu **list, struct kp_spares *unlinked);
 void kp_account_drop(struct kp_account __rcu **list, const struct kp_family *family,

@@ -2,6 +2,7 @@
 #ifndef KP_COUNTER_H
 #define KP_COUNTER_H
 
+#include <linux/irq_work.h>
 #include <linux/perf_event.h>
 
 #include <kinperf.h>
@@ -9,21 +10,31 @@
 /* Families whose events have equal keys share a counter. There is no padding. */
 struct kp_counter_key {
 	u32 type;
-	u32 flags; /* KINPERF_EVENT_* */
+	u16 flags; /* KINPERF_EVENT_* */
+	u16 claim; /* enum kinperf_claim; software counters are all pinned */
 	u64 config[3];
 	u64 period;
 };
 
 struct kp_counter_cpu {
 	struct perf_event __rcu *event;
+	u64 nr_unseatings; /* perf's times do not show that an event was disabled for a while */
 	u32 absence; /* the KINPERF_CAUSE_ for a NULL event */
+	bool is_evicted; /* for good, though perf might run it again */
 
-	/* The rest belongs to this CPU, with interrupts off. */
+	/* These belong to this CPU, with interrupts off. */
 	u32 cause; /* why delta is void, or 0 */
 	u32 last_cause; /* why the last reading was void, or 0 */
 	u64 epoch;
+	u64 last_stamp;
 	u64 last_value;
 	u64 delta;
+
+	/* Only for hardware, under kp_seats_lock. */
+	const struct kp_counter *counter;
+	struct perf_event *twin; /* of a sampler's two events, the one that is not in use */
+	struct perf_event *seated; /* the event that kinperf has enabled, or NULL */
+	struct list_head seat_link;
 };
 
 struct kp_counter {
@@ -32,37 +43,69 @@ struct kp_counter {
 	perf_overflow_handler_t overflow;
 	struct list_head link;
 	unsigned int users;
+	unsigned int nr_awake; /* families that want its overflows; under kp_seats_lock */
+	u32 id;
+	u64 census; /* the last count of holders that met it */
 };
 
-/* Why @event does not count, or 0. Only its own CPU sees a state that is not passing. */
-static inline u32 kp_counter_outage(const struct kp_counter_cpu *state,
-				    const struct perf_event *event)
+/* What kinperf has on one CPU's PMU. */
+struct kp_pmu {
+	unsigned int cpu;
+	struct list_head seats; /* oldest first */
+	unsigned int nr_flexible; /* among them */
+	bool is_in_trial; /* kinperf may have enabled more than fits */
+	bool is_dealer_due;
+	struct irq_work call_dealer;
+};
+
+/* Why CREATE got no counter. */
+struct kp_counter_refusal {
+	struct kinperf_refusal refusal;
+	enum kinperf_reason reason;
+	u32 pmu_errno;
+};
+
+DECLARE_PER_CPU(struct kp_pmu, kp_pmus);
+
+u32 kp_counter_outage(const struct kp_counter *counter, unsigned int cpu,
+		      const struct perf_event *event);
+u32 kp_counter_examine(const struct kp_counter *counter, const struct perf_event *event,
+		       bool ends_stretch);
+
+static inline bool kp_is_hardware(u32 type)
 {
-	if (unlikely(!event))
-		return READ_ONCE(state->absence);
-	if (likely(event->state == PERF_EVENT_STATE_ACTIVE))
-		return 0;
-	return event->state == PERF_EVENT_STATE_ERROR ? KINPERF_CAUSE_EVICTED :
-							KINPERF_CAUSE_HOTPLUG;
+	return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
+	       type != KINPERF_TYPE_RESOURCE;
+}
+
+/* For an active event. It changes whenever the event has been off the PMU. */
+static inline u64 kp_counter_stamp(const struct kp_counter_cpu *state,
+				   const struct perf_event *event)
+{
+	return event->total_time_enabled - event->total_time_running +
+	       READ_ONCE(state->nr_unseatings);
 }
 
 /*
- * Take this CPU's delta since the last reading. It holds only if the counter ran at both ends.
+ * Take this CPU's delta since the last reading. It holds only if the counter ran all the while.
  * Families that share a counter read it once between them, since they pass the same @epoch.
+ * @ends_stretch says that members have run since that reading.
  */
 static inline const struct kp_counter_cpu *kp_counter_advance(const struct kp_counter *counter,
-							      u64 epoch)
+							      u64 epoch, bool ends_stretch)
 {
 	struct kp_counter_cpu *state = this_cpu_ptr(counter->cpus);
 	struct perf_event *event;
-	u32 cause;
+	u32 cause = 0;
 
 	if (state->epoch == epoch)
 		return state;
 	state->epoch = epoch;
 
 	event = rcu_dereference_sched(state->event);
-	cause = kp_counter_outage(state, event);
+	if (unlikely(!event || event->state != PERF_EVENT_STATE_ACTIVE ||
+		     kp_counter_stamp(state, event) != state->last_stamp))
+		cause = kp_counter_examine(counter, event, ends_stretch);
 	if (likely(!cause) && !counter->overflow) {
 		u64 value;
 

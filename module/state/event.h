@@ -4,7 +4,7 @@
 
 #include <linux/ptrace.h>
 
-#include <kinperf.h>
+#include "state/counter.h"
 
 /*
  * x86 has tracepoints for page faults. They cost an outsider a small part of what a counter does,
@@ -13,6 +13,7 @@
 #define KP_HAS_FAULT_PROBES IS_ENABLED(CONFIG_X86)
 
 #define KP_EVENT_FILTERS (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL)
+#define KP_EVENT_GUEST_FILTERS (KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST)
 
 /* What each CPU adds up by itself between two folds, with no counter. */
 enum kp_tally {
@@ -64,6 +65,9 @@ enum kp_trigger {
 #define KP_NEEDS_WAITS BIT(7)
 #define KP_NEEDS_WAIT_SAMPLES BIT(8)
 #define KP_NEEDS_LEVELS BIT(9)
+#define KP_NEEDS_HARDWARE BIT(10)
+#define KP_NEEDS_OVERFLOWS BIT(11) /* of a hardware sampler */
+#define KP_NEEDS_TURNS BIT(12)
 #define KP_NEEDS_RESOURCES (KP_NEEDS_USAGE | KP_NEEDS_WAITS | KP_NEEDS_LEVELS)
 /* Without these, a switch between two members of the same families only changes the member. */
 #define KP_NEEDS_EACH_SWITCH (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE | KP_NEEDS_WAITS)
@@ -80,6 +84,8 @@ struct kp_source {
 	const struct kp_event *event; /* the first that has it */
 	struct kp_counter *counter; /* NULL for a tally or a resource */
 	struct kp_counter *sampler; /* for the triggers that are counters, otherwise NULL */
+	bool takes_turns;
+	unsigned int leader; /* likewise: the first source of its group that does, perhaps itself */
 };
 
 struct kp_event {
@@ -93,6 +99,14 @@ struct kp_event {
 	enum kp_wait_kind wait_kind; /* with KP_NEEDS_WAITS */
 	const struct kp_event *next_wait; /* likewise: its family's next such event */
 };
+
+/* Those that its counter has, if it has one. */
+static inline u32 kp_event_filters(const struct kp_event *event)
+{
+	const u32 guests = kp_is_hardware(event->request.type) ? KP_EVENT_GUEST_FILTERS : 0;
+
+	return event->request.flags & (KP_EVENT_FILTERS | guests);
+}
 
 static inline bool kp_event_excludes(const struct kp_event *event, struct pt_regs *regs)
 {

@@ -6,6 +6,7 @@
 #include <linux/poll.h>
 #include <linux/sched/clock.h>
 
+#include "base/queue.h"
 #include "state/family.h"
 
 void kp_family_change_status(struct kp_family *family, u32 flag, bool set)
@@ -88,6 +89,17 @@ bool kp_family_enable_at_exec(struct kp_family *family)
 	return enabled;
 }
 
+/* With interrupts on. */
+bool kp_family_is_or_will_be_enabled(struct kp_family *family)
+{
+	bool result;
+
+	raw_spin_lock_irq(&family->lock);
+	result = family->enable_on_exec || kp_family_is(family, KINPERF_STATUS_ENABLED);
+	raw_spin_unlock_irq(&family->lock);
+	return result;
+}
+
 /* With interrupts off: its cgroup holds a task that it may not take. @nr_tasks may be 0. */
 void kp_family_deny(struct kp_family *family, unsigned int nr_tasks)
 {
@@ -109,7 +121,7 @@ bool kp_family_begin_ending(struct kp_family *family)
 	if (!family->is_attaching && !kp_has_cgroup(family) &&
 	    atomic64_read(kp_status_field(family, adopted)) &&
 	    !atomic64_read_acquire(kp_status_field(family, members)))
-		family->is_ending = true;
+		WRITE_ONCE(family->is_ending, true);
 	is_ending = family->is_ending;
 	raw_spin_unlock_irq(&family->lock);
 	return is_ending;
@@ -120,6 +132,9 @@ void kp_family_finish_ending(struct kp_family *family)
 {
 	bool is_first;
 
+	/* First, so that a CREATE which follows the news finds the work and waits for it. */
+	if (family->needs & KP_NEEDS_COUNTERS && !kp_family_is(family, KINPERF_STATUS_ENDED))
+		queue_work(kp_queues[KP_QUEUE_END], &family->end_work);
 	raw_spin_lock_irq(&family->lock);
 	is_first = !kp_family_is(family, KINPERF_STATUS_ENDED);
 	kp_family_change_status(family, KINPERF_STATUS_ENDED, true);

@@ -40,6 +40,7 @@ struct kp_family {
 	bool privileged;
 	bool holds_probes;
 	const struct cred *creator;
+	struct pid *creator_pid;
 	struct pid_namespace *pid_ns;
 	struct kp_mapping mapping;
 	struct kp_charge charge;
@@ -70,9 +71,15 @@ struct kp_family {
 	struct {
 		struct work_struct work;
 		struct completion done;
-		struct kinperf_refusal refusal;
+		struct kp_counter_refusal refusal;
 		int err;
 	} getting;
+
+	struct mutex samplers_lock; /* covers the next */
+	bool has_awake_samplers;
+	struct work_struct end_work; /* puts its counters once it has ended */
+	struct list_head holders_link;
+	struct list_head turns_link;
 
 	struct {
 		u64 number; /* families are numbered as they close */
@@ -91,6 +98,7 @@ struct kp_family {
 void kp_family_change_status(struct kp_family *family, u32 flag, bool set);
 void kp_family_set_enabled(struct kp_family *family, bool enabled);
 bool kp_family_enable_at_exec(struct kp_family *family);
+bool kp_family_is_or_will_be_enabled(struct kp_family *family);
 void kp_family_add_rss(struct kp_family *family, s64 bytes);
 u64 kp_family_take_peak(struct kp_family *family);
 void kp_family_deny(struct kp_family *family, unsigned int nr_tasks);
@@ -108,6 +116,19 @@ static inline bool kp_family_is(const struct kp_family *family, u32 status_flag)
 static inline bool kp_keeps_own_counts(const struct kp_family *family)
 {
 	return family->needs & KP_NEEDS_OWN_COUNTS;
+}
+
+static inline bool kp_shares_pmu(const struct kp_family *family)
+{
+	return family->create_flags & KINPERF_CREATE_SHARE_PMU;
+}
+
+/* Of a member's own counts: the values, and for a sharing family two lists of times. */
+static inline unsigned int kp_nr_own_lists(const struct kp_family *family)
+{
+	if (!kp_keeps_own_counts(family))
+		return 0;
+	return kp_shares_pmu(family) ? 3 : 1;
 }
 
 static inline bool kp_keeps_accounts(const struct kp_family *family)

@@ -12,9 +12,10 @@
 #include "base/unwind.h"
 #include "state/mapping.h"
 
-static void lay_out(struct kinperf_mapping *layout)
+static void lay_out(struct kinperf_mapping *layout, bool has_turn_times)
 {
 	const u64 nr_events = layout->nr_events, nr_cpus = layout->nr_cpus;
+	u64 slot_size;
 
 	layout->status_offset = L1_CACHE_ALIGN(sizeof(*layout));
 	layout->event_status_offset =
@@ -25,8 +26,12 @@ static void lay_out(struct kinperf_mapping *layout)
 					     nr_events * layout->event_status_stride);
 	layout->slot_values_offset = sizeof(struct kinperf_slot);
 	layout->slot_gaps_offset = layout->slot_values_offset + nr_events * sizeof(u64);
-	layout->slot_stride =
-		L1_CACHE_ALIGN(layout->slot_gaps_offset + nr_events * sizeof(struct kinperf_gap));
+	slot_size = layout->slot_gaps_offset + nr_events * sizeof(struct kinperf_gap);
+	if (has_turn_times) {
+		layout->slot_turns_offset = slot_size;
+		slot_size += nr_events * sizeof(u64);
+	}
+	layout->slot_stride = L1_CACHE_ALIGN(slot_size);
 	layout->length = layout->slot_offset + nr_cpus * layout->slot_stride;
 
 	if (layout->ring_size) {
@@ -66,21 +71,21 @@ static struct page *page_for(const struct kp_mapping *mapping, const struct kinp
 }
 
 /* After a failure too, kp_mapping_free() releases what there is. */
-int kp_mapping_alloc(struct kp_mapping *mapping, unsigned int nr_events, u32 ring_size,
+int kp_mapping_alloc(struct kp_mapping *mapping, const struct kinperf_create *request,
 		     u64 publish_interval)
 {
 	struct kinperf_mapping layout = {
 		.size = sizeof(layout),
 		.abi_version = KINPERF_ABI_VERSION,
-		.nr_events = nr_events,
+		.nr_events = request->nr_events,
 		.nr_cpus = nr_cpu_ids,
 		.publish_interval = publish_interval,
-		.ring_size = ring_size,
+		.ring_size = request->ring_size,
 		.user_regs_mask = KP_USER_REGS_MASK,
 	};
 	unsigned long wanted;
 
-	lay_out(&layout);
+	lay_out(&layout, request->flags & KINPERF_CREATE_SHARE_PMU);
 	wanted = (layout.length + layout.tail_length) >> PAGE_SHIFT;
 	if (wanted > totalram_pages())
 		return -ENOMEM;

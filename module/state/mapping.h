@@ -13,7 +13,7 @@ struct kp_mapping {
 	unsigned long nr_pages;
 };
 
-int kp_mapping_alloc(struct kp_mapping *mapping, unsigned int nr_events, u32 ring_size,
+int kp_mapping_alloc(struct kp_mapping *mapping, const struct kinperf_create *request,
 		     u64 publish_interval);
 void kp_mapping_free(struct kp_mapping *mapping);
 int kp_mapping_map(struct kp_mapping *mapping, struct vm_area_struct *vma);

@@ -9,6 +9,7 @@
 struct kp_reading {
 	u64 counter_delta; /* what the fold that is under way took from its counter */
 	u32 cause; /* why that was dropped, or 0 */
+	bool group_waits; /* in a leader, during a fold: some of its group had no turn */
 	u64 family_total; /* as the last sample here saw it */
 };
 
@@ -29,7 +30,15 @@ struct kp_usage {
 	s64 orphaned_debt; /* the system debts of members that have left */
 };
 
-/* One family on one CPU. Only that CPU writes it, with interrupts off or in an NMI. */
+/* A sharing family's place in one CPU's line for turns. Under kp_seats_lock. */
+struct kp_hand {
+	u64 seen_time; /* the slot's time enabled at the dealer's last look */
+	unsigned long patience_end; /* in jiffies */
+	unsigned int next_source; /* where its next turn begins */
+	bool is_in_line;
+};
+
+/* One family on one CPU. But for the hand, only that CPU writes it, with interrupts off or in an NMI. */
 struct kp_slot {
 	struct kinperf_slot *totals; /* in the mapping */
 	struct kp_family *family;
@@ -40,6 +49,7 @@ struct kp_slot {
 	struct kp_sampling *samplings, *samplings_end;
 	struct kp_usage *usage; /* NULL without KP_NEEDS_USAGE */
 	struct kp_ring ring;
+	struct kp_hand hand;
 	/* What a fold adds, for each event and then for each source. */
 	const u64 *deltas[];
 };
@@ -64,6 +74,12 @@ static inline u64 *kp_slot_values(struct kinperf_slot *totals)
 static inline struct kinperf_gap *kp_slot_gaps(struct kinperf_slot *totals, unsigned int nr_events)
 {
 	return (struct kinperf_gap *)(kp_slot_values(totals) + nr_events);
+}
+
+/* Only a sharing family has them. */
+static inline u64 *kp_slot_turn_times(struct kinperf_slot *totals, unsigned int nr_events)
+{
+	return (u64 *)(kp_slot_gaps(totals, nr_events) + nr_events);
 }
 
 /* A seqcount_t would do, but its layout is not ours to put in the ABI. */

@@ -46,6 +46,8 @@ static const struct limit_text {
 					    "close some of them", "raise", 65536 },
 	[KINPERF_LIMIT_SAMPLED_EVENTS] = { "max_sampled_events", "too many events are sampled",
 					   "sample fewer", "raise", 64 },
+	[KINPERF_LIMIT_TURN_EVENTS] = { "max_turn_events", "too many hardware events take turns",
+					"ask for fewer", "raise", 640 },
 };
 
 static uint64_t sample_rate(const struct kinperf_event *event)
