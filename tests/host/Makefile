@@ -27,7 +27,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 all: $(TESTS) $(FUZZERS) $(OUT)/print_events plain-library
 
 check: all
-	@$(TOP)/tests/each $(TESTS) ./parser_test.py ./abi_test.py ./fuzz_test.py
+	@$(TOP)/tests/each $(TESTS) ./parser_test.py ./vendor_test.py ./abi_test.py ./fuzz_test.py
 
 update-abi: plain-library
 	./abi_test.py --update

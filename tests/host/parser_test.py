@@ -2,49 +2,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """The event parser, with `perf stat -vv` on the same made-up sysfs as its oracle."""
 import errno
-import platform
 import re
 import shutil
-import subprocess
-import tempfile
-import unittest
-from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import machine
-
-Event = namedtuple("Event", "name type config config1 config2 flags period pinned scale unit")
-Error = namedtuple("Error", "code message")
-NO_USER, NO_KERNEL, FREQUENCY, GROUPED, WITH_GUEST, NO_HOST = 1, 2, 4, 8, 16, 32
-SOFTWARE, HARDWARE, CACHE, PMU, TRACEPOINT, TOOL = range(6)
+from parsing import (CACHE, FREQUENCY, GROUPED, HARDWARE, NO_HOST, NO_KERNEL, NO_USER, PMU,
+                     SOFTWARE, TOOL, TRACEPOINT, WITH_GUEST, Error, Event, Parsing)
 
 
-class Parser(unittest.TestCase):
-    def setUp(self):
-        self.root = tempfile.mkdtemp()
-        self.addCleanup(shutil.rmtree, self.root)
-        machine.build(self.root)
-
-    def output(self, *command, check=True):
-        done = subprocess.run(command, cwd=self.root, env=machine.ENVIRONMENT, text=True,
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        self.assertFalse(check and done.returncode, done.stdout)
-        return done.stdout
-
-    def lines(self, *arguments):
-        blocks = re.split(r"(?m)^end\n", self.output(machine.PROGRAMS / "print_events", *arguments))
-        return [[line.split("\t") for line in block.splitlines()] for block in blocks[:-1]]
-
-    def parse(self, *texts):
-        """For each text, its events; or its error, and any events that it wrongly left."""
-        return [[Error(int(f[1]), f[2]) if f[0] == "error" else
-                 Event(f[1], *map(int, f[2:-2]), float.fromhex(f[-2]), f[-1])
-                 for f in block] for block in self.lines(*texts)]
-
-    def listed(self, *kinds):
-        return [name for kind, name in self.lines("-l")[0] if int(kind) in kinds]
-
+class Parser(Parsing):
     def perf_encodes(self, text):
         """The first attr that perf tries, whether or not this machine then takes it."""
         output = self.output("perf", "stat", "-vv", "-e", text, "true", check=False)
@@ -67,16 +35,6 @@ class Parser(unittest.TestCase):
             expected = list(pool.map(self.perf_encodes, texts))
         for text, (first, *_), attr in zip(texts, self.parse(*texts), expected):
             self.assertEqual(first[1:6] if isinstance(first, Event) else None, attr, text)
-
-    def assert_fields(self, field, cases, *options):
-        for (text, expected), events in zip(cases.items(), self.parse(*options, *cases)[len(options):]):
-            self.assertEqual([getattr(event, field, event) for event in events], expected, text)
-
-    def assert_errors(self, code, cases):
-        for (text, words), result in zip(cases.items(), self.parse(*cases)):
-            self.assertEqual([type(item) for item in result], [Error], text)
-            self.assertEqual(result[0].code, code, result)
-            self.assertIn(words, result[0].message)
 
     def test_listed_generic_names_encode_as_in_perf(self):
         names = self.listed(SOFTWARE, HARDWARE, CACHE)
@@ -141,16 +99,6 @@ class Parser(unittest.TestCase):
         self.assertEqual(len(self.listed(TRACEPOINT)), 5)
         shutil.rmtree(self.root + "/sys/kernel")
         self.assert_errors(errno.ENOENT, {"sched:sched_switch": "mount -t tracefs"})
-
-    @unittest.skipUnless(platform.machine() == "x86_64", "libpfm4 has Intel's names on x86 only")
-    def test_vendor_names_have_the_codes_in_intels_manual(self):
-        self.assert_fields("config", {"INST_RETIRED:ANY_P": [0xc0], "inst_retired.any_p": [0xc0],
-                                      "skl::LONGEST_LAT_CACHE:MISS:u": [0x412e],
-                                      "INST_RETIRED:ANY_P:c=2:i": [0x28000c0]})
-        self.assert_fields("flags", {"INST_RETIRED:ANY_P": [0], "INST_RETIRED:ANY_P:k": [NO_USER],
-                                     "INST_RETIRED:u:ANY_P": [NO_KERNEL]})
-        self.assert_errors(errno.EINVAL, {"INST_RETIRED:NONE": "unit masks",
-                                          "LONGEST_LAT_CACH:MISS": "'LONGEST_LAT_CACHE:MISS'"})
 
     def test_libpfm4_starts_only_when_nothing_else_matched(self):
         results = self.lines("cs,LLC-loads,r1,cpu/edge/,slots,sched:*", "-p", "unheard_of", "-p")

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * For parser_test.py. Parses each argument, and prints a line for each event or for the error,
- * then "end". "-u" adds :u to those after it, "-l" lists all names, and "-p" says whether
- * libpfm4 has been initialised.
+ * For parsing.py. Parses each argument, and prints a line for each event or for the error,
+ * then "end". "-u" adds :u to those after it, "-q" asks for no message on those after it, "-l"
+ * lists all names, and "-p" says whether libpfm4 has been initialised.
  */
 #include <perfmon/pfmlib.h>
 #include <stdio.h>
@@ -18,13 +18,14 @@ static int print_name(const char *name, const char *alias, void *kind)
 	return 0;
 }
 
-static void print_events(const char *text, bool restrict_to_user)
+static void print_events(const char *text, bool restrict_to_user, bool quiet)
 {
 	struct kinperf_events *events = kinperf_events_new();
-	struct kinperf_error error;
+	struct kinperf_error error = {};
+	const int result = kinperf_events_parse(events, text, quiet ? NULL : &error);
 
-	if (kinperf_events_parse(events, text, &error) < 0)
-		printf("error\t%d\t%s\n", error.code, error.message);
+	if (result < 0)
+		printf("error\t%d\t%s\n", -result, error.message);
 	if (restrict_to_user)
 		kinperf_events_restrict_to_user(events);
 	for (size_t i = 0; i < kinperf_events_count(events); i++) {
@@ -42,18 +43,20 @@ static void print_events(const char *text, bool restrict_to_user)
 
 int main(int argc, char **argv)
 {
-	bool restrict_to_user = false;
+	bool restrict_to_user = false, quiet = false;
 
 	for (int i = 1; i < argc; i++) {
 		if (!strcmp(argv[i], "-u"))
 			restrict_to_user = true;
+		else if (!strcmp(argv[i], "-q"))
+			quiet = true;
 		else if (!strcmp(argv[i], "-p"))
 			puts(pfm_find_event("none") == PFM_ERR_NOINIT ? "unused" : "initialised");
 		else if (!strcmp(argv[i], "-l"))
 			for (int kind = 0; kind <= KINPERF_KIND_TOOL; kind++)
 				kinperf_list_names(kind, print_name, &kind);
 		else
-			print_events(argv[i], restrict_to_user);
+			print_events(argv[i], restrict_to_user, quiet);
 		puts("end");
 	}
 }

@@ -55,10 +55,19 @@ static int consider_tracepoint(const char *name, const char *alias, void *contex
 	return 1;
 }
 
+const char *lkp_advise_on_vendor(const char *name)
+{
+	return strpbrk(name, "._") && !lkp_names_subsystem(name) ? ". " LKP_VENDOR_ADVICE : "";
+}
+
 int lkp_fail_unknown_event(const struct lkp_spec *spec)
 {
 	struct lkp_nearest nearest = { .wanted = spec->name };
+	const char *advice = "";
 
+	/* The search is only for the message. */
+	if (!spec->error)
+		return -EINVAL;
 	lkp_list_generic(KINPERF_KIND_SOFTWARE, lkp_consider_name, &nearest);
 	lkp_list_generic(KINPERF_KIND_HARDWARE, lkp_consider_name, &nearest);
 	lkp_list_generic(KINPERF_KIND_CACHE, lkp_consider_name, &nearest);
@@ -66,9 +75,11 @@ int lkp_fail_unknown_event(const struct lkp_spec *spec)
 	lkp_list_generic(KINPERF_KIND_RESOURCE, lkp_consider_name, &nearest);
 	/* A slip of a letter or two in a common name needs no search through thousands. */
 	if ((!*nearest.name || nearest.distance > 2) &&
-	    lkp_list_tracepoints(consider_tracepoint, &nearest) != 1)
+	    lkp_list_tracepoints(consider_tracepoint, &nearest) != 1) {
 		kinperf_list_names(KINPERF_KIND_PMU, lkp_consider_name, &nearest);
+		advice = lkp_advise_on_vendor(spec->name);
+	}
 	return lkp_fail(spec->error, EINVAL,
-			"unknown event '%.128s'; %s'kinperf list' shows them all", spec->name,
-			lkp_ask_nearest(&nearest).text);
+			"unknown event '%.128s'; %s'kinperf list' shows them all%s", spec->name,
+			lkp_ask_nearest(&nearest).text, advice);
 }

@@ -17,6 +17,10 @@
 #define LKP_SYSFS "/sys"
 #endif
 
+#define LKP_TERMS_ADVICE \
+	"look it up in 'perf list --details', and give its terms as cpu/event=...,umask=.../"
+#define LKP_VENDOR_ADVICE "If perf has it, " LKP_TERMS_ADVICE
+
 /* One event as it was typed, in pieces, and where its results go. */
 struct lkp_spec {
 	const char *text; /* all of it */
@@ -48,6 +52,15 @@ int lkp_append(const struct lkp_spec *spec, struct kinperf_event event, const ch
 /* Likewise, after applying the spec's terms, which must all be common ones. */
 int lkp_append_with_terms(const struct lkp_spec *spec, struct kinperf_event event,
 			  const char *name);
+
+/* modifiers.c */
+
+bool lkp_are_modifiers(const char *text);
+/* Whether they are perf's even after a name of libpfm4's, whose attributes have the same letters. */
+bool lkp_are_sure_modifiers(const char *text);
+/* For the events from @first on. @text is the whole list, for messages. */
+int lkp_apply_modifiers(struct kinperf_events *events, size_t first, const char *modifiers,
+			size_t length, const char *text, struct kinperf_error *error);
 
 /* generic.c: software, hardware, cache and tool events, and raw codes */
 
@@ -87,6 +100,8 @@ struct lkp_question {
 int lkp_consider_name(const char *name, const char *alias, void *context);
 /* For the middle of a message. It is empty if no name was near. */
 struct lkp_question lkp_ask_nearest(const struct lkp_nearest *nearest);
+/* For the end of a message about an unknown name. It is empty unless that looks like a vendor's. */
+const char *lkp_advise_on_vendor(const char *name);
 int lkp_fail_unknown_event(const struct lkp_spec *spec);
 
 /* sysfs.c */

@@ -16,13 +16,6 @@
 
 #define SPACES " \t\n\v\f\r"
 #define PUNCTUATION ",:/={}"
-#define FILTER_MODIFIERS "ukUK"
-/* Guest, host, pinned, and weak group, which changes nothing. */
-#define OTHER_MODIFIERS "GHDW"
-#define UNSUPPORTED_MODIFIERS "hpPISeb"
-#define MODIFIER_ADVICE "u (user mode), k (kernel mode), G (guest), H (host) or D (pinned)"
-
-static const char all_modifiers[] = FILTER_MODIFIERS OTHER_MODIFIERS UNSUPPORTED_MODIFIERS;
 
 struct parser {
 	const char *text; /* as the caller gave it */
@@ -35,11 +28,6 @@ static int fail_syntax(const struct parser *parser, const char *problem)
 {
 	return lkp_fail(parser->error, EINVAL, "cannot parse the events '%.200s': %s", parser->text,
 			problem);
-}
-
-static bool consists_of(const char *text, const char *letters)
-{
-	return !text[strspn(text, letters)];
 }
 
 /* Spaces may stand around punctuation, and inside quotes. */
@@ -69,67 +57,11 @@ static int copy_without_spaces(const struct parser *parser, char *copy)
 	return quoted ? fail_syntax(parser, "a quote is not closed; add a '") : 0;
 }
 
-static int check_modifiers(const struct parser *parser, const char *modifiers, size_t length)
-{
-	for (size_t i = 0; i < length; i++) {
-		if (strchr(UNSUPPORTED_MODIFIERS, modifiers[i]))
-			return lkp_fail(
-				parser->error, EOPNOTSUPP,
-				"kinperf does not have perf's modifier '%c', in '%.200s'; remove it, or use " MODIFIER_ADVICE,
-				modifiers[i], parser->text);
-		if (!strchr(all_modifiers, modifiers[i]))
-			return lkp_fail(parser->error, EINVAL,
-					"unknown modifier '%.*s' in '%.200s'; use " MODIFIER_ADVICE,
-					length < 32 ? (int)length : 32, modifiers, parser->text);
-	}
-	return 0;
-}
-
-/* The first filter chooses a mode, and each later one adds one. */
-static void allow_mode(struct kinperf_event *event, struct lkp_label *label, uint32_t exclusion)
-{
-	if (!label->filter_typed && !(event->flags & LKP_FILTERS))
-		event->flags |= LKP_FILTERS;
-	event->flags &= ~exclusion;
-	label->filter_typed = true;
-}
-
-static void apply_modifier(struct kinperf_event *event, struct lkp_label *label, char modifier)
-{
-	switch (modifier) {
-	case 'u':
-	case 'U':
-		allow_mode(event, label, KINPERF_EVENT_EXCLUDE_USER);
-		break;
-	case 'k':
-	case 'K':
-		allow_mode(event, label, KINPERF_EVENT_EXCLUDE_KERNEL);
-		break;
-	case 'G':
-		event->flags |= label->host_typed ? KINPERF_EVENT_WITH_GUEST : LKP_GUEST_ONLY;
-		break;
-	case 'H':
-		event->flags &= ~KINPERF_EVENT_EXCLUDE_HOST;
-		label->host_typed = true;
-		break;
-	case 'D':
-		label->pinned = true;
-		break;
-	}
-}
-
-/* For the events from @first on. */
 static int apply_modifiers(const struct parser *parser, size_t first, const char *modifiers,
 			   size_t length)
 {
-	struct kinperf_events *events = parser->events;
-	int result = check_modifiers(parser, modifiers, length);
-
-	for (const char *known = all_modifiers; !result && *known; known++)
-		if (memchr(modifiers, *known, length))
-			for (size_t i = first; i < events->count; i++)
-				apply_modifier(&events->array[i], &events->labels[i], *known);
-	return result;
+	return lkp_apply_modifiers(parser->events, first, modifiers, length, parser->text,
+				   parser->error);
 }
 
 /* The first byte of @stops that is not in quotes, or the end. */
@@ -171,7 +103,7 @@ static bool only_takes_modifiers(const char *name)
 static void cut_at_colon(struct pieces *pieces, char *colon)
 {
 	*colon = '\0';
-	if (consists_of(colon + 1, all_modifiers) || only_takes_modifiers(pieces->cut))
+	if (lkp_are_modifiers(colon + 1) || only_takes_modifiers(pieces->cut))
 		pieces->modifiers = colon + 1;
 	else
 		*colon = ':';
@@ -217,13 +149,13 @@ static int add_pfm(struct pieces *pieces)
 	struct lkp_spec spec = pieces->spec;
 	int result;
 
-	if (*spec.suffix != ':' || consists_of(pieces->modifiers, FILTER_MODIFIERS))
+	if (*spec.suffix != ':' || lkp_are_sure_modifiers(pieces->modifiers))
 		return lkp_add_pfm(&spec);
 	/* What looks like perf's modifiers may be a unit mask, as in L2_LINES_IN:S. */
 	spec.name = spec.text;
 	spec.suffix = "";
 	result = lkp_add_pfm(&spec);
-	if (result <= 0)
+	if (!result || result == -EINVAL)
 		return lkp_add_pfm(&pieces->spec);
 	pieces->modifiers = "";
 	return result;
@@ -234,9 +166,10 @@ static int fail_unknown(const struct lkp_spec *spec)
 	const char *colon = strchr(spec->name, ':');
 	int result = 0;
 
-	if (colon && colon[1] != ':')
+	/* With a dot before the colon, it is a vendor's name and no tracepoint. */
+	if (colon && colon[1] != ':' && !memchr(spec->name, '.', colon - spec->name))
 		result = lkp_check_tracefs(spec);
-	else if (*spec->suffix == '/')
+	else if (*spec->suffix == '/' && !strchr(spec->name, '.'))
 		result = lkp_fail_unknown_pmu(spec);
 	return result ? result : lkp_fail_unknown_event(spec);
 }

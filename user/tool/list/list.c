@@ -117,7 +117,7 @@ static bool works_here(const struct listing *listing, const char *name)
 
 		const struct kinperf_event event = events_get(events, 0);
 
-		result = kinperf_event_probe(&event, NULL);
+		result = kinperf_event_probe_shared(&event, NULL);
 	}
 	kinperf_events_free(events);
 	/* Counters that are busy now, and limits, say nothing about the event. */
