@@ -16,7 +16,7 @@ TOP = Path(__file__).resolve().parents[2]
 sys.path.append(str(TOP / "scripts"))
 import vendor_names
 
-ADVICE = "'perf list --details', and give its terms as cpu/event="
+ADVICE = "'perf list --details', and give its terms, but for the period, as cpu/event="
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "libpfm4 has these names on x86 only")

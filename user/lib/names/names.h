@@ -18,7 +18,7 @@
 #endif
 
 #define LKP_TERMS_ADVICE \
-	"look it up in 'perf list --details', and give its terms as cpu/event=...,umask=.../"
+	"look it up in 'perf list --details', and give its terms, but for the period, as cpu/event=...,umask=.../"
 #define LKP_VENDOR_ADVICE "If perf has it, " LKP_TERMS_ADVICE
 
 /* One event as it was typed, in pieces, and where its results go. */

@@ -64,7 +64,9 @@ static pfm_err_t encode(const char *name, struct kinperf_event *event)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	char *full_name = NULL; /* with every attribute and its value; a few events have none */
-	pfm_perf_encode_arg_t request = { .attr = &attr, .fstr = &full_name, .size = sizeof(request) };
+	pfm_perf_encode_arg_t request = { .attr = &attr,
+					  .fstr = &full_name,
+					  .size = sizeof(request) };
 	const pfm_err_t result =
 		pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
 
@@ -106,7 +108,8 @@ static int event_index(const char *name)
 	char bare[LKP_NAME_SIZE];
 
 	snprintf(bare, sizeof(bare), "%.*s",
-		 (int)(without_model(name) - name + strcspn(without_model(name), SEPARATORS)), name);
+		 (int)(without_model(name) - name + strcspn(without_model(name), SEPARATORS)),
+		 name);
 	return pfm_find_event(bare);
 }
 
