@@ -90,8 +90,12 @@ class Vendors(Parsing):
         self.assert_fields("config", {"l2_rqsts.rfo_miss,cpu/event=0x24,umask=0xc2/": [0x2224, 0xc224]})
         self.become("atom")
         self.assert_errors(errno.EOPNOTSUPP, {"BUS_TRANS_P:SELF:ALL_AGENTS": ADVICE})
+
+    def test_a_refusal_is_for_one_of_the_models_at_hand(self):
         self.become("skl")
+        self.environment["LIBPFM_ENCODE_INACTIVE"] = "1"
         self.assert_fields("config", {"l2_rqsts.rfo_hit": [0xc224]})
+        self.assert_errors(errno.EOPNOTSUPP, {"hsw::l2_rqsts.rfo_hit": ADVICE})
 
     def test_an_unknown_name_says_how_to_get_it(self):
         self.become("amd64_fam19h_zen4")

@@ -87,8 +87,8 @@ void kinperf_events_free(struct kinperf_events *events);
  * Append a comma-separated list in perf's syntax: names and aliases, :u, :k, :G, :H and :D,
  * {groups}, raw codes, pmu/term=value,name=label/, libpfm4's names, and tracepoints with globs.
  * Returns how many were added; on failure none is. An unknown name gives EINVAL and any known one
- * that is near. All but the first of a group have KINPERF_EVENT_GROUPED, which the first of a list
- * always loses.
+ * that is near, and a vendor's name that libpfm4 encodes differently from perf gives EOPNOTSUPP.
+ * All but the first of a group have KINPERF_EVENT_GROUPED, which the first of a list always loses.
  */
 int kinperf_events_parse(struct kinperf_events *events, const char *text,
 			 struct kinperf_error *error);
