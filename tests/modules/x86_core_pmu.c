@@ -48,7 +48,8 @@ struct cpu_pmu {
 	struct figures figures;
 };
 
-static DEFINE_PER_CPU(struct cpu_pmu, cpu_pmus);
+/* Not static per-CPU data, of which all modules together may have 8 KB. */
+static struct cpu_pmu __percpu *cpu_pmus;
 static struct pmu pmus[NR_KINDS];
 static int hotplug_state;
 
@@ -70,7 +71,7 @@ MODULE_PARM_DESC(miscount, "The percentage that events without a task count too 
 
 static long figure_on(int cpu, const struct kernel_param *parameter)
 {
-	const void *figures = &per_cpu_ptr(&cpu_pmus, cpu)->figures;
+	const void *figures = &per_cpu_ptr(cpu_pmus, cpu)->figures;
 
 	return READ_ONCE(*(const long *)(figures + (uintptr_t)parameter->arg));
 }
@@ -153,7 +154,7 @@ static bool all_fit_here(void)
 	struct demand demand = {};
 
 	for (int i = 0; i < MAX_COUNTERS; i++)
-		add_demand(&demand, this_cpu_ptr(&cpu_pmus)->counters[i].event);
+		add_demand(&demand, this_cpu_ptr(cpu_pmus)->counters[i].event);
 	return fits(&demand, kind_of(smp_processor_id()));
 }
 
@@ -185,7 +186,7 @@ static int check_period(struct perf_event *event, u64 period)
 
 static void destroy_event(struct perf_event *event)
 {
-	this_cpu_dec(cpu_pmus.figures.existing);
+	this_cpu_dec(cpu_pmus->figures.existing);
 }
 
 static int init_event(struct perf_event *event)
@@ -219,8 +220,8 @@ static int init_event(struct perf_event *event)
 		local64_set(&hw->period_left, hw->sample_period);
 	}
 	if (!is_watchdog(event)) {
-		this_cpu_inc(cpu_pmus.figures.created);
-		this_cpu_inc(cpu_pmus.figures.existing);
+		this_cpu_inc(cpu_pmus->figures.created);
+		this_cpu_inc(cpu_pmus->figures.existing);
 		event->destroy = destroy_event;
 	}
 	return 0;
@@ -228,7 +229,7 @@ static int init_event(struct perf_event *event)
 
 static struct counter *counter_of(const struct perf_event *event)
 {
-	return &this_cpu_ptr(&cpu_pmus)->counters[event->hw.idx];
+	return &this_cpu_ptr(cpu_pmus)->counters[event->hw.idx];
 }
 
 static u64 reading(const struct counter *counter)
@@ -270,7 +271,7 @@ static enum hrtimer_restart overflow(struct hrtimer *timer)
 	struct pt_regs *regs = get_irq_regs();
 	struct perf_sample_data data;
 
-	this_cpu_inc(cpu_pmus.figures.overflows);
+	this_cpu_inc(cpu_pmus->figures.overflows);
 	read_event(event);
 	if (local64_read(&hw->period_left) <= 0) {
 		perf_sample_data_init(&data, 0, hw->last_period);
@@ -309,13 +310,13 @@ static void tally(const struct perf_event *event, int change)
 {
 	if (is_watchdog(event))
 		return;
-	this_cpu_add(cpu_pmus.figures.events, change);
-	this_cpu_add(cpu_pmus.figures.pinned, event->group_leader->attr.pinned ? change : 0);
+	this_cpu_add(cpu_pmus->figures.events, change);
+	this_cpu_add(cpu_pmus->figures.pinned, event->group_leader->attr.pinned ? change : 0);
 }
 
 static int add_event(struct perf_event *event, int flags)
 {
-	struct cpu_pmu *here = this_cpu_ptr(&cpu_pmus);
+	struct cpu_pmu *here = this_cpu_ptr(cpu_pmus);
 	int i = 0;
 
 	here->figures.adds++;
@@ -344,12 +345,12 @@ static void delete_event(struct perf_event *event, int flags)
 
 static void start_group(struct pmu *pmu, unsigned int flags)
 {
-	this_cpu_write(cpu_pmus.is_adding_group, flags == PERF_PMU_TXN_ADD);
+	this_cpu_write(cpu_pmus->is_adding_group, flags == PERF_PMU_TXN_ADD);
 }
 
 static void end_group(struct pmu *pmu)
 {
-	this_cpu_write(cpu_pmus.is_adding_group, false);
+	this_cpu_write(cpu_pmus->is_adding_group, false);
 }
 
 /* After a failure, perf deletes the group's events and cancels. */
@@ -438,7 +439,7 @@ static int start_watchdog(unsigned int cpu)
 
 	if (IS_ERR_OR_NULL(event))
 		return PTR_ERR_OR_ZERO(event);
-	per_cpu(cpu_pmus, cpu).watchdog = event;
+	per_cpu_ptr(cpu_pmus, cpu)->watchdog = event;
 	module_put(THIS_MODULE);
 	return 0;
 }
@@ -447,7 +448,7 @@ static int stop_watchdog(unsigned int cpu)
 {
 	if (watchdog) {
 		__module_get(THIS_MODULE);
-		perf_event_release_kernel(per_cpu(cpu_pmus, cpu).watchdog);
+		perf_event_release_kernel(per_cpu_ptr(cpu_pmus, cpu)->watchdog);
 	}
 	return 0;
 }
@@ -479,12 +480,15 @@ static int __init core_pmu_init(void)
 		perf_event_release_kernel(real);
 		return -EBUSY;
 	}
+	cpu_pmus = alloc_percpu(struct cpu_pmu);
+	if (!cpu_pmus)
+		return -ENOMEM;
 	for_each_possible_cpu(cpu)
-		set_up_timers(per_cpu_ptr(&cpu_pmus, cpu));
+		set_up_timers(per_cpu_ptr(cpu_pmus, cpu));
 
 	err = register_kind(BIG, hybrid ? "cpu_core" : "cpu", PERF_TYPE_RAW);
 	if (err)
-		return err;
+		goto free;
 	err = hybrid ? register_kind(SMALL, "cpu_atom", -1) : 0;
 	if (err)
 		goto unregister_big;
@@ -498,6 +502,8 @@ static int __init core_pmu_init(void)
 		perf_pmu_unregister(&pmus[SMALL]);
 unregister_big:
 	perf_pmu_unregister(&pmus[BIG]);
+free:
+	free_percpu(cpu_pmus);
 	return err;
 }
 
@@ -507,6 +513,7 @@ static void __exit core_pmu_exit(void)
 	if (hybrid)
 		perf_pmu_unregister(&pmus[SMALL]);
 	perf_pmu_unregister(&pmus[BIG]);
+	free_percpu(cpu_pmus);
 }
 
 module_init(core_pmu_init);
