@@ -168,8 +168,7 @@ static bool is_for_everyone(const struct kp_event *event)
 	       (ignores_filters(event) && !request->sample_period);
 }
 
-static int set_period(struct kp_event *event, unsigned int max_rate,
-		      struct kinperf_refusal *refusal)
+static int set_period(struct kp_event *event, unsigned int max_rate, struct kinperf_create *request)
 {
 	const bool by_frequency = event->request.flags & KINPERF_EVENT_FREQUENCY;
 	const bool is_clock = event->trigger == KP_TRIGGER_TIMER ||
@@ -187,11 +186,13 @@ static int set_period(struct kp_event *event, unsigned int max_rate,
 	if (kp_event_filters(event) & KINPERF_EVENT_WITH_GUEST)
 		return -EOPNOTSUPP;
 	/* Intel turns this, for branches, into a trace of everyone that never calls us. */
-	if (event->trigger == KP_TRIGGER_OVERFLOW && !by_frequency && event->period == 1)
+	if (event->trigger == KP_TRIGGER_OVERFLOW && !by_frequency && event->period == 1) {
+		request->reason = KINPERF_REASON_SAMPLING;
 		return -EOPNOTSUPP;
+	}
 	if (by_frequency ? event->period > max_rate :
 			   is_clock && event->period < NSEC_PER_SEC / max_rate)
-		return kp_refuse(refusal, KINPERF_LIMIT_SAMPLE_RATE);
+		return kp_refuse(&request->refusal, KINPERF_LIMIT_SAMPLE_RATE);
 	if (by_frequency && is_clock)
 		event->period = NSEC_PER_SEC / event->period;
 	return 0;
@@ -238,7 +239,7 @@ static int parse_event(struct kp_family *family, struct kp_event *event,
 		return err;
 	if (!family->privileged && !is_for_everyone(event))
 		return -EPERM;
-	err = set_period(event, family->max_sample_rate, &request->refusal);
+	err = set_period(event, family->max_sample_rate, request);
 	if (err)
 		return err;
 	if (event->period && !request->ring_size)

@@ -84,6 +84,9 @@ static int check_event(const struct perf_event *event, unsigned int cpu)
 	if (event->cpu != cpu || event->pmu->task_ctx_nr == perf_invalid_context ||
 	    event->pmu->setup_aux)
 		return -EOPNOTSUPP;
+	/* Only perf's system call refuses this. */
+	if (event->attr.sample_period && event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT)
+		return -EOPNOTSUPP;
 	/* Creation succeeds even when a pinned event does not fit. */
 	return READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR ? -ENOSPC : 0;
 }
