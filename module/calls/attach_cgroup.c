@@ -2,7 +2,7 @@
 /*
  * ATTACH for a cgroup. Process context only.
  *
- * Once every CPU knows the target, the probes see to each birth and move. So one pass over the
+ * Once every probe knows the target, they see to each birth and move. So one pass over the
  * tasks that are there already is enough, however fast they come and go.
  */
 #include <linux/sched/signal.h>
@@ -19,14 +19,26 @@
 #include "state/cgroup.h"
 #include "state/family.h"
 
+/* Those that began before the target was set. It interrupts no CPU, and can be killed. */
+static int wait_for_probes(void)
+{
+	const unsigned long grace_period = start_poll_synchronize_rcu();
+
+	while (!poll_state_synchronize_rcu(grace_period)) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		schedule_timeout_killable(1);
+	}
+	return 0;
+}
+
 static int adopt_residents(struct kp_family *family, struct kinperf_attach *request)
 {
 	struct kp_scan scan = { .family = family };
 	int err;
 
 	request->denied = 0;
-	kp_cpus_refresh();
-	err = kp_scan_list(&scan);
+	err = wait_for_probes() ?: kp_scan_list(&scan);
 	if (err)
 		goto free_scan;
 	for (unsigned int i = 0; i < scan.nr_tasks && !err; i++) {

@@ -7,6 +7,7 @@
  */
 #include <linux/delay.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/isolation.h>
 #include <linux/sched/signal.h>
 
 #include "base/queue.h"
@@ -17,6 +18,8 @@
 #include "state/membership.h"
 
 #define MAX_QUEUED_MOVES 256
+/* The probe looks for the CPUs of this many threads. */
+#define MAX_THREADS_IN_PROBE 64
 /* In one run of the worker. On PREEMPT_RT each wait lets a reserve be filled again. */
 #define MAX_WAITS_FOR_MEMORY 100
 
@@ -231,10 +234,31 @@ static void interrupt_to_settle(unsigned int cpu)
 		smp_call_function_single_async(cpu, per_cpu_ptr(&settle_calls, cpu));
 }
 
-static void follow_move(struct task_struct *task, unsigned int nr_tasks)
+static void interrupt_if_runnable(const struct task_struct *task)
 {
+	if (READ_ONCE(task->on_rq))
+		interrupt_to_settle(task_cpu(task));
+}
+
+/* The mover keeps the process from gaining threads. The worker finds those on isolated CPUs. */
+static void interrupt_threads(struct task_struct *process, unsigned int nr_threads)
+{
+	struct task_struct *thread;
 	unsigned int cpu;
 
+	if (nr_threads > MAX_THREADS_IN_PROBE) {
+		for_each_cpu_and(cpu, cpu_online_mask, housekeeping_cpumask(HK_TYPE_DOMAIN))
+			interrupt_to_settle(cpu);
+		return;
+	}
+	rcu_read_lock();
+	for_each_thread(process, thread)
+		interrupt_if_runnable(thread);
+	rcu_read_unlock();
+}
+
+static void follow_move(struct task_struct *task, unsigned int nr_tasks)
+{
 	kp_count_denied_move(task, nr_tasks);
 	if (task == current && nr_tasks == 1) {
 		kp_settle_current(current, KP_ARRIVAL_MOVE);
@@ -244,12 +268,10 @@ static void follow_move(struct task_struct *task, unsigned int nr_tasks)
 		settle_here(NULL);
 
 	queue_move(task, nr_tasks > 1);
-	if (nr_tasks > 1) {
-		for_each_online_cpu(cpu)
-			interrupt_to_settle(cpu);
-	} else if (READ_ONCE(task->on_rq)) {
-		interrupt_to_settle(task_cpu(task));
-	}
+	if (nr_tasks > 1)
+		interrupt_threads(task, nr_tasks);
+	else
+		interrupt_if_runnable(task);
 }
 
 /* In the mover, after the move. One in a hierarchy of version 1 leaves nothing to settle. */

@@ -13,7 +13,12 @@
 
 static void refresh_here(void *unused)
 {
+	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
+
+	/* Pairs with the barrier before kp_cpu_summon(): a summons that this clears is followed. */
+	smp_store_mb(cpu->is_summoned, false);
 	kp_refresh();
+	kp_retire_if_idle(cpu);
 }
 
 /* On return @cpu has left whatever it was doing with interrupts off, and has folded. */
@@ -32,11 +37,30 @@ void kp_cpu_refresh_if_counting(unsigned int cpu)
 		kp_cpu_refresh(cpu);
 }
 
-/* On return every CPU acts on the members, memberships and enabled families of now. */
+/* For a new member that may be running there. The caller has issued a barrier since it joined. */
+void kp_cpu_summon(unsigned int cpu)
+{
+	WRITE_ONCE(per_cpu_ptr(&kp_cpus, cpu)->is_summoned, true);
+}
+
+static bool needs_refresh(int cpu, void *unused)
+{
+	const struct kp_cpu *state = per_cpu_ptr(&kp_cpus, cpu);
+
+	/* Pairs with refresh_here() and kp_retire_if_idle(). */
+	return smp_load_acquire(&state->is_summoned) || smp_load_acquire(&state->is_involved);
+}
+
+/*
+ * On return every CPU acts on the members, memberships and enabled families of now. It interrupts
+ * only those that have run a member lately, so it does not wait for probes on the others.
+ */
 void kp_cpus_refresh(void)
 {
 	kp_plans_outdate();
-	on_each_cpu(refresh_here, NULL, true);
+	/* Pairs with get_involved(). */
+	smp_mb();
+	on_each_cpu_cond(needs_refresh, refresh_here, NULL, true);
 }
 
 static void refresh_from_worker(struct work_struct *work)

@@ -100,6 +100,13 @@ static __always_inline void start_counting(struct kp_cpu *cpu, struct kp_member 
 	follow_plan(cpu, member, membership, task, has_just_folded);
 }
 
+/* What the caller has looked up so far may have changed without an interrupt. It must look again. */
+static void get_involved(struct kp_cpu *cpu)
+{
+	/* Pairs with kp_cpus_refresh(): it sees the mark, or we see its change. */
+	smp_store_mb(cpu->is_involved, true);
+}
+
 /* What a CPU has as its member while it counts the end of an exit. It has no task and no family. */
 static struct kp_member stand_in = { .membership = RCU_INITIALIZER(&kp_no_families) };
 
@@ -114,6 +121,7 @@ noinline void kp_count_end_of_exit(const struct task_struct *task, const struct 
 
 	if (!kp_has_takers_of_exit(task, had))
 		return;
+	get_involved(cpu);
 	kp_fold_and_stop();
 	cpu->counted_until = local_clock();
 	kp_make_exit_plan(cpu, task, had);
@@ -147,6 +155,12 @@ static __always_inline void count_switch(struct kp_cpu *cpu, struct task_struct 
 static noinline void switch_in(struct kp_cpu *cpu, struct kp_member *member,
 			       struct task_struct *next)
 {
+	if (unlikely(!cpu->is_involved)) {
+		get_involved(cpu);
+		member = kp_table_find(next);
+		if (!member)
+			return;
+	}
 	cpu->counted_until = local_clock();
 	start_counting(cpu, member, next, false);
 	count_migration(cpu, member, next);

@@ -29,6 +29,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	kp_fold();
 	if (!cpu->member || !cpu->plan.nr_slots) {
 		cpu->timer_due = U64_MAX;
+		kp_retire_if_idle(cpu);
 		return HRTIMER_NORESTART;
 	}
 

@@ -115,18 +115,27 @@ static bool seems_to_be_member(const struct adoption *adoption)
 /*
  * A switch that was under way has missed the new member, and a CPU that runs it does not know it
  * yet. After an interrupt there, the task is either seen to run, or will be before it next does.
+ * That can wait for kp_cpus_refresh(), unless its account must know whether it is waiting.
  */
+static void tell_its_cpu(const struct adoption *adoption)
+{
+	const struct task_struct *task = adoption->task;
+
+	/* Pairs with the barrier in schedule(): its probe sees the member, or we see it runnable. */
+	smp_mb();
+	if (!READ_ONCE(task->on_rq) && !kp_is_on_cpu(task))
+		return;
+	if (adoption->family->needs & KP_NEEDS_WAITS)
+		kp_cpu_refresh(task_cpu(task));
+	else
+		kp_cpu_summon(task_cpu(task));
+}
+
 static void open_account(const struct adoption *adoption)
 {
 	struct task_struct *task = adoption->task;
 	const struct kp_member *member;
 	struct kp_account *account;
-
-	/* Pairs with the barrier in schedule(): its probe sees the member, or we see it runnable. */
-	smp_mb();
-	if (adoption->family->needs & KP_NEEDS_WAITS &&
-	    (READ_ONCE(task->on_rq) || kp_is_on_cpu(task)))
-		kp_cpu_refresh(task_cpu(task));
 
 	task_lock(task);
 	raw_spin_lock_irq(kp_bucket_lock(adoption->bucket));
@@ -161,6 +170,8 @@ static int adopt(struct kp_family *family, struct task_struct *task,
 	if (result == ADOPTION_NEEDS_MEMBER)
 		result = kp_member_alloc_sleeping(&adoption.member, refusal) ?:
 				 adopt_with_memory(&adoption, refusal);
+	if (result == ADOPTION_DONE)
+		tell_its_cpu(&adoption);
 	if (result == ADOPTION_DONE && family->needs & KP_NEEDS_RESOURCES)
 		open_account(&adoption);
 

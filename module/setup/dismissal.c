@@ -3,6 +3,8 @@
  * Dismissal: takes closed families away from their members. Only the teardown worker calls it, so
  * there is one at a time. It holds no lock while it waits for RCU, which can take any time.
  */
+#include <linux/sched/isolation.h>
+
 #include "probes/plan.h"
 #include "probes/refresh.h"
 #include "setup/dismissal.h"
@@ -50,11 +52,17 @@ static void sweep_table(struct remains *remains)
 	}
 }
 
-/* CPUs remember their member from one switch to the next: make them forget, then wait. */
-static void wait_for_readers(void)
+/*
+ * CPUs remember their member from one switch to the next: make them forget, then wait. The quick way
+ * to wait interrupts every busy CPU.
+ */
+static void wait_for_readers(bool is_urgent)
 {
 	kp_cpus_refresh();
-	synchronize_rcu_expedited();
+	if (is_urgent && !housekeeping_enabled(HK_TYPE_DOMAIN))
+		synchronize_rcu_expedited();
+	else
+		synchronize_rcu();
 }
 
 static void free_remains(struct remains *remains)
@@ -82,7 +90,7 @@ static void free_remains(struct remains *remains)
 }
 
 /* On return no probe or CPU reaches a family on @batch by way of its cgroup. */
-static void drop_cgroup_targets(struct list_head *batch)
+static void drop_cgroup_targets(struct list_head *batch, bool is_urgent)
 {
 	struct kp_family *family;
 	bool has_dropped = false;
@@ -90,17 +98,17 @@ static void drop_cgroup_targets(struct list_head *batch)
 	list_for_each_entry(family, batch, teardown.batch_link)
 		has_dropped |= kp_cgroup_target_drop(family);
 	if (has_dropped)
-		wait_for_readers();
+		wait_for_readers(is_urgent);
 }
 
 /* On return no member, probe, timer or CPU refers to a family on @batch. */
-void kp_dismiss(struct list_head *batch)
+void kp_dismiss(struct list_head *batch, bool is_urgent)
 {
 	bool has_members, has_memberships;
 	struct remains remains = {};
 	struct kp_family *family;
 
-	drop_cgroup_targets(batch);
+	drop_cgroup_targets(batch, is_urgent);
 	mutex_lock(&kp_membership_lock);
 	/* A move can hand any task a membership that is being retired, as another's heir. */
 	has_members = kp_nr_cgroup_targets;
@@ -114,10 +122,10 @@ void kp_dismiss(struct list_head *batch)
 	if (!has_memberships)
 		return;
 
-	wait_for_readers();
+	wait_for_readers(is_urgent);
 	if (has_members) {
 		sweep_table(&remains);
-		wait_for_readers();
+		wait_for_readers(is_urgent);
 	}
 	free_remains(&remains);
 }

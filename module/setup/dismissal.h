@@ -4,6 +4,6 @@
 
 struct list_head;
 
-void kp_dismiss(struct list_head *batch);
+void kp_dismiss(struct list_head *batch, bool is_urgent);
 
 #endif /* KP_DISMISSAL_H */

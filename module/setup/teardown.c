@@ -21,6 +21,7 @@
 
 static DEFINE_SPINLOCK(teardown_lock);
 static LIST_HEAD(next_batch);
+static bool is_next_urgent; /* somebody waits for what it holds */
 static LIST_HEAD(unfinished); /* by number */
 static u64 last_number;
 static unsigned long progress; /* changes whenever something has been given back */
@@ -94,14 +95,17 @@ static void tear_down_batch(struct work_struct *work)
 {
 	struct kp_family *family, *next;
 	LIST_HEAD(batch);
+	bool is_urgent;
 
 	spin_lock(&teardown_lock);
 	list_splice_init(&next_batch, &batch);
+	is_urgent = is_next_urgent;
+	is_next_urgent = false;
 	spin_unlock(&teardown_lock);
 	if (list_empty(&batch))
 		return;
 
-	kp_dismiss(&batch);
+	kp_dismiss(&batch, is_urgent);
 	list_for_each_entry_safe(family, next, &batch, teardown.batch_link) {
 		if (!needs_memory_to_the_end(family))
 			release_memory(family);
@@ -120,6 +124,9 @@ static DECLARE_DELAYED_WORK(batch_work, tear_down_batch);
 
 static void hurry(void)
 {
+	spin_lock(&teardown_lock);
+	is_next_urgent = true;
+	spin_unlock(&teardown_lock);
 	mod_delayed_work(kp_queues[KP_QUEUE_PROMPT], &batch_work, 0);
 }
 

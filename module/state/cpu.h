@@ -23,7 +23,7 @@ struct kp_plan {
 	struct kp_slot *slots[2 * KP_MAX_TASK_FAMILIES];
 };
 
-/* What one CPU is counting. Only that CPU writes it, with interrupts off. */
+/* What one CPU is counting. But for a summons, only that CPU writes it, with interrupts off. */
 struct kp_cpu {
 	/*
 	 * The running task. NULL for an outsider, and while the CPU is paused. A stand-in with no task
@@ -35,6 +35,10 @@ struct kp_cpu {
 	 * it: its member has exited, and left tallies to be folded.
 	 */
 	const struct kp_membership *membership;
+
+	/* Without one of these, a change to families is no reason to interrupt this CPU. */
+	bool is_involved; /* from before it starts to count, until some time after it has stopped */
+	bool is_summoned; /* set from outside: a task that may be running here has been adopted */
 
 	u64 tallies[KP_NR_TALLIES]; /* since the last fold */
 	u64 counted_until; /* by local_clock(): the end of the time in the tallies */
@@ -50,5 +54,14 @@ struct kp_cpu {
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kp_cpu, kp_cpus);
+
+/* For this CPU, with interrupts off. */
+static inline void kp_retire_if_idle(struct kp_cpu *cpu)
+{
+	if (cpu->membership)
+		return;
+	/* Pairs with needs_refresh(): whoever passes this CPU over sees its last fold. */
+	smp_store_release(&cpu->is_involved, false);
+}
 
 #endif /* KP_CPU_H */
