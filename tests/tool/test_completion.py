@@ -18,6 +18,7 @@ done
 """
 OFFERS = {
     "kinperf do": "doctor",
+    "kinperf doctor --v": "--verify",
     "kinperf stat -e cs --per-c": "--per-comm --per-command --per-cpu",
     "kinperf list r": "resource",
     "kinperf stat -e cs,page-f": "cs,page-faults",

@@ -6,10 +6,13 @@ import shutil
 import unittest
 from pathlib import Path
 
+from core_pmu import CorePmuTest
 from harness import DEVICE, HAS_PMU, ORDINARY_ID, ToolTest, needs_pmu, workload
 
 RELEASE = os.uname().release
 SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+# Its features are those from before sharing.
+OLD_MODULE = {**os.environ, "LD_PRELOAD": workload("other_module"), "OTHER_FEATURES": "63"}
 OTHERS = [["stat", "true"], ["record", "true"], ["trace", "true"], ["list"],
           ["export", "--watch", "init=pid:1"]]
 
@@ -148,4 +151,51 @@ class Hardware(DoctorTest):
     def test_counters_that_others_hold(self):
         self.assertEqual(self.doctor()["hardware"][0], "ok")
         self.tell(self.start_ready(workload("hog"), 1))
-        self.assert_warns("hardware", r"others hold counters, so only 1 of \d")
+        self.assert_warns("hardware", r"others hold counters, so the \d basic events take turns")
+        self.assert_warns("hardware", r"others hold counters, so only 1 of \d", env=OLD_MODULE)
+
+
+class Holders(CorePmuTest):
+    def counters(self, **options):
+        lines = (line.split(None, 2) for line in self.kinperf("doctor", **options).stdout.splitlines())
+        return sorted(text for _, subject, text in lines if subject == "counter")
+
+    def hold(self, *arguments, tool="kinperf", **options):
+        return self.start_ready(tool, *arguments, "sh", "-c", "echo ready; read line", **options).pid
+
+    def test_each_counter_has_its_event_its_claim_and_its_holders(self):
+        self.load_pmu("counters=8,8")
+        user = self.ordinary_user()
+        self.assertEqual(self.counters(), [])
+        os.symlink(self.dir / "kinperf", self.dir / "a\x1b[2J\nb")
+        first = self.hold("stat", "-e", "cycles:D")
+        second = self.hold("stat", "-e", "cycles:D", tool="./a\x1b[2J\nb")
+        sharer = self.hold("stat", "-e", "branches")
+        sampler = self.hold("record", "-B", "-c", 10**9, "-e", "instructions", **user)
+        own = [f"{what}instructions:u has a counter until a pinned event needs it, for user "
+               f"{ORDINARY_ID}, pid {sampler} 'kinperf'" for what in ("", "the sampler of ")]
+        self.assertEqual(self.counters(), [
+            f"branch-instructions takes turns, for root, pid {sharer} 'kinperf'",
+            rf"cpu-cycles is pinned, for root, pid {first} 'kinperf'; root, pid {second} 'a\x1b[2J\nb'",
+            *own])
+        self.assertEqual(self.counters(**user), [
+            *(f"an event {claim}, for another user, whom 'sudo kinperf doctor' names"
+              for claim in ("is pinned", "takes turns")), *own])
+        self.assertRegex(self.kinperf("doctor", env=OLD_MODULE).stdout, "warn +counter .*too old")
+
+    def test_the_watchdog_and_cpus_that_are_set_apart(self):
+        self.load_pmu()
+        self.assertEqual({"watchdog", "excluded", "isolated"} & set(lines_of(
+            self.kinperf("doctor").stdout)), set())
+        (self.dir / "one").write_text("1\n")
+        script = """mount --bind one /proc/sys/kernel/nmi_watchdog
+                    mount --bind one /sys/devices/system/cpu/isolated; kinperf doctor"""
+        lines = lines_of(self.command("unshare", "-m", "sh", "-ec", script).stdout)
+        self.assertIn("nmi_watchdog=0", lines["watchdog"][1])
+        self.assertRegex(lines["isolated"][1], "CPUs 1 are interrupted.*excluded_cpus")
+        self.set_limit("excluded_cpus", 1)
+        lines = lines_of(self.command("unshare", "-m", "sh", "-ec", script).stdout)
+        self.assertIn("off CPUs 1,", lines["excluded"][1])
+        self.assertEqual(lines["isolated"][1], "CPUs 1 get no counters")
+        self.set_limit("excluded_cpus", f"0-{os.cpu_count() - 1}")
+        self.assertIn("excluded_cpus", lines_of(self.kinperf("doctor").stdout)["hardware"][1])

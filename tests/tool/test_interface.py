@@ -24,7 +24,7 @@ FLAGS = {
     "top": f"-e,--event= -I,--interval= -m,--mmap-pages= {TARGET}",
     "export": "--watch= --listen= -e,--event= --resources",
     "list": "-j,--json --raw-dump",
-    "doctor": "",
+    "doctor": "--verify",
 }
 MEMBER_KEYS = ["type", "time_ns", "name", "id", "pid", "tid", "ppid"]
 

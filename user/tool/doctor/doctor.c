@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kinperf doctor: a line for each thing that kinperf needs, with the fix for what is amiss. */
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -11,51 +8,33 @@
 #include "family/diagnosis.h"
 #include "family/events.h"
 #include "family/rings.h"
-#include "util/alloc.h"
-#include "util/array.h"
 #include "util/message.h"
 #include "util/options.h"
-#include "util/text.h"
+#include "cpus.h"
+#include "hardware.h"
+#include "holders.h"
+#include "report.h"
+#include "verify.h"
 
-#define EXIT_CANNOT_COUNT 1
+#define EXIT_BROKEN 1
+#define EXIT_NOT_VERIFIED 2
 
-enum verdict {
-	FINE,
-	IMPAIRED,
-	BROKEN,
+static const struct option_spec specs[] = {
+	{ OPTION_LONG_ONLY, "verify", NULL,
+	  "also compare kinperf's counts and samples with native perf's" },
+	{},
 };
 
 static const struct command_syntax syntax = {
-	.usage = "",
+	.usage = "[--verify]",
 	.summary = "Check that kinperf works for you here, and give the fix for what does not.\n"
-		   "The status is 1 if it cannot count at all.",
+		   "The status is 1 if it cannot count at all, or disagrees with native perf.\n"
+		   "It is 2 if --verify could not compare them.",
 };
 
-__attribute__((format(printf, 3, 4))) static void report(enum verdict verdict, const char *subject,
-							 const char *format, ...)
+static void take_option(const struct given_option *option, void *context)
 {
-	static const char *const labels[] = {
-		[FINE] = "ok", [IMPAIRED] = "warn", [BROKEN] = "FAIL"
-	};
-	va_list arguments;
-	char *text;
-
-	va_start(arguments, format);
-	text = xvasprintf(format, arguments);
-	va_end(arguments);
-	printf("%-5s %-9s ", labels[verdict], subject);
-	text_put_terminal(stdout, text, 0);
-	putchar('\n');
-	free(text);
-}
-
-static void report_error(enum verdict verdict, const char *subject,
-			 const struct kinperf_error *error)
-{
-	char *diagnosis = diagnose(error);
-
-	report(verdict, subject, "%s", diagnosis);
-	free(diagnosis);
+	*(bool *)context = true;
 }
 
 static bool check_module(struct kinperf_info *info)
@@ -124,67 +103,6 @@ static void check_resources(const struct kinperf_info *info)
 		report(FINE, "resources", "waits, memory and bytes can be counted");
 }
 
-/* How many of stat's default hardware events exist, and how many of those fit at once. */
-struct hardware_trial {
-	size_t existing;
-	size_t fitting;
-};
-
-static int try_hardware(struct hardware_trial *trial, struct kinperf_error *error)
-{
-	static const char *const names[] = { "cycles:u", "instructions:u", "branches:u",
-					     "branch-misses:u" };
-	struct kinperf_events *events = must_have(kinperf_events_new());
-	int result = 0;
-
-	for (size_t i = 0; !result && i < ARRAY_SIZE(names); i++) {
-		if (kinperf_events_parse(events, names[i], error) < 0) {
-			result = -error->code;
-			break;
-		}
-
-		struct kinperf_family *family = kinperf_create(events, NULL, error);
-
-		if (family) {
-			trial->existing++;
-			trial->fitting++;
-			kinperf_close(family);
-			continue;
-		}
-		kinperf_events_remove(events, trial->fitting);
-		if (error->code == ENOSPC)
-			trial->existing++;
-		else if (error->code != ENOENT && error->code != EOPNOTSUPP)
-			result = -error->code;
-	}
-	kinperf_events_free(events);
-	return result;
-}
-
-static void check_hardware(void)
-{
-	struct hardware_trial trial = {};
-	struct kinperf_error error;
-
-	if (try_hardware(&trial, &error))
-		report_error(IMPAIRED, "hardware", &error);
-	else if (!trial.existing)
-		report(IMPAIRED, "hardware",
-		       "there is no PMU, so cycles and the like cannot be counted; in a virtual "
-		       "machine, turn on its PMU (QEMU with KVM: -cpu host), or use task-clock");
-	else if (trial.fitting < trial.existing)
-		report(IMPAIRED, "hardware",
-		       "others hold counters, so only %zu of %zu basic events fit; end other runs of "
-		       "perf and kinperf%s",
-		       trial.fitting, trial.existing,
-		       setting_is("/proc/sys/kernel/nmi_watchdog", "1") ?
-			       ", or free one with 'sudo sysctl kernel.nmi_watchdog=0'" :
-			       "");
-	else
-		report(FINE, "hardware", "all %zu basic events that the PMU has fit",
-		       trial.fitting);
-}
-
 static void check_locked_memory(const struct kinperf_info *info)
 {
 	const unsigned long long needed_kb = info->nr_cpus * (DEFAULT_RING_SIZE / 1024ULL);
@@ -212,15 +130,24 @@ static void check_locked_memory(const struct kinperf_info *info)
 
 int doctor_main(int argc, char **argv)
 {
-	char *const *words = parse_options(argc, argv, &syntax, NULL, 0);
+	static const int statuses[] = { [IMPAIRED] = EXIT_NOT_VERIFIED, [BROKEN] = EXIT_BROKEN };
+	bool verifies = false;
+	const struct option_group options = { specs, take_option, &verifies };
+	char *const *words = parse_options(argc, argv, &syntax, &options, 1);
 	struct kinperf_info info = { .size = sizeof(info) };
 
 	if (words[0])
 		die("doctor takes no arguments; leave out '%s'", words[0]);
 	if (!check_module(&info) || !check_counting())
-		return EXIT_CANNOT_COUNT;
+		return EXIT_BROKEN;
 	check_resources(&info);
-	check_hardware();
+	if (check_hardware()) {
+		report_watchdog();
+		/* A report that is meant to be published names no users or processes. */
+		if (!verifies)
+			report_holders();
+	}
+	report_cpus_set_apart();
 	check_locked_memory(&info);
-	return 0;
+	return verifies ? statuses[verify()] : 0;
 }

@@ -12,6 +12,7 @@
 
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/proc_arguments.h"
 #include "family.h"
 
 /* A ring must hold a few of the largest samples, which are this much beside their stacks. */
@@ -116,20 +117,14 @@ const char *rings_describe_holder(void)
 {
 	static char text[128];
 	const long holder = module_info()->nr_families ? largest_holder() : 0;
-	char name[KINPERF_NAME_SIZE + 1] = "";
-	FILE *file;
+	char *name;
 
 	if (!holder)
 		return "";
-	snprintf(text, sizeof(text), "/proc/%ld/comm", holder);
-	file = fopen(text, "re");
-	if (file) {
-		if (fgets(name, sizeof(name), file))
-			name[strcspn(name, "\n")] = '\0';
-		fclose(file);
-	}
+	name = process_name_from_proc(holder);
 	snprintf(text, sizeof(text), "; your process %ld ('%s') holds the most of that memory",
-		 holder, name);
+		 holder, name ?: "");
+	free(name);
 	return text;
 }
 

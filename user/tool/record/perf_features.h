@@ -6,7 +6,7 @@
 #include <libkinperf.h>
 #include <stdio.h>
 
-#include "machine.h"
+#include "util/machine.h"
 #include "perf_format.h"
 
 /* The shortest attribute with all that is set here, so that an old perf reads it too. */

@@ -211,3 +211,14 @@ struct command_line *command_line_from_proc(const struct kinperf_member *member,
 	reader->own_only = own_only;
 	return ask(reader) ? line_of(reader) : NULL;
 }
+
+char *process_name_from_proc(uint32_t pid)
+{
+	char path[32], name[KINPERF_NAME_SIZE];
+	size_t size;
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/comm", pid);
+	size = proc_is_ours() ? read_file(AT_FDCWD, path, false, name, sizeof(name)) : 0;
+	/* Only the last newline is /proc's own. */
+	return size ? xstrndup(name, size - 1) : NULL;
+}

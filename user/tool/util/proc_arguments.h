@@ -4,6 +4,7 @@
 #define KINPERF_TOOL_UTIL_PROC_ARGUMENTS_H
 
 #include <kinperf.h>
+#include <stdint.h>
 
 #include "command_line.h"
 
@@ -12,5 +13,7 @@
  * for another task or another name. With @own_only, also unless it is a dumpable task of this user.
  */
 struct command_line *command_line_from_proc(const struct kinperf_member *member, bool own_only);
+/* The name of a process, or NULL. The caller frees it. */
+char *process_name_from_proc(uint32_t pid);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a recording says about the machine that made it. */
-#ifndef KINPERF_TOOL_RECORD_MACHINE_H
-#define KINPERF_TOOL_RECORD_MACHINE_H
+/* What a recording or a report says about the machine that made it. */
+#ifndef KINPERF_TOOL_UTIL_MACHINE_H
+#define KINPERF_TOOL_UTIL_MACHINE_H
 
 #include <stdint.h>
 #include <sys/utsname.h>

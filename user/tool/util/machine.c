@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/clock.h"
+#include "clock.h"
 
 #define ARM_CPU_ID "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1"
 
