@@ -5,6 +5,7 @@
 #include "base/queue.h"
 #include "calls/device.h"
 #include "probes/move.h"
+#include "probes/sample.h"
 #include "probes/timer.h"
 #include "setup/hotplug.h"
 #include "setup/registration.h"
@@ -20,9 +21,12 @@ static int __init kinperf_init(void)
 	kp_moves_init();
 	kp_probes_init();
 	kp_turns_init();
-	err = kp_queues_init();
+	err = kp_samples_init();
 	if (err)
 		return err;
+	err = kp_queues_init();
+	if (err)
+		goto exit_samples;
 	err = kp_members_init();
 	if (err)
 		goto exit_queues;
@@ -40,6 +44,8 @@ exit_members:
 	kp_members_exit();
 exit_queues:
 	kp_queues_exit();
+exit_samples:
+	kp_samples_exit();
 	return err;
 }
 
@@ -53,6 +59,7 @@ static void __exit kinperf_exit(void)
 	kp_probes_exit();
 	kp_members_exit();
 	kp_queues_exit();
+	kp_samples_exit();
 }
 
 module_init(kinperf_init);

@@ -17,8 +17,11 @@ struct chains {
 	struct kp_chain kernel, user;
 };
 
-/* One for an NMI, and one for what it may interrupt. */
-static DEFINE_PER_CPU(struct chains, occasion_chains[2]);
+/*
+ * Two for each CPU: one for an NMI, and one for what it may interrupt. They are allocated, since the
+ * static per-CPU data of all modules together must fit in 8 KiB.
+ */
+static struct chains __percpu *occasion_chains __read_mostly;
 
 /* What differs between one family's samples. */
 struct contents {
@@ -188,7 +191,7 @@ static void sum_family(struct kp_slot *slot, struct kp_occasion *occasion)
 
 static void unwind(struct contents *contents, u32 parts, struct kp_occasion *occasion)
 {
-	struct chains *chains = this_cpu_ptr(&occasion_chains[!!in_nmi()]);
+	struct chains *chains = this_cpu_ptr(occasion_chains) + !!in_nmi();
 
 	contents->chains = chains;
 	if (parts & KINPERF_SAMPLE_KERNEL_CHAIN && !user_mode(occasion->regs)) {
@@ -285,4 +288,15 @@ void kp_sample_snapshot(struct kp_slot *slot, const struct kp_event *event,
 	this_cpu_ptr(occasion_chains)->user = snapshot->chain;
 	occasion->has_user_chain = true;
 	take_sample(slot, event, occasion, snapshot);
+}
+
+int kp_samples_init(void)
+{
+	occasion_chains = __alloc_percpu(2 * sizeof(struct chains), L1_CACHE_BYTES);
+	return occasion_chains ? 0 : -ENOMEM;
+}
+
+void kp_samples_exit(void)
+{
+	free_percpu(occasion_chains);
 }

@@ -21,6 +21,8 @@ struct kp_occasion {
 	bool has_kernel_chain, has_user_chain;
 };
 
+int kp_samples_init(void);
+void kp_samples_exit(void);
 size_t kp_sample_max_size(const struct kp_family *family);
 bool kp_sample_may_fit(struct kp_slot *slot, const struct kp_occasion *occasion);
 void kp_sample_take(struct kp_slot *slot, const struct kp_event *event,
