@@ -92,6 +92,10 @@ static __always_inline bool runs_member(int cpu, void *family)
 	/* Pairs with kp_fold_and_stop() and start_counting(). */
 	const struct kp_membership *running = smp_load_acquire(&state->membership);
 
+	/* Pairs with switch_from_waiter(). In between, the member neither runs nor waits. */
+	if (unlikely(smp_load_acquire(&state->is_beginning_wait)) &&
+	    ((const struct kp_family *)family)->needs & KP_NEEDS_WAITS)
+		return true;
 	if (!running)
 		return false;
 	return running == &kp_no_families ? kp_has_cgroup(family) :

@@ -282,8 +282,11 @@ static noinline void switch_from_waiter(struct task_struct *prev, struct task_st
 	/* With a signal pending it stays runnable, and some kernels then pass its earlier state. */
 	if (task_is_running(prev))
 		state = TASK_RUNNING;
+	WRITE_ONCE(cpu->is_beginning_wait, true);
 	handle_switch(prev, next);
 	kp_waits_begin(member, kp_wait_kind_of(prev, state), cpu->counted_until);
+	/* Pairs with runs_member(): a reader that passes this CPU over finds the wait. */
+	smp_store_release(&cpu->is_beginning_wait, false);
 }
 
 void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,

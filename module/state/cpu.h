@@ -39,6 +39,7 @@ struct kp_cpu {
 	/* Without one of these, a change to families is no reason to interrupt this CPU. */
 	bool is_involved; /* from before it starts to count, until some time after it has stopped */
 	bool is_summoned; /* set from outside: a task that may be running here has been adopted */
+	bool is_beginning_wait; /* for the member that it has just stopped counting */
 
 	u64 tallies[KP_NR_TALLIES]; /* since the last fold */
 	u64 counted_until; /* by local_clock(): the end of the time in the tallies */
