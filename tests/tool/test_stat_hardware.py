@@ -47,14 +47,14 @@ class Hardware(StatTest):
         self.assertNotIn("instructions", counts_of(text))
         self.assertIn("no counter is free for instructions", text)
 
-    def test_a_named_event_that_does_not_fit_is_refused(self):
+    def test_a_named_event_that_does_not_fit_and_takes_no_turns_is_refused(self):
         self.tell(self.start_hog(leave_free=1))
-        self.assert_refused(["stat", "-e", "cycles,instructions", SPEND],
-                            "'instructions'", "does not fit")
+        self.assert_refused(["stat", "-e", "cycles:D,instructions", SPEND],
+                            "'instructions'", "does not fit", "has :D")
 
     def test_counters_taken_in_mid_run(self):
         hog = self.start_hog(leave_free=0)
-        arguments = ["-e", "task-clock,cycles,instructions", SPEND, "burn", 20, "say", "ready",
+        arguments = ["-e", "task-clock,cycles,instructions,cycles:uD", SPEND, "burn", 20, "say", "ready",
                      "hear", "-", "burn", 30]
         tools = [self.start_ready("kinperf", "stat", *options, *arguments)
                  for options in ([], ["-x,"], ["-j", "-I", 5])]

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+$(O)/tool-tests/log_creates: WORKLOAD_FLAGS = -shared -fPIC
