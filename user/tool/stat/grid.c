@@ -125,7 +125,8 @@ char *grid_cell(const struct grid *grid, const struct column *column, const stru
 	const struct figure *figures = inclusive ? row->inclusive : row->figures;
 	const struct figure *figure = &figures[column->event];
 	const struct selected_event *selected = &sheet->selection->events[column->event];
-	long double count = figure->count.value;
+
+	const long double count = figure->count.value;
 
 	if (!column->scaled) {
 		char *text = print_table_count(grid->printer, selected, figure->state, count);
