@@ -166,9 +166,12 @@ bool events_check_resources(void)
 
 bool events_warn_if_unsupported(const char *name, const struct kinperf_error *error)
 {
+	/* What comes before that only names the event. */
+	const char *reason = strstr(error->message, ": ");
+
 	if (error->code != ENOENT && error->code != EOPNOTSUPP)
 		return false;
-	print_warning("'%s' is not supported: %s", name, error->message);
+	print_warning("'%s' is not supported: %s", name, reason ? reason + 2 : error->message);
 	return true;
 }
 
