@@ -30,7 +30,9 @@ static const char *obstacle_to_turns(const struct selection *selection)
 {
 	if (!(module_info()->features & KINPERF_FEATURE_SHARING))
 		return "the loaded module is too old for that; load this release's module";
-	for_each_in_family(selected, selection) {
+	for (size_t i = 0; i < selection->nr_events; i++) {
+		const struct selected_event *selected = &selection->events[i];
+
 		if (!event_is_hardware(&selected->event))
 			continue;
 		if (selected->is_pinned)
