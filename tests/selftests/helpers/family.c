@@ -151,6 +151,8 @@ void family_ack(const struct family *family)
 
 int try_read(const struct family *family, struct totals *totals)
 {
+	__u64 turn_time[MAX_EVENTS] = {};
+	size_t turns_size = 0;
 	ssize_t length;
 
 	memset(totals, 0, sizeof(*totals));
@@ -158,7 +160,14 @@ int try_read(const struct family *family, struct totals *totals)
 	if (length < 0)
 		return -errno;
 	must(totals->size == offsetof(struct totals, event));
-	must((size_t)length == totals->size + totals->nr_events * sizeof(totals->event[0]));
+	if (family->map && family->map->slot_turns_offset)
+		turns_size = totals->nr_events * sizeof(turn_time[0]);
+	must((size_t)length ==
+	     totals->size + totals->nr_events * sizeof(totals->event[0]) + turns_size);
+	/* They come straight after the last event. */
+	memcpy(turn_time, &totals->event[totals->nr_events], turns_size);
+	memset(&totals->event[totals->nr_events], 0, turns_size);
+	memcpy(totals->turn_time, turn_time, turns_size);
 	return 0;
 }
 
@@ -192,6 +201,7 @@ struct totals family_slot(const struct family *family, int cpu)
 {
 	const struct kinperf_slot *slot = in_slot(family, cpu, 0);
 	const __u64 *values = in_slot(family, cpu, family->map->slot_values_offset);
+	const __u64 *turn_time = in_slot(family, cpu, family->map->slot_turns_offset);
 	struct totals totals = { offsetof(struct totals, event), family->map->nr_events };
 	__u32 sequence;
 
@@ -203,6 +213,7 @@ struct totals family_slot(const struct family *family, int cpu)
 			totals.event[i].value = values[i];
 			totals.event[i].time_running =
 				totals.time_enabled - family_gap(family, cpu, i)->time;
+			totals.turn_time[i] = family->map->slot_turns_offset ? turn_time[i] : 0;
 		}
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	} while (sequence & 1 || sequence != load(slot->sequence));
@@ -220,6 +231,7 @@ struct totals family_mapped(const struct family *family)
 		for (__u32 i = 0; i < sum.nr_events; i++) {
 			sum.event[i].value += slot.event[i].value;
 			sum.event[i].time_running += slot.event[i].time_running;
+			sum.turn_time[i] += slot.turn_time[i];
 		}
 	}
 	return sum;
@@ -291,7 +303,8 @@ bool sigio_comes(void)
 
 int family_members(const struct family *family, int per_page, struct member **members)
 {
-	size_t largest = sizeof(struct kinperf_member) + family->map->nr_events * sizeof(__u64);
+	size_t nr_counts = family->map->nr_events * (family->map->slot_turns_offset ? 3 : 1);
+	size_t largest = sizeof(struct kinperf_member) + nr_counts * sizeof(__u64);
 	char *page = malloc(per_page * largest);
 	struct kinperf_members request = {
 		.size = sizeof(request),

@@ -46,6 +46,7 @@ struct totals {
 	__u32 nr_events;
 	__aligned_u64 time_enabled;
 	struct kinperf_total event[MAX_EVENTS];
+	__u64 turn_time[MAX_EVENTS]; /* 0 without KINPERF_CREATE_SHARE_PMU */
 };
 
 /* A MEMBERS entry, or the end of an exit record. */

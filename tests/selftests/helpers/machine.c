@@ -26,17 +26,9 @@
 	} while (0)
 
 static const char *const parameter_names[] = {
-	"max_user_families",
-	"max_user_locked_kb",
-	"max_family_events",
-	"max_task_families",
-	"max_counters",
-	"max_sample_rate",
-	"min_publish_us",
-	"max_members",
-	"max_family_overlaps",
-	"max_sampled_events",
-	NULL,
+	"max_user_families",   "max_user_locked_kb", "max_family_events", "max_task_families",
+	"max_counters",	       "max_sample_rate",    "min_publish_us",	  "max_members",
+	"max_family_overlaps", "max_sampled_events", "max_turn_events",	  NULL,
 };
 
 void give_up(const char *file, int line, const char *condition)
@@ -198,6 +190,32 @@ long long read_number(const char *key, const char *path_format, ...)
 	return found ? strtoll(found + strlen(key), NULL, 10) : -1;
 }
 
+__u64 interrupts_on(int cpu, const char *kind)
+{
+	FILE *file = fopen("/proc/interrupts", "re");
+	char *line = NULL;
+	size_t size = 0;
+	__u64 sum = 0;
+
+	must(file);
+	while (getline(&line, &size, file) > 0) {
+		char *next = strchr(line, ':');
+		__u64 count = 0;
+
+		if (!next || !strstr(line, kind))
+			continue;
+		next++;
+		/* There is a column for each online CPU. */
+		for (int column = 0; column <= cpu; column++)
+			if (cpu_is_online(column))
+				count = strtoull(next, &next, 10);
+		sum += count;
+	}
+	free(line);
+	fclose(file);
+	return sum;
+}
+
 long long parameter(const char *name)
 {
 	return read_number("", PARAMETERS "%s", name);
@@ -209,6 +227,11 @@ void set_parameter(const char *name, long long value)
 
 	snprintf(text, sizeof(text), "%lld", value);
 	must(!write_text(text, PARAMETERS "%s", name));
+}
+
+int exclude_cpus(const char *list)
+{
+	return write_text(list, PARAMETERS "excluded_cpus");
 }
 
 int load_test_module(const char *name, const char *arguments)
@@ -236,6 +259,7 @@ void machine_save(struct machine_state *state)
 
 	for (int i = 0; parameter_names[i]; i++)
 		state->parameters[i] = parameter(parameter_names[i]);
+	read_text(state->excluded_cpus, sizeof(state->excluded_cpus), PARAMETERS "excluded_cpus");
 	get_online_cpus(&cpus);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		state->online[cpu] = CPU_ISSET(cpu, &cpus);
@@ -243,11 +267,15 @@ void machine_save(struct machine_state *state)
 
 void machine_restore(const struct machine_state *state)
 {
+	char excluded[sizeof(state->excluded_cpus)];
 	cpu_set_t cpus;
 
 	for (int i = 0; parameter_names[i]; i++)
 		if (parameter(parameter_names[i]) != state->parameters[i])
 			set_parameter(parameter_names[i], state->parameters[i]);
+	if (read_text(excluded, sizeof(excluded), PARAMETERS "excluded_cpus") > 0 &&
+	    strcmp(excluded, state->excluded_cpus) != 0)
+		must(!exclude_cpus(state->excluded_cpus));
 	get_online_cpus(&cpus);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (state->online[cpu] != !!CPU_ISSET(cpu, &cpus))

@@ -53,6 +53,9 @@ int set_cpu_online(int cpu, bool online);
 int move_to_cpu(int cpu);
 int allow_all_cpus(void);
 
+/* The interrupts that a CPU has taken, of the kinds whose line in /proc/interrupts has that text. */
+__u64 interrupts_on(int cpu, const char *kind);
+
 /* Both return a negative errno on failure. The text that is read ends in a NUL. */
 int read_text(char *text, size_t size, const char *path_format, ...)
 	__attribute__((format(printf, 3, 4)));
@@ -64,6 +67,8 @@ long long read_number(const char *key, const char *path_format, ...)
 
 long long parameter(const char *name);
 void set_parameter(const char *name, long long value);
+/* The parameter excluded_cpus. Returns 0 or a negative errno. */
+int exclude_cpus(const char *list);
 
 /* Loads NAME.ko from KINPERF_TEST_MODULES. Both return 0 or a negative errno. */
 int load_test_module(const char *name, const char *arguments);
@@ -72,6 +77,7 @@ int unload_module(const char *name);
 /* What a test may change, and its teardown puts back. */
 struct machine_state {
 	long long parameters[16];
+	char excluded_cpus[256];
 	bool online[1024];
 };
 

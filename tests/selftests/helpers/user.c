@@ -41,6 +41,32 @@ void become_user(uid_t user)
 	must(!prctl(PR_SET_PDEATHSIG, SIGKILL));
 }
 
+int try_device_call_as(uid_t user, unsigned long command, void *argument)
+{
+	const int device = device_open();
+	int result;
+
+	must(!setresgid(user, user, 0) && !setresuid(user, user, 0));
+	result = try_ioctl(device, command, argument);
+	must(!setresuid(0, 0, 0) && !setresgid(0, 0, 0));
+	must(!prctl(PR_SET_DUMPABLE, 1));
+	close(device);
+	return result;
+}
+
+int try_create_as(uid_t user, struct kinperf_create *request)
+{
+	return try_device_call_as(user, KINPERF_IOC_CREATE, request);
+}
+
+struct family family_create_as(uid_t user, struct kinperf_create *request)
+{
+	const int fd = try_create_as(user, request);
+
+	must(fd >= 0);
+	return family_map(fd);
+}
+
 bool user_child_fork(struct child *child, uid_t user)
 {
 	if (child_fork(child)) {
