@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fails each allocation and user copy in turn: an error or a reported gap, never a short count. */
 #include <sched.h>
+#include <sys/prctl.h>
 
 #include "helpers/test.h"
 #include "helpers/cgroup.h"
+#include "helpers/pmu.h"
 #include "helpers/sample.h"
 #include "helpers/user.h"
 
@@ -42,6 +44,7 @@ FIXTURE_SETUP(allocation)
 FIXTURE_TEARDOWN_PARENT(allocation)
 {
 	cgroup_remove_all();
+	core_pmu_unload();
 	for (size_t i = 0; i < ARRAY_SIZE(knobs); i++)
 		write_text(self->saved[i], DEBUGFS "%s", knobs[i].path);
 }
@@ -176,6 +179,40 @@ TEST_F_TIMEOUT(allocation, create_fails_cleanly_or_counts_right, TIMEOUT_S)
 		}
 		/* Or CREATE would try again, in case the last family had the memory. */
 		ASSERT_TRUE(no_family_is_left());
+	}
+	report(_metadata, outcomes);
+}
+
+/* As an ordinary user, whose CREATE also tries whether a counter is left. */
+TEST_F_TIMEOUT(allocation, a_family_that_takes_turns_is_whole_or_leaves_no_counter, TIMEOUT_S)
+{
+	const struct kinperf_event sampled =
+		HARDWARE(CPU_CYCLES, USER_ONLY, .sample_period = SECOND);
+	const int device = device_open();
+	struct outcomes outcomes = {};
+
+	ASSERT_TRUE(pmu_provide());
+	for_each_failure(outcomes, happened) {
+		struct kinperf_holder entries[4];
+		struct kinperf_holders holders = { sizeof(holders), sizeof(entries),
+						   (uintptr_t)entries };
+		struct kinperf_create *request = REQUEST(EVENTS(sampled, USER_INSTRUCTIONS),
+							 SHARING, .ring_size = getpagesize());
+		int fd, result;
+
+		ASSERT_EQ(0, seteuid(0));
+		ASSERT_TRUE(no_family_is_left());
+		outcomes.wrong += test_pmu_get(CORE_PMU, "existing") > 0;
+		ASSERT_EQ(0, seteuid(USER));
+		must(!prctl(PR_SET_DUMPABLE, 1));
+
+		fail_nth(outcomes.tried);
+		fd = try_ioctl(device, KINPERF_IOC_CREATE, request);
+		result = fd < 0 ? fd : try_ioctl(device, KINPERF_IOC_HOLDERS, &holders);
+		happened = stop_failing();
+		outcomes.refused += result < 0;
+		outcomes.wrong += result ? !is_injected(result) : holders.nr_holders != 3;
+		close(fd);
 	}
 	report(_metadata, outcomes);
 }

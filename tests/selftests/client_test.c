@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every call of the ABI once. On x86 this is also built as a 32-bit program. */
 #include "helpers/test.h"
+#include "helpers/pmu.h"
 
 SUITE(client);
+PMU_SUITE(pmu_client);
 
 CASE(client, structs_have_the_same_sizes_for_every_client)
 {
 	EXPECT_EQ(192, sizeof(struct kinperf_info));
 	EXPECT_EQ(48, sizeof(struct kinperf_event));
-	EXPECT_EQ(72, sizeof(struct kinperf_create));
+	EXPECT_EQ(80, sizeof(struct kinperf_create));
+	EXPECT_EQ(64, sizeof(struct kinperf_holder));
+	EXPECT_EQ(24, sizeof(struct kinperf_holders));
 	EXPECT_EQ(40, sizeof(struct kinperf_attach));
 	EXPECT_EQ(16, sizeof(struct kinperf_sync));
 	EXPECT_EQ(16, sizeof(struct kinperf_peak));
@@ -16,12 +20,12 @@ CASE(client, structs_have_the_same_sizes_for_every_client)
 	EXPECT_EQ(64, sizeof(struct kinperf_member));
 	EXPECT_EQ(40, sizeof(struct kinperf_members));
 	EXPECT_EQ(16, sizeof(struct kinperf_totals));
-	EXPECT_EQ(160, sizeof(struct kinperf_mapping));
+	EXPECT_EQ(168, sizeof(struct kinperf_mapping));
 	EXPECT_EQ(128, sizeof(struct kinperf_status));
 	EXPECT_EQ(16, sizeof(struct kinperf_event_status));
 	EXPECT_EQ(16, sizeof(struct kinperf_slot));
 	EXPECT_EQ(16, sizeof(struct kinperf_gap));
-	EXPECT_EQ(32, sizeof(struct kinperf_ring_state));
+	EXPECT_EQ(48, sizeof(struct kinperf_ring_state));
 	EXPECT_EQ(32, sizeof(struct kinperf_record_trailer));
 	EXPECT_EQ(64, sizeof(struct kinperf_sample));
 	EXPECT_EQ(88, sizeof(struct kinperf_member_record));
@@ -90,6 +94,20 @@ CASE(client, uses_the_calls_of_resources)
 	for (__u32 cpu = 0; cpu < family.map->nr_cpus; cpu++)
 		written += family_ring_state(&family, cpu)->head;
 	EXPECT_EQ(sizeof(struct kinperf_sample), written);
+}
+
+CASE(pmu_client, uses_the_calls_of_sharing)
+{
+	const struct family family = FAMILY(EVENTS(USER_INSTRUCTIONS), SHARING);
+	struct kinperf_holder holder = {};
+	struct kinperf_holders holders = { sizeof(holders), sizeof(holder), (uintptr_t)&holder };
+
+	EXPECT_EQ(0, try_ioctl(device_open(), KINPERF_IOC_HOLDERS, &holders));
+	EXPECT_EQ(1, holders.nr_holders);
+	EXPECT_EQ(getpid(), holder.pid);
+	EXPECT_EQ(PERF_COUNT_HW_INSTRUCTIONS, holder.config[0]);
+	family_attach(&family, 0, KINPERF_SCOPE_THREAD);
+	EXPECT_TRUE(eventually(family_count(&family, 0) > 0));
 }
 
 TEST_HARNESS_MAIN

@@ -20,7 +20,8 @@ CASE(info, describes_this_machine)
 	EXPECT_EQ(KINPERF_ABI_VERSION, info.abi_version);
 	EXPECT_EQ(KINPERF_RIGHT_PRIVILEGED | KINPERF_RIGHT_LOCK_MEMORY, info.rights);
 	EXPECT_EQ(KINPERF_FEATURE_DESCRIBE | KINPERF_FEATURE_EXEC_COUNTS | KINPERF_FEATURE_CGROUPS |
-			  KINPERF_FEATURE_RESOURCES | KINPERF_FEATURE_ARGUMENTS,
+			  KINPERF_FEATURE_RESOURCES | KINPERF_FEATURE_ARGUMENTS |
+			  KINPERF_FEATURE_SHARING,
 		  info.features & ~KINPERF_FEATURE_MMAP_RECORDS);
 
 	ASSERT_GT(read_text(text, sizeof(text), "/sys/devices/system/cpu/possible"), 0);
@@ -46,6 +47,7 @@ CASE(info, limits_follow_the_module_parameters)
 		[KINPERF_LIMIT_MEMBERS] = "max_members",
 		[KINPERF_LIMIT_FAMILY_OVERLAPS] = "max_family_overlaps",
 		[KINPERF_LIMIT_SAMPLED_EVENTS] = "max_sampled_events",
+		[KINPERF_LIMIT_TURN_EVENTS] = "max_turn_events",
 	};
 
 	for (size_t limit = 1; limit < ARRAY_SIZE(names); limit++) {
@@ -129,7 +131,9 @@ CASE(create, checks_the_size_of_its_request)
 	longer.create.size = sizeof(longer);
 	longer.excess = 1;
 	EXPECT_EQ(-E2BIG, try_create(&longer.create));
-	longer.create.size = sizeof(longer.create) - 8;
+	longer.create.size = KINPERF_FIRST_SIZE_CREATE;
+	EXPECT_GE(try_create(&longer.create), 0);
+	longer.create.size = KINPERF_FIRST_SIZE_CREATE - 8;
 	EXPECT_EQ(-EINVAL, try_create(&longer.create));
 	longer.create.size = 0;
 	EXPECT_EQ(-EINVAL, try_create(&longer.create));
@@ -175,7 +179,7 @@ CASE(create, refuses_values_out_of_range)
 	EXPECT_GE(CREATE_WITH(.ring_size = ring, .watermark = ring / 4), 0);
 
 	EXPECT_EQ(-EINVAL, try_create(REQUEST(EVENT_ARRAY(&event, 0))));
-	EXPECT_EQ(-EINVAL, CREATE_WITH(.flags = KINPERF_CREATE_OWN_COUNTS << 1));
+	EXPECT_EQ(-EINVAL, CREATE_WITH(.flags = KINPERF_CREATE_SHARE_PMU << 1));
 	EXPECT_EQ(-EINVAL, CREATE_WITH(.follow = KINPERF_FOLLOW_NONE + 1));
 	EXPECT_EQ(-EINVAL, CREATE_WITH(.reserved = 1));
 	EXPECT_EQ(-EINVAL, CREATE_WITH(.publish_interval = KINPERF_MAX_PUBLISH_INTERVAL + 1));
@@ -204,6 +208,8 @@ static int refusal_of(struct kinperf_event event)
 CASE(create, names_a_malformed_event)
 {
 	EXPECT_EQ(-EINVAL, refusal_of(SOFTWARE(PAGE_FAULTS, .flags = 1U << 31)));
+	EXPECT_EQ(-EINVAL,
+		  refusal_of(SOFTWARE(PAGE_FAULTS, .flags = KINPERF_EVENT_EXCLUDE_HOST << 1)));
 	EXPECT_EQ(-EINVAL, refusal_of(SOFTWARE(PAGE_FAULTS, .reserved = 1)));
 	EXPECT_EQ(-EINVAL, refusal_of(SOFTWARE(PAGE_FAULTS, .config1 = 1)));
 	EXPECT_EQ(-EINVAL, refusal_of(SOFTWARE(PAGE_FAULTS, .config2 = 1)));

@@ -39,6 +39,7 @@ CASE(sized, a_struct_that_is_refused_as_too_long_says_how_much_was_known)
 
 	EXPECT_SIZE_COMES_BACK(device, INFO, kinperf_info);
 	EXPECT_SIZE_COMES_BACK(device, CREATE, kinperf_create);
+	EXPECT_SIZE_COMES_BACK(device, HOLDERS, kinperf_holders);
 	EXPECT_SIZE_COMES_BACK(family.fd, ATTACH, kinperf_attach);
 	EXPECT_SIZE_COMES_BACK(family.fd, SYNC, kinperf_sync);
 	EXPECT_SIZE_COMES_BACK(family.fd, MEMBERS, kinperf_members);
@@ -75,13 +76,13 @@ CASE(sized, describe_gives_back_what_was_created)
 {
 	const struct kinperf_event events[] = {
 		SOFTWARE(TASK_CLOCK, .flags = KINPERF_EVENT_FREQUENCY, .sample_period = 99),
-		USER_FAULTS,
+		SOFTWARE(PAGE_FAULTS, .flags = KINPERF_EVENT_GROUPED | KINPERF_EVENT_WITH_GUEST),
 	};
-	struct kinperf_create created =
-		*REQUEST(EVENT_ARRAY(events, 2), .flags = KINPERF_CREATE_DISABLED,
-			 .follow = KINPERF_FOLLOW_THREADS, .publish_interval = 3 * MS,
-			 .records = KINPERF_RECORDS_COMM, .sample_parts = KINPERF_SAMPLE_USER_STACK,
-			 .ring_size = 16 * getpagesize(), .watermark = 512, .stack_size = 64);
+	struct kinperf_create created = *REQUEST(
+		EVENT_ARRAY(events, 2), .flags = KINPERF_CREATE_DISABLED | KINPERF_CREATE_SHARE_PMU,
+		.follow = KINPERF_FOLLOW_THREADS, .publish_interval = 3 * MS,
+		.records = KINPERF_RECORDS_COMM, .sample_parts = KINPERF_SAMPLE_USER_STACK,
+		.ring_size = 16 * getpagesize(), .watermark = 512, .stack_size = 64);
 	const struct family family = family_create(&created);
 	struct {
 		struct kinperf_event event;

@@ -11,6 +11,7 @@
 #include "helpers/test.h"
 #include "helpers/breeder.h"
 #include "helpers/calls.h"
+#include "helpers/pmu.h"
 #include "helpers/random.h"
 #include "helpers/user.h"
 
@@ -20,7 +21,7 @@
 #define CONTROL_EVENTS 2
 #define FOR_EVER (1L << 30)
 
-SUITE(stress);
+PMU_SUITE(stress);
 
 struct shared {
 	struct call_tally tally;
@@ -39,6 +40,7 @@ static long goal(const char *variable, long otherwise)
 
 static bool prepare_breeders(__u64 seed)
 {
+	must(!allow_all_cpus());
 	module_file = open(getenv("KINPERF_KO") ?: "", O_RDONLY | O_CLOEXEC);
 	for (int i = 0; i < BREEDERS; i++) {
 		breeders[i] = breeder_start(seed + i);
@@ -222,6 +224,9 @@ static bool run_epoch(long births, long calls, int hotplugs, int *hotplugs_done)
 	run_breeders(FOR_EVER);
 	family_close(&control.family);
 	sleep_ms(50 + random_below(50));
+	must(!exclude_cpus(one_in(2) ? "0" : "N"));
+	sleep_ms(random_below(50));
+	must(!exclude_cpus("\n"));
 	for (int i = 0; i < CALLERS; i++)
 		kill_caller(callers[i]);
 	reload_module();

@@ -71,7 +71,7 @@ static long note(long result)
 static void create(void)
 {
 	struct kinperf_create *request = random_create_request();
-	bool is_malformed = request->reserved || request->size < sizeof(*request);
+	bool is_malformed = request->reserved || request->size < KINPERF_FIRST_SIZE_CREATE;
 	int fd = note(ioctl(device, KINPERF_IOC_CREATE, request));
 
 	if (fd < 0)
@@ -116,15 +116,19 @@ static void read_totals(void)
 {
 	struct totals totals;
 	void *buffer = random_pointer(&totals);
+	const __u64 *turn_time;
 	long length =
 		note(read(any_family(), buffer, one_in(4) ? random_below(64) : sizeof(totals)));
 
 	if (length <= 0)
 		return;
 	must(buffer == &totals);
-	must(length == totals.size + totals.nr_events * sizeof(totals.event[0]));
+	turn_time = (const __u64 *)&totals.event[totals.nr_events];
+	length -= totals.size + totals.nr_events * sizeof(totals.event[0]);
+	must(!length || length == totals.nr_events * sizeof(*turn_time));
 	for (__u32 i = 0; i < totals.nr_events; i++)
-		must(totals.event[i].time_running <= totals.time_enabled);
+		must(totals.event[i].time_running + (length ? turn_time[i] : 0) <=
+		     totals.time_enabled);
 }
 
 static void list_members(void)
@@ -174,6 +178,17 @@ static void describe(void)
 static void ask_info(void)
 {
 	note(ioctl(device, KINPERF_IOC_INFO, random_pointer(RANDOM_REQUEST(struct kinperf_info))));
+}
+
+static void list_holders(void)
+{
+	struct kinperf_holder entries[8];
+	struct kinperf_holders *request = RANDOM_REQUEST(struct kinperf_holders);
+
+	request->buffer = (uintptr_t)random_pointer(entries);
+	request->buffer_size = random_below(sizeof(entries));
+	if (!note(ioctl(device, KINPERF_IOC_HOLDERS, request)))
+		must(request->stride == sizeof(entries[0]));
 }
 
 static void call_unknown(void)
@@ -293,6 +308,7 @@ static const struct {
 	{ attach, 40, 40 },	    { map_view, 20, 20 },      { reshape_view, 10, 10 },
 	{ create, 20, 12 },	    { close_family, 2, 1 },    { use_views_in_a_fork, 1, 1 },
 	{ describe, 20, 500 },	    { take_peak, 30, 500 },    { sample_waits, 30, 200 },
+	{ list_holders, 20, 300 },
 };
 
 static int weight_of(size_t choice)

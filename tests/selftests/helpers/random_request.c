@@ -37,6 +37,19 @@ static struct kinperf_event random_resource(bool may_sample)
 	return EVENT(KINPERF_TYPE_RESOURCE, random_below(NR_RESOURCES));
 }
 
+/* Few kinds, so that families meet on one counter, and enough to overfill the PMU. */
+static struct kinperf_event random_hardware(bool may_sample)
+{
+	const __u64 configs[] = { PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS };
+	const __u32 places[] = { 0, KINPERF_EVENT_WITH_GUEST,
+				 KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST };
+
+	if (may_sample && one_in(4))
+		return HARDWARE(CPU_CYCLES, USER_ONLY, .sample_period = (1 + one_in(2)) * 20 * MS);
+	return EVENT(PERF_TYPE_HARDWARE, random_of(configs),
+		     .flags = random_of(places) | !one_in(4) * KINPERF_EVENT_EXCLUDE_KERNEL);
+}
+
 static struct kinperf_event random_event(bool may_sample)
 {
 	const struct kinperf_event counted[] = {
@@ -53,7 +66,7 @@ static struct kinperf_event random_event(bool may_sample)
 		SOFTWARE(CPU_CLOCK, .flags = random_below(3), .sample_period = 5 * MS),
 	};
 	const struct kinperf_event doubtful[] = {
-		SOFTWARE(PAGE_FAULTS, .flags = random_below(16), .sample_period = random_below(3)),
+		SOFTWARE(PAGE_FAULTS, .flags = random_below(128), .sample_period = random_below(3)),
 		SOFTWARE(CPU_CLOCK, .sample_period = random_word() >> random_below(64)),
 		SOFTWARE(TASK_CLOCK, .reserved = random_below(2), .config1 = random_below(2)),
 		SOFTWARE(MAX),
@@ -68,6 +81,8 @@ static struct kinperf_event random_event(bool may_sample)
 	if (one_in(10))
 		return random_of(doubtful);
 	if (one_in(3))
+		return random_hardware(may_sample);
+	if (one_in(3))
 		return random_resource(may_sample);
 	return may_sample && one_in(2) ? random_of(sampled) : random_of(counted);
 }
@@ -78,7 +93,7 @@ struct kinperf_create *random_create_request(void)
 	const bool has_rings = !one_in(3);
 	const __u32 parts = has_rings ? random_below(16) : 0;
 	struct kinperf_create *request = RANDOM_REQUEST(
-		struct kinperf_create, .flags = random_below(8), .follow = random_below(3),
+		struct kinperf_create, .flags = random_below(16), .follow = random_below(3),
 		.nr_events = 1 + random_below(MOST_EVENTS),
 		.publish_interval = random_below(3) * 20 * MS,
 		.records = has_rings * (random_below(16) | one_in(2) * KINPERF_RECORDS_ARGUMENTS),
@@ -86,8 +101,10 @@ struct kinperf_create *random_create_request(void)
 		.watermark = has_rings * random_below(1024),
 		.stack_size = parts & KINPERF_SAMPLE_USER_STACK ? 8 * random_below(64) : 0);
 
-	for (int i = 0; i < MOST_EVENTS; i++)
+	for (int i = 0; i < MOST_EVENTS; i++) {
 		events[i] = random_event(has_rings);
+		events[i].flags |= one_in(i ? 3 : 50) * KINPERF_EVENT_GROUPED;
+	}
 	request->events = (uintptr_t)random_pointer(events);
 	/* These would be valid, but past the array or more than the guest's memory. */
 	if (request->nr_events > MOST_EVENTS)
