@@ -39,6 +39,13 @@ class Hardware(RecordingTest):
         self.assertRegex(stderr, "throttled .* the module's limit of 1000 .*/max_sample_rate")
         self.assertNotIn("by the kernel", stderr)
 
+    def test_a_sampler_that_idling_got_throttled_does_not_blame_the_rate(self):
+        set_kernel_limit(self, 1000)
+        script = f"for i in $(seq 20); do sleep 0.05; {workload('split')} 100000; done"
+        stderr = self.record("-B", "-e", "cycles", "-F", 500, "sh", "-c", script).stderr
+        self.assertRegex(stderr, r"note: the kernel paused a sampler \d+ time")
+        self.assertNotIn("throttled", stderr)
+
     def evict(self, *arguments):
         """Runs the tool, takes its counters while it measures, and gives its stderr."""
         hog = self.start_ready(workload("hog"), 0)

@@ -82,13 +82,31 @@ static void report_kernel_limit(uint64_t throttles)
 			      throttles, plural(throttles));
 }
 
-/* A CPU without a tick never starts its count of interrupts afresh, so any rate reaches the limit. */
-static void report_outsiders(uint64_t throttles)
+/*
+ * A CPU without a tick never starts its count of interrupts afresh, so any rate reaches the limit,
+ * and a member's interrupt may be the last straw. The period that a frequency gets there is also too
+ * short for the work that follows. Neither is the fault of a frequency far below the limit.
+ */
+static bool is_far_below_kernel_limit(const struct kinperf_events *events)
+{
+	const uint64_t limit = kernel_max_sample_rate();
+
+	for (size_t i = 0; i < kinperf_events_count(events); i++) {
+		const struct kinperf_event event = events_get(events, i);
+
+		if (is_sampled_by_pmu(&event) &&
+		    (!(event.flags & KINPERF_EVENT_FREQUENCY) || event.sample_period > limit / 2))
+			return false;
+	}
+	return true;
+}
+
+static void report_pauses(uint64_t throttles)
 {
 	if (throttles)
 		print_note(
-			"%" PRIu64 " time%s, a task came to a CPU whose sampler the kernel had "
-			"paused while it was idle or ran other tasks; each pause ended at the next tick",
+			"the kernel paused a sampler %" PRIu64 " time%s until its next tick, "
+			"after the CPU had been idle or run other work, so some samples are missing",
 			throttles, plural(throttles));
 }
 
@@ -123,6 +141,10 @@ void rate_report_throttling(const struct kinperf_family *family)
 		return;
 	}
 	report_module_limit(by_module);
+	if (is_far_below_kernel_limit(kinperf_family_events(family))) {
+		by_outsiders += by_kernel;
+		by_kernel = 0;
+	}
 	report_kernel_limit(by_kernel);
-	report_outsiders(by_outsiders);
+	report_pauses(by_outsiders);
 }
