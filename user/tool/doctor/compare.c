@@ -55,12 +55,18 @@ static bool means_absent(int code)
 	return code == ENOENT || code == EOPNOTSUPP || code == EINVAL || code == ENODEV;
 }
 
+/* kinperf takes an event that any kind of CPU has, and reports a gap on the rest. */
+static bool is_for_other_cpus(const struct trial *trial)
+{
+	return trial->family && !trial_run_round(trial).kinperf.time_running;
+}
+
 static struct comparison explain_refusal(const struct trial *trial)
 {
 	const bool kinperf_lacks = !trial->family && means_absent(trial->error.code);
 
-	if (kinperf_lacks && means_absent(trial->native_errno))
-		return without_figures(SKIPPED, xstrdup("neither has it on this machine"));
+	if (means_absent(trial->native_errno) && (kinperf_lacks || is_for_other_cpus(trial)))
+		return without_figures(SKIPPED, xstrdup("neither has it on these CPUs"));
 	if (kinperf_lacks && !trial->native_errno)
 		return without_figures(BROKEN, xasprintf("only native perf has it: %s",
 							 trial->error.message));
