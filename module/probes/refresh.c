@@ -43,12 +43,17 @@ void kp_cpu_summon(unsigned int cpu)
 	WRITE_ONCE(per_cpu_ptr(&kp_cpus, cpu)->is_summoned, true);
 }
 
-static bool needs_refresh(int cpu, void *unused)
+bool kp_cpu_is_involved(unsigned int cpu)
 {
 	const struct kp_cpu *state = per_cpu_ptr(&kp_cpus, cpu);
 
 	/* Pairs with refresh_here() and kp_retire_if_idle(). */
 	return smp_load_acquire(&state->is_summoned) || smp_load_acquire(&state->is_involved);
+}
+
+static bool needs_refresh(int cpu, void *unused)
+{
+	return kp_cpu_is_involved(cpu);
 }
 
 /*

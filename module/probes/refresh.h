@@ -11,6 +11,7 @@ void kp_cpu_refresh(unsigned int cpu);
 void kp_cpu_refresh_if_counting(unsigned int cpu);
 bool kp_cpu_counts_for(unsigned int cpu, const struct kp_family *family);
 void kp_cpu_summon(unsigned int cpu);
+bool kp_cpu_is_involved(unsigned int cpu);
 void kp_cpus_refresh(void);
 void kp_cpus_fold(const struct kp_family *family);
 

@@ -8,7 +8,6 @@
 #include "base/limit.h"
 #include "probes/refresh.h"
 #include "setup/counters.h"
-#include "setup/seats.h"
 #include "setup/starts.h"
 #include "setup/turns.h"
 
@@ -80,11 +79,23 @@ static int start_everywhere(struct kp_counter *counter, struct kp_counter_refusa
 	return 0;
 }
 
+/* A flexible counter that is out just now has not failed, unless a member misses it. */
+static u32 lasting_outage_on(const struct kp_counter *counter, unsigned int cpu)
+{
+	const u32 outage = kp_counter_outage_on(counter, cpu);
+
+	if (outage == KINPERF_CAUSE_EVICTED && counter->key.claim == KINPERF_CLAIM_FLEXIBLE &&
+	    kp_counter_is_on(counter, cpu) &&
+	    !READ_ONCE(per_cpu_ptr(counter->cpus, cpu)->is_evicted))
+		return 0;
+	return outage;
+}
+
 /* Returns whether it has started an event. */
 static bool repair_on(struct kp_counter *counter, unsigned int cpu)
 {
 	struct kp_counter_cpu *state = per_cpu_ptr(counter->cpus, cpu);
-	const u32 outage = kp_counter_outage_on(counter, cpu), ban = ban_on(counter, cpu);
+	const u32 outage = lasting_outage_on(counter, cpu), ban = ban_on(counter, cpu);
 	struct kp_counter_refusal refusal = {};
 	int err;
 
@@ -195,17 +206,7 @@ void kp_counter_put(struct kp_counter *counter)
 		destroy_counter(counter);
 }
 
-static bool has_turn_taker_on(unsigned int cpu)
-{
-	bool has_one;
-
-	down_write(&kp_seats_lock);
-	has_one = kp_seats_have_turn_taker(cpu);
-	up_write(&kp_seats_lock);
-	return has_one;
-}
-
-/* -ENOENT if no CPU that had to be asked has that event. */
+/* -ENOENT if no CPU has that event. */
 static int try_spare(u64 config, struct kinperf_refusal *refusal)
 {
 	struct kp_counter *spare = alloc_counter(&(struct kp_counter_key){
@@ -221,8 +222,7 @@ static int try_spare(u64 config, struct kinperf_refusal *refusal)
 		return -ENOMEM;
 	for_each_cpu_andnot(cpu, cpu_online_mask, &excluded) {
 		struct kp_counter_refusal ignored = {};
-		const int err = has_turn_taker_on(cpu) ? -ENOENT :
-							 kp_counter_start_on(spare, cpu, &ignored);
+		const int err = kp_counter_start_on(spare, cpu, &ignored);
 
 		if (!err) {
 			result = 0;

@@ -36,28 +36,27 @@ static bool is_on_its_cpu(const struct perf_event *event)
 	return READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT;
 }
 
-void kp_seat(struct kp_counter_cpu *state, struct perf_event *event)
+static void count_seat(const struct kp_counter_cpu *state, int change)
 {
-	struct kp_pmu *pmu = per_cpu_ptr(&kp_pmus, event->cpu);
+	struct kp_pmu *pmu = per_cpu_ptr(&kp_pmus, state->seated->cpu);
+	const enum kinperf_claim claim = state->counter->key.claim;
 
-	state->seated = event;
-	list_add_tail(&state->seat_link, &pmu->seats);
-	WRITE_ONCE(pmu->nr_flexible, pmu->nr_flexible + has_claim(state, KINPERF_CLAIM_FLEXIBLE));
-	if (is_on_its_cpu(event))
-		perf_event_enable(event);
+	WRITE_ONCE(pmu->nr_seats[claim], pmu->nr_seats[claim] + change);
 }
 
-/* For an event that is about to be released, which disables it. It may have no seat. */
-void kp_seat_forget(struct kp_counter_cpu *state)
+/* Without the lock it is only a hint. */
+bool kp_seats_have(unsigned int cpu, enum kinperf_claim claim)
 {
-	struct kp_pmu *pmu;
+	return READ_ONCE(per_cpu_ptr(&kp_pmus, cpu)->nr_seats[claim]);
+}
 
-	if (!state->seated)
-		return;
-	pmu = per_cpu_ptr(&kp_pmus, state->seated->cpu);
-	WRITE_ONCE(pmu->nr_flexible, pmu->nr_flexible - has_claim(state, KINPERF_CLAIM_FLEXIBLE));
-	list_del(&state->seat_link);
-	state->seated = NULL;
+void kp_seat(struct kp_counter_cpu *state, struct perf_event *event)
+{
+	WRITE_ONCE(state->seated, event);
+	list_add_tail(&state->seat_link, &per_cpu_ptr(&kp_pmus, event->cpu)->seats);
+	count_seat(state, 1);
+	if (is_on_its_cpu(event))
+		perf_event_enable(event);
 }
 
 static void disable_seated(struct kp_counter_cpu *state)
@@ -70,7 +69,9 @@ static void disable_seated(struct kp_counter_cpu *state)
 void kp_unseat(struct kp_counter_cpu *state)
 {
 	disable_seated(state);
-	kp_seat_forget(state);
+	count_seat(state, -1);
+	list_del(&state->seat_link);
+	WRITE_ONCE(state->seated, NULL);
 }
 
 static void find_displaced_here(void *result)
@@ -119,17 +120,6 @@ void kp_seats_undo(unsigned int cpu, unsigned int nr_newest)
 	bring_back_displaced(cpu);
 }
 
-bool kp_seats_have_turn_taker(unsigned int cpu)
-{
-	const struct kp_counter_cpu *state, *next;
-
-	for_each_seat_safe(state, next, cpu) {
-		if (has_claim(state, KINPERF_CLAIM_TURNS))
-			return true;
-	}
-	return false;
-}
-
 void kp_unseat_turn_takers(unsigned int cpu)
 {
 	struct kp_counter_cpu *state, *next;
@@ -140,8 +130,10 @@ void kp_unseat_turn_takers(unsigned int cpu)
 	}
 }
 
-void kp_unseat_evicted(unsigned int cpu)
+/* Acts on what folds have found: counters that were evicted, or that need the turn takers' room. */
+void kp_seats_tidy(unsigned int cpu)
 {
+	struct kp_pmu *pmu = per_cpu_ptr(&kp_pmus, cpu);
 	struct kp_counter_cpu *state, *next;
 	bool has_unseated = false;
 
@@ -151,18 +143,39 @@ void kp_unseat_evicted(unsigned int cpu)
 		kp_unseat(state);
 		has_unseated = true;
 	}
-	if (has_unseated)
-		bring_back_displaced(cpu);
+	if (!has_unseated && !READ_ONCE(pmu->is_crowded))
+		return;
+	kp_trial_begin(cpu);
+	if (READ_ONCE(pmu->is_crowded))
+		kp_unseat_turn_takers(cpu);
+	WRITE_ONCE(pmu->is_crowded, false);
+	bring_back_displaced(cpu);
+	kp_trial_end(cpu);
 }
 
+/* At once, before perf starts to rotate them with the flexible counters that do fit. */
+static void evict_displaced(unsigned int cpu)
+{
+	struct kp_counter_cpu *state;
+
+	while ((state = find_displaced(cpu))) {
+		WRITE_ONCE(state->is_evicted, true);
+		kp_unseat(state);
+	}
+}
+
+/* @may_displace only if no counter that takes turns has a seat. */
 static int try_steady(struct kp_counter_cpu *state, struct perf_event *event, bool may_displace)
 {
 	kp_seat(state, event);
-	if (READ_ONCE(event->state) != PERF_EVENT_STATE_ERROR &&
-	    (may_displace || kp_seats_all_run(event->cpu)))
-		return 0;
-	kp_seats_undo(event->cpu, 1);
-	return -ENOSPC;
+	if (READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR ||
+	    (!may_displace && !kp_seats_all_run(event->cpu))) {
+		kp_seats_undo(event->cpu, 1);
+		return -ENOSPC;
+	}
+	if (may_displace && kp_seats_have(event->cpu, KINPERF_CLAIM_FLEXIBLE))
+		evict_displaced(event->cpu);
+	return 0;
 }
 
 static int make_room_and_seat(struct kp_counter_cpu *state, struct perf_event *event)
@@ -171,10 +184,10 @@ static int make_room_and_seat(struct kp_counter_cpu *state, struct perf_event *e
 	const unsigned int cpu = event->cpu;
 	int err;
 
-	if (!kp_seats_have_turn_taker(cpu))
+	if (!kp_seats_have(cpu, KINPERF_CLAIM_TURNS))
 		return try_steady(state, event, is_pinned);
 	/* perf would push out the youngest, which may be an ordinary user's steady counter. */
-	if (!(is_pinned && per_cpu_ptr(&kp_pmus, cpu)->nr_flexible) &&
+	if (!(is_pinned && kp_seats_have(cpu, KINPERF_CLAIM_FLEXIBLE)) &&
 	    !try_steady(state, event, false))
 		return 0;
 	kp_cpu_refresh_if_counting(cpu);

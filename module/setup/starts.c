@@ -69,9 +69,10 @@ static struct kp_perf_events withdraw(const struct kp_counter *counter, unsigned
 	if (has_seats(counter))
 		down_write(&kp_seats_lock);
 	events = (struct kp_perf_events){ event_in_use(state), state->twin };
-	kp_seat_forget(state);
 	state->twin = NULL;
 	rcu_assign_pointer(state->event, NULL);
+	if (state->seated)
+		kp_unseat(state);
 	if (has_seats(counter))
 		up_write(&kp_seats_lock);
 	return events;

@@ -22,6 +22,7 @@
 struct dealer {
 	struct delayed_work work;
 	struct work_struct on_its_cpu;
+	struct completion has_run_there;
 	unsigned int cpu;
 	unsigned long turn_end;
 
@@ -115,7 +116,7 @@ static bool deal_to_user(u64 user, unsigned int cpu, bool *is_whole)
 		if (hand->next_source == family->nr_sources)
 			continue;
 		/* It does not even fit alone, for now, and must not hold up the line. */
-		if (!kp_seats_have_turn_taker(cpu))
+		if (!kp_seats_have(cpu, KINPERF_CLAIM_TURNS))
 			hand->next_source = kp_group_end(family, hand->next_source);
 		return false;
 	}
@@ -134,7 +135,7 @@ static bool deal_to_users(struct dealer *dealer)
 	const struct kp_family *family;
 
 	while ((family = first_in_line(dealer->next_user, cpu))) {
-		const bool begins_turn = !kp_seats_have_turn_taker(cpu);
+		const bool begins_turn = !kp_seats_have(cpu, KINPERF_CLAIM_TURNS);
 		const u64 user = user_of(family);
 
 		if (!deal_to_user(user, cpu, &is_whole)) {
@@ -215,7 +216,7 @@ static void run_dealer(struct dealer *dealer)
 	const unsigned int cpu = dealer->cpu;
 
 	down_read(&kp_seats_lock);
-	kp_unseat_evicted(cpu);
+	kp_seats_tidy(cpu);
 	if (look_at_sharers(cpu)) {
 		deal(dealer);
 	} else if (dealer->is_rotating && !first_in_line(0, cpu)) {
@@ -231,24 +232,33 @@ static void run_dealer(struct dealer *dealer)
 
 static void run_on_its_cpu(struct work_struct *work)
 {
-	run_dealer(container_of(work, struct dealer, on_its_cpu));
+	struct dealer *dealer = container_of(work, struct dealer, on_its_cpu);
+
+	run_dealer(dealer);
+	complete(&dealer->has_run_there);
+}
+
+/* A real-time task may never let it. */
+static bool try_on_its_cpu(struct dealer *dealer)
+{
+	reinit_completion(&dealer->has_run_there);
+	queue_work_on(dealer->cpu, system_highpri_wq, &dealer->on_its_cpu);
+	wait_for_completion_timeout(&dealer->has_run_there, PATIENCE);
+	return !cancel_work_sync(&dealer->on_its_cpu);
 }
 
 /*
  * It works from any CPU, so that it need not preempt a member. But a trial can push an ordinary
- * user's steady counter out for a moment. Where there is one, it takes the CPU, so that no member
- * runs meanwhile.
+ * user's steady counter out for a moment. Where members may need one, it takes the CPU, so that
+ * none runs meanwhile.
  */
 static void run_anywhere(struct work_struct *work)
 {
 	struct dealer *dealer = container_of(work, struct dealer, work.work);
 
-	if (!READ_ONCE(per_cpu_ptr(&kp_pmus, dealer->cpu)->nr_flexible)) {
+	if (!kp_seats_have(dealer->cpu, KINPERF_CLAIM_FLEXIBLE) ||
+	    !kp_cpu_is_involved(dealer->cpu) || !try_on_its_cpu(dealer))
 		run_dealer(dealer);
-		return;
-	}
-	queue_work_on(dealer->cpu, system_highpri_wq, &dealer->on_its_cpu);
-	flush_work(&dealer->on_its_cpu);
 }
 
 /* In a hard interrupt, since a fold may hold the run-queue lock. */
@@ -374,6 +384,7 @@ void kp_turns_init(void)
 
 		INIT_DELAYED_WORK(&dealer->work, run_anywhere);
 		INIT_WORK(&dealer->on_its_cpu, run_on_its_cpu);
+		init_completion(&dealer->has_run_there);
 		dealer->cpu = cpu;
 		INIT_LIST_HEAD(&pmu->seats);
 		pmu->cpu = cpu;

@@ -10,11 +10,16 @@
 
 DEFINE_PER_CPU(struct kp_pmu, kp_pmus);
 
-/* What it means that a counter is, or has been, off the PMU of a CPU that is online. */
+/*
+ * What it means that a counter is, or has been, off the PMU of a CPU that is online. A flexible one
+ * is not evicted as long as kinperf can still make room for it.
+ */
 static u32 cause_of_displacement(const struct kp_counter *counter, unsigned int cpu)
 {
-	if (counter->key.claim == KINPERF_CLAIM_TURNS ||
-	    READ_ONCE(per_cpu_ptr(&kp_pmus, cpu)->is_in_trial))
+	const struct kp_pmu *pmu = per_cpu_ptr(&kp_pmus, cpu);
+
+	if (counter->key.claim == KINPERF_CLAIM_TURNS || READ_ONCE(pmu->is_in_trial) ||
+	    READ_ONCE(pmu->nr_seats[KINPERF_CLAIM_TURNS]))
 		return KINPERF_CAUSE_TURNS;
 	return KINPERF_CAUSE_EVICTED;
 }
@@ -49,38 +54,44 @@ static void call_dealer(void)
 	irq_work_queue(&pmu->call_dealer);
 }
 
-/* It runs again. Returns the cause if that is no use, and otherwise voids only the stretch. */
-static u32 note_return(const struct kp_counter *counter, struct kp_counter_cpu *state)
+static void note_flexible_loss(struct kp_counter_cpu *state, u32 cause)
 {
-	const u32 cause = cause_of_displacement(counter, smp_processor_id());
+	struct kp_pmu *pmu = this_cpu_ptr(&kp_pmus);
 
-	if (cause == KINPERF_CAUSE_EVICTED)
-		return cause;
-	state->last_cause = cause;
-	return 0;
+	if (cause == KINPERF_CAUSE_TURNS && !READ_ONCE(pmu->is_in_trial)) {
+		WRITE_ONCE(pmu->is_crowded, true);
+		call_dealer();
+	} else if (cause == KINPERF_CAUSE_EVICTED) {
+		state->last_stamp = NO_STAMP;
+		WRITE_ONCE(state->is_evicted, true);
+		/* The dealer unseats it, or perf would go on rotating it with everyone else's. */
+		if (READ_ONCE(state->seated))
+			call_dealer();
+	}
 }
 
-/* For a counter that members need here, and that may not have run since its last reading. */
+/*
+ * For a counter that members need here, and that may not have run since its last reading. Returns
+ * why it cannot be read, or 0. If it was only away for a while, it voids the last reading instead.
+ */
 noinline u32 kp_counter_examine(const struct kp_counter *counter, const struct perf_event *event,
 				bool ends_stretch)
 {
 	struct kp_counter_cpu *state = this_cpu_ptr(counter->cpus);
 	const enum kinperf_claim claim = counter->key.claim;
-	u32 outage = kp_counter_outage(counter, smp_processor_id(), event);
+	const u32 outage = kp_counter_outage(counter, smp_processor_id(), event);
+	u32 cause = outage;
 
 	if (!outage) {
 		state->last_stamp = kp_counter_stamp(state, event);
-		if (ends_stretch && !state->last_cause && claim != KINPERF_CLAIM_PINNED)
-			outage = note_return(counter, state);
+		if (!ends_stretch || state->last_cause || claim == KINPERF_CLAIM_PINNED)
+			return 0;
+		cause = cause_of_displacement(counter, smp_processor_id());
+		state->last_cause = cause;
 	}
-	if (outage == KINPERF_CAUSE_TURNS && claim == KINPERF_CLAIM_TURNS)
+	if (claim == KINPERF_CLAIM_TURNS && outage == KINPERF_CAUSE_TURNS)
 		call_dealer();
-	if (outage == KINPERF_CAUSE_EVICTED && claim == KINPERF_CLAIM_FLEXIBLE && event) {
-		state->last_stamp = NO_STAMP;
-		/* The dealer unseats it, or perf would go on rotating it with everyone else's. */
-		if (!state->is_evicted)
-			call_dealer();
-		WRITE_ONCE(state->is_evicted, true);
-	}
-	return outage;
+	if (claim == KINPERF_CLAIM_FLEXIBLE && event)
+		note_flexible_loss(state, cause);
+	return cause == KINPERF_CAUSE_EVICTED ? cause : outage;
 }

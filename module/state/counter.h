@@ -52,7 +52,8 @@ struct kp_counter {
 struct kp_pmu {
 	unsigned int cpu;
 	struct list_head seats; /* oldest first */
-	unsigned int nr_flexible; /* among them */
+	unsigned int nr_seats[KINPERF_CLAIM_TURNS + 1]; /* by claim */
+	bool is_crowded; /* a steady counter is out, while some that take turns have seats */
 	bool is_in_trial; /* kinperf may have enabled more than fits */
 	bool is_dealer_due;
 	struct irq_work call_dealer;

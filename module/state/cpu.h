@@ -61,7 +61,7 @@ static inline void kp_retire_if_idle(struct kp_cpu *cpu)
 {
 	if (cpu->membership)
 		return;
-	/* Pairs with needs_refresh(): whoever passes this CPU over sees its last fold. */
+	/* Pairs with kp_cpu_is_involved(): whoever passes this CPU over sees its last fold. */
 	smp_store_release(&cpu->is_involved, false);
 }
 
