@@ -238,26 +238,26 @@ static void run_on_its_cpu(struct work_struct *work)
 	complete(&dealer->has_run_there);
 }
 
-/* A real-time task may never let it. */
+/*
+ * From another CPU each step would be an interrupt. Also, a trial can push an ordinary user's steady
+ * counter out for a moment, and this way no member runs meanwhile, which is worth a longer wait.
+ */
 static bool try_on_its_cpu(struct dealer *dealer)
 {
+	const bool has_flexible = kp_seats_have(dealer->cpu, KINPERF_CLAIM_FLEXIBLE);
+
 	reinit_completion(&dealer->has_run_there);
 	queue_work_on(dealer->cpu, system_highpri_wq, &dealer->on_its_cpu);
-	wait_for_completion_timeout(&dealer->has_run_there, PATIENCE);
+	wait_for_completion_timeout(&dealer->has_run_there, has_flexible ? PATIENCE : TURN);
 	return !cancel_work_sync(&dealer->on_its_cpu);
 }
 
-/*
- * It works from any CPU, so that it need not preempt a member. But a trial can push an ordinary
- * user's steady counter out for a moment. Where members may need one, it takes the CPU, so that
- * none runs meanwhile.
- */
+/* It stays off a CPU that runs no member, and a real-time task can keep it off any. */
 static void run_anywhere(struct work_struct *work)
 {
 	struct dealer *dealer = container_of(work, struct dealer, work.work);
 
-	if (!kp_seats_have(dealer->cpu, KINPERF_CLAIM_FLEXIBLE) ||
-	    !kp_cpu_is_involved(dealer->cpu) || !try_on_its_cpu(dealer))
+	if (!kp_cpu_is_involved(dealer->cpu) || !try_on_its_cpu(dealer))
 		run_dealer(dealer);
 }
 
