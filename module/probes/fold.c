@@ -14,11 +14,16 @@
 static __always_inline void read_counter(struct kp_reading *reading, const struct kp_source *source,
 					 u64 epoch)
 {
-	const struct kp_counter_cpu *counter = kp_counter_advance(source->counter, epoch, true);
+	const struct kp_counter_cpu *counter =
+		kp_counter_advance(source->counter, epoch, KP_READ_ENDS_STRETCH);
 	u32 cause = counter->cause;
 
-	if (unlikely(source->sampler))
-		cause = kp_counter_advance(source->sampler, epoch, true)->cause ?: cause;
+	if (unlikely(source->sampler)) {
+		const struct kp_counter_cpu *sampler = kp_counter_advance(
+			source->sampler, epoch, KP_READ_ENDS_STRETCH | KP_READ_SAMPLER);
+
+		cause = sampler->cause ?: cause;
+	}
 	reading->counter_delta = likely(!cause) ? counter->delta : 0;
 	reading->cause = cause;
 }

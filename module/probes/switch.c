@@ -45,9 +45,9 @@ static void start_counters(struct kp_cpu *cpu, bool has_just_folded)
 
 		do {
 			if (source->counter)
-				kp_counter_advance(source->counter, cpu->epoch, false);
+				kp_counter_advance(source->counter, cpu->epoch, 0);
 			if (unlikely(source->sampler)) {
-				kp_counter_advance(source->sampler, cpu->epoch, false);
+				kp_counter_advance(source->sampler, cpu->epoch, KP_READ_SAMPLER);
 				has_sampler = true;
 			}
 		} while (++source != end);

@@ -62,8 +62,8 @@ void kp_seat(struct kp_counter_cpu *state, struct perf_event *event)
 static void disable_seated(struct kp_counter_cpu *state)
 {
 	perf_event_disable(state->seated);
-	/* Its CPU sees this by the time that the event runs again, since that takes an interrupt. */
-	WRITE_ONCE(state->nr_unseatings, state->nr_unseatings + 1);
+	/* perf's times do not show this. The call that enables it again brings the news to its CPU. */
+	WRITE_ONCE(state->last_stamp, KP_NO_STAMP);
 }
 
 void kp_unseat(struct kp_counter_cpu *state)

@@ -5,9 +5,6 @@
  */
 #include "state/counter.h"
 
-/* No event has it, so a counter with it is always examined. */
-#define NO_STAMP U64_MAX
-
 DEFINE_PER_CPU(struct kp_pmu, kp_pmus);
 
 /*
@@ -62,7 +59,7 @@ static void note_flexible_loss(struct kp_counter_cpu *state, u32 cause)
 		WRITE_ONCE(pmu->is_crowded, true);
 		call_dealer();
 	} else if (cause == KINPERF_CAUSE_EVICTED) {
-		state->last_stamp = NO_STAMP;
+		state->last_stamp = KP_NO_STAMP;
 		WRITE_ONCE(state->is_evicted, true);
 		/* The dealer unseats it, or perf would go on rotating it with everyone else's. */
 		if (READ_ONCE(state->seated))
@@ -83,7 +80,7 @@ noinline u32 kp_counter_examine(const struct kp_counter *counter, const struct p
 	u32 cause = outage;
 
 	if (!outage) {
-		state->last_stamp = kp_counter_stamp(state, event);
+		state->last_stamp = kp_counter_stamp(event);
 		if (!ends_stretch || state->last_cause || claim == KINPERF_CLAIM_PINNED)
 			return 0;
 		cause = cause_of_displacement(counter, smp_processor_id());

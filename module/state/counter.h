@@ -18,7 +18,6 @@ struct kp_counter_key {
 
 struct kp_counter_cpu {
 	struct perf_event __rcu *event;
-	u64 nr_unseatings; /* perf's times do not show that an event was disabled for a while */
 	u32 absence; /* the KINPERF_CAUSE_ for a NULL event */
 	bool is_evicted; /* for good, though perf might run it again */
 
@@ -26,7 +25,7 @@ struct kp_counter_cpu {
 	u32 cause; /* why delta is void, or 0 */
 	u32 last_cause; /* why the last reading was void, or 0 */
 	u64 epoch;
-	u64 last_stamp;
+	u64 last_stamp; /* also spoilt from outside, while the event is disabled */
 	u64 last_value;
 	u64 delta;
 
@@ -79,21 +78,25 @@ static inline bool kp_is_hardware(u32 type)
 	       type != KINPERF_TYPE_RESOURCE;
 }
 
-/* For an active event. It changes whenever the event has been off the PMU. */
-static inline u64 kp_counter_stamp(const struct kp_counter_cpu *state,
-				   const struct perf_event *event)
+/* No event has it, so a counter with it is examined at its next reading. */
+#define KP_NO_STAMP U64_MAX
+
+/* For an active event. It changes whenever perf has had the event off the PMU. */
+static inline u64 kp_counter_stamp(const struct perf_event *event)
 {
-	return event->total_time_enabled - event->total_time_running +
-	       READ_ONCE(state->nr_unseatings);
+	return event->total_time_enabled - event->total_time_running;
 }
+
+/* What a reading is for. */
+#define KP_READ_ENDS_STRETCH BIT(0) /* members have run since the last one */
+#define KP_READ_SAMPLER BIT(1) /* it matters only whether it ran */
 
 /*
  * Take this CPU's delta since the last reading. It holds only if the counter ran all the while.
  * Families that share a counter read it once between them, since they pass the same @epoch.
- * @ends_stretch says that members have run since that reading.
  */
-static inline const struct kp_counter_cpu *kp_counter_advance(const struct kp_counter *counter,
-							      u64 epoch, bool ends_stretch)
+static __always_inline const struct kp_counter_cpu *kp_counter_advance(
+	const struct kp_counter *counter, u64 epoch, unsigned int purpose)
 {
 	struct kp_counter_cpu *state = this_cpu_ptr(counter->cpus);
 	struct perf_event *event;
@@ -105,9 +108,9 @@ static inline const struct kp_counter_cpu *kp_counter_advance(const struct kp_co
 
 	event = rcu_dereference_sched(state->event);
 	if (unlikely(!event || event->state != PERF_EVENT_STATE_ACTIVE ||
-		     kp_counter_stamp(state, event) != state->last_stamp))
-		cause = kp_counter_examine(counter, event, ends_stretch);
-	if (likely(!cause) && !counter->overflow) {
+		     kp_counter_stamp(event) != state->last_stamp))
+		cause = kp_counter_examine(counter, event, purpose & KP_READ_ENDS_STRETCH);
+	if (likely(!cause) && !(purpose & KP_READ_SAMPLER)) {
 		u64 value;
 
 		event->pmu->read(event);
