@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The test PMU with x86's traits. tests/modules/x86_core_events.h has its events and their rates."""
+"""The test PMU with x86's traits. tests/modules/x86_core/events.c has its events and their rates."""
 import os
 from pathlib import Path
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A core PMU for tests of sharing it: the machine's own, or else that of tests/modules/x86_core_pmu.c.
+ * A core PMU for tests of sharing it: the machine's own, or else that of tests/modules/x86_core/.
  * That one is given seven free counters, as many as the arm64 lane has.
  */
 #ifndef HELPERS_PMU_H

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What only x86's PMUs have, on the test PMU, whose rates are in tests/modules/x86_core_events.h. */
+/* What only x86's PMUs have, on the test PMU, whose rates are in tests/modules/x86_core/events.c. */
 #include "../helpers/test.h"
 #include "../helpers/icount.h"
 #include "../helpers/pmu.h"

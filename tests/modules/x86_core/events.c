@@ -1,26 +1,6 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-/* The events of x86_core_pmu.c: their codes, how fast they count, and their names in sysfs. */
-#ifndef X86_CORE_EVENTS_H
-#define X86_CORE_EVENTS_H
-
-#include <linux/perf_event.h>
-
-/* A code is umask << 8 | event. Those of the generic events are Intel's architectural ones. */
-enum event_code {
-	CYCLES = 0x003c,
-	INSTRUCTIONS = 0x00c0, /* alone may use the fixed counter */
-	CACHE_REFERENCES = 0x4f2e,
-	CACHE_MISSES = 0x412e,
-	BRANCHES = 0x00c4,
-	BRANCH_MISSES = 0x00c5,
-	BUS_CYCLES = 0x013c,
-	REF_CYCLES = 0x0300,
-	ONE_COUNTER = 0x0148, /* only the first general counter can do it */
-	BIG_ONLY = 0x0150, /* the small kind of CPU lacks it */
-	LEADER = 0x0160,
-	NEEDS_LEADER = 0x0161, /* only in a group that LEADER leads */
-	FIRST_CACHE_CODE = 0xf000,
-};
+// SPDX-License-Identifier: GPL-2.0
+/* The test PMU's events: their codes, how fast they count, and their names in sysfs. */
+#include "pmu.h"
 
 static const u16 generic_codes[PERF_COUNT_HW_MAX] = {
 	[PERF_COUNT_HW_CPU_CYCLES] = CYCLES,
@@ -51,7 +31,7 @@ static int cache_code(u64 config)
 }
 
 /* Or a negative errno. As on x86, any raw code is an event. */
-static int code_of(const struct perf_event_attr *attr)
+int code_of(const struct perf_event_attr *attr)
 {
 	if (attr->type == PERF_TYPE_HW_CACHE)
 		return cache_code(attr->config);
@@ -63,7 +43,7 @@ static int code_of(const struct perf_event_attr *attr)
 }
 
 /* On the host, in user and kernel mode together */
-static u32 counts_per_us(u16 code)
+u32 counts_per_us(u16 code)
 {
 	switch (code) {
 	case CYCLES:
@@ -118,8 +98,6 @@ PMU_FORMAT_ATTR(umask, "config:8-15");
 
 static struct attribute *formats[] = { &format_attr_event.attr, &format_attr_umask.attr, NULL };
 
-static const struct attribute_group format_group = { .name = "format", .attrs = formats };
-static const struct attribute_group big_events = { .name = "events", .attrs = named_events };
-static const struct attribute_group small_events = { .name = "events", .attrs = named_events + 1 };
-
-#endif
+const struct attribute_group format_group = { .name = "format", .attrs = formats };
+const struct attribute_group big_events = { .name = "events", .attrs = named_events };
+const struct attribute_group small_events = { .name = "events", .attrs = named_events + 1 };
