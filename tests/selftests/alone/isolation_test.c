@@ -61,8 +61,9 @@ FIXTURE_SETUP(isolation)
 			relax();
 	}
 	child_release(&self->outsider);
+	/* With a cgroup it also keeps the probe for moves, which one of the tests needs. */
 	self->keeper = FAMILY(DEFAULT_EVENTS, .publish_interval = 10 * MS);
-	family_attach(&self->keeper, toucher_start(1).pid, KINPERF_SCOPE_TREE);
+	family_attach_cgroup(&self->keeper, cgroup_open("kept"));
 }
 
 FIXTURE_TEARDOWN_PARENT(isolation)
@@ -136,7 +137,7 @@ static void watch_tree(int round, bool with_family)
 /* The job is there before the family in one round, and moves in afterwards in the next. */
 static void watch_cgroup(int round, bool with_family)
 {
-	const int cgroup = cgroup_open(".");
+	const int cgroup = cgroup_open("jobs");
 	struct child job = start_job(round);
 	struct family family;
 

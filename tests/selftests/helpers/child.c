@@ -64,11 +64,12 @@ __u64 switches_of(pid_t tid)
 bool child_fork(struct child *child)
 {
 	int gate[2], news[2];
+	pid_t pid;
 
 	/* Not a socket pair: reading from one wakes the other end for nothing. */
 	must(!pipe2(gate, O_CLOEXEC) && !pipe2(news, O_CLOEXEC));
-	child->pid = fork_tied();
-	if (!child->pid) {
+	pid = fork_tied();
+	if (!pid) {
 		close(gate[1]);
 		close(news[0]);
 		own_gate = gate[0];
@@ -78,6 +79,8 @@ bool child_fork(struct child *child)
 	}
 	close(gate[0]);
 	close(news[1]);
+	/* Only here, because a fixture is in memory that the child shares. */
+	child->pid = pid;
 	child->gate = gate[1];
 	child->news = news[0];
 	child_await_pause(child);

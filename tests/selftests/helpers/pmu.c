@@ -103,7 +103,7 @@ enum {
 	STEPS_DONE
 };
 
-/* An emulator's CPUs take turns, so without the hints each cross call would last a tick. */
+/* An emulator's CPUs take turns. Without the hints, the dealer's timer on another would be late. */
 static void take_step(void)
 {
 	for (int i = 0; i < PIECES_A_STEP; i++) {
