@@ -72,10 +72,12 @@ class OnX86(CorePmuTest, RecordingTest):
         split = self.install(workload("split"))
         script = f"taskset -c 0 {split} 5000000; taskset -c 1 {split} 5000000"
         stderr = self.record("-N", "-e", "cycles", "sh", "-c", script, **user).stderr
-        self.assertNotIn("warning", stderr)
+        self.assertNotRegex(stderr, "warning: (?!this kernel does not report new mappings)")
         found = {(cpu, event, symbol) for cpu, event, _, symbol, *_ in self.samples("cpu,event,ip,sym")}
-        for cpu in "[000]", "[001]":
-            self.assertIn((cpu, "cycles:u:", "three_parts"), found)
+        expected = {(cpu, "cycles:u:", "three_parts") for cpu in ("[000]", "[001]")}
+        self.assertEqual({sample[:2] for sample in found}, {sample[:2] for sample in expected})
+        self.need_mmap_records(stderr)
+        self.assertLessEqual(expected, found)
 
     def test_only_hardware_events_are_lowered_to_the_kernels_limit(self):
         self.load_pmu()

@@ -211,12 +211,13 @@ class Parts(TurnsTest):
         self.assertNotIn("task-clock", summary["estimated"])
 
     def test_a_run_without_a_turn_is_left_out_of_the_mean(self):
-        *means, summary = parse(self.kinperf("stat", "-j", "--summary", "-r", 6, "-e",
-                                             ",".join([*RATES, *(f"r{n:x}" for n in range(1, 40))]),
-                                             SPEND).stderr)
+        events = ",".join([*RATES, *(f"r{n:x}" for n in range(1, 40))])
+        first_is_short = "sh", "-c", f"[ -e ran ] && exec {SPEND} burn 500; : >ran"
+        *means, summary = parse(self.kinperf("stat", "-j", "--summary", "-r", 3, "-e", events,
+                                             *first_is_short).stderr)
         runs = {mean["event"]: [run["values"][mean["event"]] for run in summary["runs"]]
                 for mean in means}
-        patchy = [mean for mean in means if 0 < runs[mean["event"]].count(None) < 6]
+        patchy = [mean for mean in means if 0 < runs[mean["event"]].count(None) < 3]
         self.assertTrue(patchy, runs)
         for mean in patchy:
             known = [value for value in runs[mean["event"]] if value is not None]
