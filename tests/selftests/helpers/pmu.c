@@ -100,27 +100,32 @@ __u64 pmu_interrupts(void)
 
 enum {
 	STEPS_ASKED,
-	STEPS_DONE
+	STEPS_DONE,
+	STEPS_TIME,
+	NR_STEP_FIGURES
 };
 
 /* An emulator's CPUs take turns. Without the hints, the dealer's timer on another would be late. */
-static void take_step(void)
+static __u64 take_step(void)
 {
+	const __u64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
 	for (int i = 0; i < PIECES_A_STEP; i++) {
 		run_loop(ROUNDS_A_STEP / PIECES_A_STEP);
 		relax();
 	}
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 
 struct looper looper_start(uid_t user)
 {
-	struct looper looper = { .nr_steps = shared_memory(2 * sizeof(__u64)) };
+	struct looper looper = { .steps = shared_memory(NR_STEP_FIGURES * sizeof(__u64)) };
 
 	if (user ? user_child_fork(&looper.child, user) : child_fork(&looper.child)) {
 		for (;;) {
-			for (; looper.nr_steps[STEPS_DONE] < looper.nr_steps[STEPS_ASKED];
-			     looper.nr_steps[STEPS_DONE]++)
-				take_step();
+			for (; looper.steps[STEPS_DONE] < looper.steps[STEPS_ASKED];
+			     looper.steps[STEPS_DONE]++)
+				looper.steps[STEPS_TIME] += take_step();
 			child_pause();
 		}
 	}
@@ -139,7 +144,7 @@ void looper_move(const struct looper *looper, int cpu)
 
 void looper_release(const struct looper *looper, int steps)
 {
-	looper->nr_steps[STEPS_ASKED] += steps;
+	looper->steps[STEPS_ASKED] += steps;
 	child_release(&looper->child);
 }
 
@@ -151,10 +156,10 @@ void looper_run(const struct looper *looper, int steps)
 
 __u64 looper_instructions(const struct looper *looper)
 {
-	const __u64 executed = 2 * ROUNDS_A_STEP * looper->nr_steps[STEPS_DONE];
-
-	/* The test PMU counts one and a half in a nanosecond, which under --icount has one. */
-	return core_pmu_is_loaded() ? executed * 3 / 2 : executed;
+	/* The test PMU counts one and a half in each nanosecond, even in one of an interrupt. */
+	if (core_pmu_is_loaded())
+		return looper->steps[STEPS_TIME] * 3 / 2;
+	return 2 * ROUNDS_A_STEP * looper->steps[STEPS_DONE];
 }
 
 __u64 percent_running(const struct totals *totals, int event)

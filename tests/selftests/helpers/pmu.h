@@ -62,7 +62,7 @@ __u64 pmu_interrupts(void);
 /* A gated child of that user, or of root for 0, that loops on the last CPU. */
 struct looper {
 	struct child child;
-	__u64 *nr_steps;
+	__u64 *steps;
 };
 
 /* Under --icount, a step takes as long as that. */
@@ -73,7 +73,7 @@ void looper_move(const struct looper *looper, int cpu);
 /* Lets it run for so many steps without a pause. The second also waits for that. */
 void looper_release(const struct looper *looper, int steps);
 void looper_run(const struct looper *looper, int steps);
-/* Its instructions in user mode so far, by arithmetic. */
+/* Its instructions in user mode so far, by arithmetic or by the scheduler's clock. */
 __u64 looper_instructions(const struct looper *looper);
 
 /* The percentage of the time enabled in which an event was counted. */
