@@ -97,7 +97,8 @@ static void names_each_limit_with_its_value_and_parameter(void)
 		"parameters/",	       "max_user_families",  "max_user_locked_kb",
 		"max_family_events",   "max_task_families",  "max_counters",
 		"max_sample_rate",     "min_publish_us",     "max_members",
-		"max_family_overlaps", "max_sampled_events", "parameters/",
+		"max_family_overlaps", "max_sampled_events", "max_turn_events",
+		"parameters/",
 	};
 	struct kinperf_family *family;
 
