@@ -9,7 +9,7 @@ struct kp_family;
 
 void kp_holders_add(struct kp_family *family);
 void kp_holders_remove(struct kp_family *family);
-bool kp_holds_most(const struct kp_family *family);
+bool kp_holds_most(const struct kp_family *asking);
 int kp_list_holders(struct kinperf_holders *request);
 
 #endif /* KP_HOLDERS_H */
