@@ -3,7 +3,7 @@
  * The kinperf ABI: count and sample a set of tasks through one fd and one mapping.
  *
  * A family is a set of tasks, its members, and a list of events. KINPERF_IOC_CREATE on
- * /dev/kinperf returns a family's fd; every other call but INFO and HOLDERS is made on that fd.
+ * /dev/kinperf returns a family's fd; every other call on a family is made on that fd.
  *
  * A struct that begins with its size in bytes may grow at the end. The others never change. The
  * caller sets the size in what it passes, and any from the struct's KINPERF_FIRST_SIZE_* up will do:
@@ -15,7 +15,7 @@
  * Times are in nanoseconds, and timestamps are the host's CLOCK_MONOTONIC. The pids that a family
  * reports are those of its creator's pid namespace, or 0 for a task that is not visible there.
  *
- * Each errno has one meaning:
+ * Each errno has one meaning, except in the backend for perf_event_open, which has perf's:
  *   EINVAL      a malformed request: its size, a flag, a reserved field, a value out of range
  *   E2BIG       a struct is longer than this module knows, and the excess is not zero
  *   EFAULT      a bad pointer
@@ -72,6 +72,8 @@
 #define KINPERF_FIRST_SIZE_WAITS 16
 #define KINPERF_FIRST_SIZE_HOLDER 64
 #define KINPERF_FIRST_SIZE_HOLDERS 24
+#define KINPERF_FIRST_SIZE_PERF_OPEN 72
+#define KINPERF_FIRST_SIZE_PERF_STATE 24
 
 #define KINPERF_NAME_SIZE 16
 
@@ -81,6 +83,8 @@
 #define KINPERF_IOC_INFO _IO(KINPERF_IOC_TYPE, 0x00) /* struct kinperf_info */
 #define KINPERF_IOC_CREATE _IO(KINPERF_IOC_TYPE, 0x01) /* struct kinperf_create */
 #define KINPERF_IOC_HOLDERS _IO(KINPERF_IOC_TYPE, 0x02) /* struct kinperf_holders */
+#define KINPERF_IOC_PERF_OPEN _IO(KINPERF_IOC_TYPE, 0x03) /* struct kinperf_perf_open */
+#define KINPERF_IOC_PERF_STATE _IO(KINPERF_IOC_TYPE, 0x04) /* struct kinperf_perf_state */
 
 /*
  * On a family. ENABLE, DISABLE and ACK take 0 as their argument.
@@ -116,7 +120,7 @@
  */
 enum kinperf_limit {
 	KINPERF_LIMIT_NONE = 0,
-	/* max_user_families: open families a user, unless privileged */
+	/* max_user_families: open families a user. With privilege, it only holds back PERF_OPEN. */
 	KINPERF_LIMIT_USER_FAMILIES = 1,
 	/*
 	 * max_user_locked_kb: ring memory a user, in KiB, unless with CAP_IPC_LOCK. The caller's
@@ -171,6 +175,8 @@ enum kinperf_limit {
 #define KINPERF_FEATURE_ARGUMENTS (1U << 5)
 /* The module has KINPERF_CREATE_SHARE_PMU, the event flags for groups and guests, and HOLDERS. */
 #define KINPERF_FEATURE_SHARING (1U << 6)
+/* The module has the backend for perf_event_open: PERF_OPEN and PERF_STATE. */
+#define KINPERF_FEATURE_BACKEND (1U << 7)
 
 /* The caller has CAP_PERFMON, so its families are privileged. */
 #define KINPERF_RIGHT_PRIVILEGED (1U << 0)
@@ -465,6 +471,61 @@ struct kinperf_holders {
 	__aligned_u64 buffer;
 	__u32 nr_holders;
 	__u32 stride;
+};
+
+#define KINPERF_FIELD_SIZE 32
+
+/**
+ * struct kinperf_perf_open - perf_event_open(), for an inherited event on a task
+ * @size: sizeof(struct kinperf_perf_open)
+ * @pid: as in perf_event_open(), like the next four
+ * @cpu: a CPU, or -1
+ * @group_fd: an fd from this call, or -1
+ * @attr: pointer to a struct perf_event_attr
+ * @flags: PERF_FLAG_*
+ * @reserved: 0
+ * @field: output: after a failure, what decided it, NUL-terminated and perhaps empty. That is the
+ *        name of a field of the attr, of an argument, or of the module parameter that is a limit.
+ *
+ * The ioctl returns an fd that behaves as perf's does. Behind it is a family, which it shares with
+ * the other events that the calling process opens on that task while it has no living descendant
+ * in the family. Ids are above 2^62, where perf's never get.
+ *
+ * EOPNOTSUPP means that the request is declined, and is one for perf itself. EACCES means that it
+ * needs rights that the caller lacks, or that @group_fd has another creator. Any other error is
+ * the one that perf would give.
+ */
+struct kinperf_perf_open {
+	__u32 size;
+	__s32 pid;
+	__s32 cpu;
+	__s32 group_fd;
+	__aligned_u64 attr;
+	__aligned_u64 flags;
+	__aligned_u64 reserved;
+	char field[KINPERF_FIELD_SIZE];
+};
+
+/*
+ * Another event could take its place unnoticed. It has counted nothing and seen no birth or exec,
+ * it has had no read(), ioctl(), mmap() or O_ASYNC, and no other fd refers to it.
+ */
+#define KINPERF_PERF_UNUSED (1U << 0)
+
+/**
+ * struct kinperf_perf_state - ask about an fd from PERF_OPEN, without using it; EBADF for any other
+ * @size: sizeof(struct kinperf_perf_state)
+ * @fd: the fd
+ * @flags: output: KINPERF_PERF_*
+ * @reserved: 0
+ * @id: output: as from PERF_EVENT_IOC_ID
+ */
+struct kinperf_perf_state {
+	__u32 size;
+	__s32 fd;
+	__u32 flags;
+	__u32 reserved;
+	__aligned_u64 id;
 };
 
 enum kinperf_scope {
