@@ -2,8 +2,9 @@
 /* Loading and unloading. */
 #include <linux/module.h>
 
+#include "backend/view_file.h"
 #include "base/queue.h"
-#include "calls/device.h"
+#include "device.h"
 #include "probes/move.h"
 #include "probes/sample.h"
 #include "probes/timer.h"
@@ -53,6 +54,7 @@ exit_samples:
 static void __exit kinperf_exit(void)
 {
 	kp_device_exit();
+	kp_views_exit();
 	kp_hotplug_exit();
 	kp_teardowns_finish();
 	kp_turns_exit();

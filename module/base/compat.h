@@ -10,6 +10,7 @@
 #include <linux/mm.h>
 #include <linux/sched/coredump.h>
 #include <linux/sched/task.h>
+#include <asm/perf_regs.h>
 
 #include "detected.h"
 
@@ -68,6 +69,15 @@ static inline const struct path *file_user_path(struct file *file)
 
 #if defined(CONFIG_ARM64) && !defined(ptrauth_strip_user_insn_pac)
 #define ptrauth_strip_user_insn_pac ptrauth_strip_insn_pac
+#endif
+
+/* The one register beyond the ordinary ones that perf asks for to unwind: SVE's vector granule. */
+#if defined(CONFIG_ARM64) && defined(PERF_REG_EXTENDED_MASK)
+#define kp_granule_reg() (system_supports_sve() ? BIT_ULL(PERF_REG_ARM64_VG) : 0)
+#define kp_granule() (thread_get_sve_vl(&current->thread) / sizeof(u64))
+#else
+#define kp_granule_reg() 0
+#define kp_granule() 0
 #endif
 
 /* d_path() may take a spinlock_t, which an ftrace callback cannot do on PREEMPT_RT. */

@@ -8,22 +8,23 @@
 #include "base/limit.h"
 
 struct limit {
+	const char *name;
 	unsigned int value, lowest, highest;
 };
 
 static struct limit limits[KINPERF_LIMIT_SLOTS] = {
-	[KINPERF_LIMIT_USER_FAMILIES] = { 256, 0, UINT_MAX },
-	[KINPERF_LIMIT_USER_LOCKED_KB] = { SZ_1M, 0, UINT_MAX },
+	[KINPERF_LIMIT_USER_FAMILIES] = { "max_user_families", 256, 0, UINT_MAX },
+	[KINPERF_LIMIT_USER_LOCKED_KB] = { "max_user_locked_kb", SZ_1M, 0, UINT_MAX },
 	/* A slot must fit in one per-CPU allocation. */
-	[KINPERF_LIMIT_FAMILY_EVENTS] = { 512, 1, 640 },
-	[KINPERF_LIMIT_TASK_FAMILIES] = { 32, 1, KP_MAX_TASK_FAMILIES },
-	[KINPERF_LIMIT_COUNTERS] = { 1024, 0, UINT_MAX },
-	[KINPERF_LIMIT_SAMPLE_RATE] = { 100000, 1, 10000000 },
-	[KINPERF_LIMIT_PUBLISH_US] = { 100, 20, 60 * USEC_PER_SEC },
-	[KINPERF_LIMIT_MEMBERS] = { PID_MAX_LIMIT, 0, INT_MAX },
-	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { 4096, 1, 65536 },
-	[KINPERF_LIMIT_SAMPLED_EVENTS] = { 16, 0, 64 },
-	[KINPERF_LIMIT_TURN_EVENTS] = { 64, 0, 640 },
+	[KINPERF_LIMIT_FAMILY_EVENTS] = { "max_family_events", 512, 1, 640 },
+	[KINPERF_LIMIT_TASK_FAMILIES] = { "max_task_families", 32, 1, KP_MAX_TASK_FAMILIES },
+	[KINPERF_LIMIT_COUNTERS] = { "max_counters", 1024, 0, UINT_MAX },
+	[KINPERF_LIMIT_SAMPLE_RATE] = { "max_sample_rate", 100000, 1, 10000000 },
+	[KINPERF_LIMIT_PUBLISH_US] = { "min_publish_us", 100, 20, 60 * USEC_PER_SEC },
+	[KINPERF_LIMIT_MEMBERS] = { "max_members", PID_MAX_LIMIT, 0, INT_MAX },
+	[KINPERF_LIMIT_FAMILY_OVERLAPS] = { "max_family_overlaps", 4096, 1, 65536 },
+	[KINPERF_LIMIT_SAMPLED_EVENTS] = { "max_sampled_events", 16, 0, 64 },
+	[KINPERF_LIMIT_TURN_EVENTS] = { "max_turn_events", 64, 0, 640 },
 };
 
 static int set_limit(const char *text, const struct kernel_param *parameter)
@@ -67,4 +68,9 @@ int kp_refuse(struct kinperf_refusal *refusal, enum kinperf_limit limit)
 	refusal->limit = limit;
 	refusal->value = kp_limit(limit);
 	return -EDQUOT;
+}
+
+const char *kp_limit_name(enum kinperf_limit limit)
+{
+	return limits[limit].name;
 }

@@ -10,6 +10,7 @@
 #define KP_NO_REFUSAL ((struct kinperf_refusal){ .event = -1, .cpu = -1 })
 
 unsigned int kp_limit(enum kinperf_limit limit);
+const char *kp_limit_name(enum kinperf_limit limit);
 int kp_refuse(struct kinperf_refusal *refusal, enum kinperf_limit limit);
 
 #endif /* KP_LIMIT_H */

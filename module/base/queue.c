@@ -12,6 +12,7 @@ int kp_queues_init(void)
 	kp_queues[KP_QUEUE_PUT_COUNTERS] = alloc_workqueue("kinperf_put", WQ_UNBOUND, 0);
 	kp_queues[KP_QUEUE_END] = alloc_workqueue("kinperf_end", WQ_UNBOUND, 0);
 	kp_queues[KP_QUEUE_TURNS] = alloc_workqueue("kinperf_turns", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	kp_queues[KP_QUEUE_BACKEND] = alloc_workqueue("kinperf_backend", WQ_UNBOUND, 0);
 	for (enum kp_queue queue = 0; queue < KP_NR_QUEUES; queue++) {
 		if (!kp_queues[queue]) {
 			kp_queues_exit();

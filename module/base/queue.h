@@ -13,6 +13,7 @@ enum kp_queue {
 	KP_QUEUE_PUT_COUNTERS,
 	KP_QUEUE_END,
 	KP_QUEUE_TURNS, /* a dealer for each CPU */
+	KP_QUEUE_BACKEND, /* wakes the readers of shared rings, and frees views and rings */
 	KP_NR_QUEUES,
 };
 

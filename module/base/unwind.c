@@ -161,6 +161,26 @@ u64 kp_user_abi(struct pt_regs *user)
 	return is_32_bit(user) ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
 }
 
+u64 kp_regs_on_offer(void)
+{
+	return KP_USER_REGS_MASK | kp_granule_reg();
+}
+
+/* Of the running task. @chosen is a part of those on offer. */
+void kp_copy_chosen_regs(u64 *out, struct pt_regs *user, u64 chosen)
+{
+	u64 all[HWEIGHT64(KP_USER_REGS_MASK)];
+	const u64 *next = all;
+
+	kp_copy_user_regs(all, user);
+	for (u64 rest = KP_USER_REGS_MASK; rest; rest &= rest - 1, next++) {
+		if (chosen & rest & -rest)
+			*out++ = *next;
+	}
+	if (chosen & ~KP_USER_REGS_MASK)
+		*out = kp_granule();
+}
+
 /*
  * access_process_vm() would also grow a stack to reach an address, and read a device's memory. A
  * thread that changes its mappings after this look gets no more than ptrace would do to it.

@@ -38,6 +38,8 @@ struct pt_regs *kp_saved_user_regs(struct task_struct *task);
 struct pt_regs *kp_user_regs(struct pt_regs *interrupted);
 u64 kp_user_abi(struct pt_regs *user);
 void kp_copy_user_regs(u64 *out, struct pt_regs *user);
+u64 kp_regs_on_offer(void);
+void kp_copy_chosen_regs(u64 *out, struct pt_regs *user, u64 chosen);
 u32 kp_copy_user_memory(void *out, unsigned long from, u32 size);
 
 void kp_unwind_kernel(struct kp_chain *chain, struct pt_regs *regs);

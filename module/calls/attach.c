@@ -213,3 +213,24 @@ int kp_attach(struct kp_family *family, struct kinperf_attach *request)
 	put_pid(pid);
 	return err;
 }
+
+/* For a growing family, whose caller wakes its samplers. @task may be a member already. */
+int kp_attach_thread(struct kp_family *family, struct task_struct *task,
+		     struct kinperf_refusal *refusal)
+{
+	struct kinperf_attach request = { .refusal = KP_NO_REFUSAL };
+	int result = kp_family_begin_attach(family);
+
+	if (result)
+		return result;
+	give_birth_time(task);
+	result = kp_adopt(family, task, &request);
+	if (request.joined)
+		kp_cpus_refresh();
+	kp_family_end_attach(family);
+	kp_end_if_empty(family);
+	*refusal = request.refusal;
+	if (!result && READ_ONCE(task->flags) & PF_EXITING)
+		return -ESRCH;
+	return min(result, 0);
+}

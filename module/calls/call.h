@@ -16,6 +16,8 @@ struct kp_request {
 		struct kinperf_info info;
 		struct kinperf_create create;
 		struct kinperf_holders holders;
+		struct kinperf_perf_open perf_open;
+		struct kinperf_perf_state perf_state;
 		struct kinperf_attach attach;
 		struct kinperf_sync sync;
 		struct kinperf_members members;

@@ -9,6 +9,7 @@
 #include "calls/create.h"
 #include "calls/events.h"
 #include "probes/sample.h"
+#include "setup/growth.h"
 #include "setup/hotplug.h"
 #include "setup/registration.h"
 #include "setup/sources.h"
@@ -84,6 +85,7 @@ static struct kp_family *alloc_family(const struct kinperf_create *request)
 		return NULL;
 
 	family->nr_events = request->nr_events;
+	family->capacity.events = request->nr_events;
 	family->sources = (struct kp_source *)(family->events + family->nr_events);
 	family->create_flags = request->flags;
 	family->needs = request->flags & KINPERF_CREATE_OWN_COUNTS ? KP_NEEDS_OWN_COUNTS : 0;
@@ -130,8 +132,10 @@ static int alloc_memory(struct kp_family *family, struct kinperf_create *request
 {
 	int err;
 
-	err = kp_charge_caller(&family->charge, (u64)request->ring_size * nr_cpu_ids,
-			       family->privileged, &request->refusal);
+	/* The backend makes one for each thread that perf attaches to, so root is limited too. */
+	err = kp_charge_family(&family->charge, (u64)request->ring_size * nr_cpu_ids,
+			       family->privileged, !family->privileged || family->outlet,
+			       &request->refusal);
 	if (err)
 		return err;
 	err = kp_mapping_alloc(&family->mapping, request, family->publish_interval);
@@ -142,21 +146,26 @@ static int alloc_memory(struct kp_family *family, struct kinperf_create *request
 	return kp_slots_alloc(family, request) ?: kp_accounts_start(family);
 }
 
-static int build(struct kp_family *family, struct kinperf_create *request)
+static int set_up(struct kp_family *family, struct kinperf_create *request)
 {
-	int err = kp_events_parse(family, request);
+	const int err = alloc_memory(family, request) ?: kp_probes_get(family);
 
-	if (!err)
-		err = check_sampling(family, request);
-	if (!err)
-		err = alloc_memory(family, request);
-	if (!err)
-		err = kp_probes_get(family);
 	if (err)
 		return err;
 	family->holds_probes = true;
 	kp_hotplug_add(family);
-	return kp_sources_get_counters(family, request);
+	return 0;
+}
+
+static int build(struct kp_family *family, struct kinperf_create *request)
+{
+	const int err = kp_events_parse(family, request) ?: check_sampling(family, request);
+
+	if (err)
+		return err;
+	family->capacity.sources = family->nr_sources;
+	family->capacity.sampled = family->nr_sampled;
+	return set_up(family, request) ?: kp_sources_get_counters(family, request);
 }
 
 static void clear_refusal(struct kinperf_create *request)
@@ -199,6 +208,35 @@ struct kp_family *kp_create(struct kinperf_create *request)
 		err = try_create(&family, request);
 	} while (kp_teardown_may_cure(&watch, &err, &request->refusal));
 	return err ? ERR_PTR(err) : family;
+}
+
+/* A disabled family with no events yet, and no fd. It does not wait for teardowns. */
+struct kp_family *kp_create_growing(const struct kp_outlet *outlet, enum kinperf_follow follow,
+				    struct kinperf_refusal *refusal)
+{
+	struct kinperf_create request = {
+		.flags = KINPERF_CREATE_DISABLED,
+		.nr_events = min_t(u32, kp_limit(KINPERF_LIMIT_FAMILY_EVENTS), KP_MAX_GROWN_EVENTS),
+		.follow = follow,
+		.records = KP_RECORDS_TO_COME,
+		.refusal = KP_NO_REFUSAL,
+	};
+	struct kp_family *family = alloc_family(&request);
+	int err;
+
+	if (!family)
+		return ERR_PTR(-ENOMEM);
+	family->outlet = outlet;
+	family->nr_events = 0;
+	family->capacity.sources = request.nr_events;
+	family->capacity.sampled = kp_limit(KINPERF_LIMIT_SAMPLED_EVENTS);
+	kp_growth_init(family);
+	err = set_up(family, &request);
+	if (!err)
+		return family;
+	*refusal = request.refusal;
+	kp_family_discard(family);
+	return ERR_PTR(err);
 }
 
 int kp_describe(const struct kp_family *family, struct kinperf_create *request)

@@ -230,16 +230,27 @@ static unsigned int needs_of(const struct kp_event *event)
 	return needs;
 }
 
-static int parse_event(struct kp_family *family, struct kp_event *event,
-		       struct kinperf_create *request)
+/* Works out the rest of @event from its request. Of @request, only the outputs are used. */
+int kp_event_prepare(struct kp_event *event, bool privileged, unsigned int max_rate,
+		     struct kinperf_create *request)
 {
 	int err = check_form(&event->request) ?: classify(event);
 
 	if (err)
 		return err;
-	if (!family->privileged && !is_for_everyone(event))
+	if (!privileged && !is_for_everyone(event))
 		return -EPERM;
-	err = set_period(event, family->max_sample_rate, request);
+	err = set_period(event, max_rate, request);
+	event->needs |= needs_of(event);
+	return err;
+}
+
+static int parse_event(struct kp_family *family, struct kp_event *event,
+		       struct kinperf_create *request)
+{
+	const int err =
+		kp_event_prepare(event, family->privileged, family->max_sample_rate, request);
+
 	if (err)
 		return err;
 	if (event->period && !request->ring_size)
@@ -247,7 +258,6 @@ static int parse_event(struct kp_family *family, struct kp_event *event,
 	if (event->period && ++family->nr_sampled > kp_limit(KINPERF_LIMIT_SAMPLED_EVENTS))
 		return kp_refuse(&request->refusal, KINPERF_LIMIT_SAMPLED_EVENTS);
 
-	event->needs |= needs_of(event);
 	family->needs |= event->needs;
 	if (event->needs & KP_NEEDS_WAITS) {
 		event->next_wait = family->first_wait;

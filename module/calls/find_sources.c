@@ -62,7 +62,7 @@ static int check_turn_taker(const struct kp_family *family, unsigned int nr_turn
 
 int kp_find_sources(struct kp_family *family, struct kinperf_refusal *refusal)
 {
-	unsigned int leader = NO_LEADER, nr_turn_takers = 0;
+	unsigned int leader = NO_LEADER, last_in_group = 0, nr_turn_takers = 0;
 
 	for (unsigned int i = 0; i < family->nr_events; i++) {
 		struct kp_event *event = &family->events[i];
@@ -83,6 +83,9 @@ int kp_find_sources(struct kp_family *family, struct kinperf_refusal *refusal)
 			refusal->event = i;
 			return err;
 		}
+		if (leader != NO_LEADER)
+			family->sources[last_in_group].next_in_group = event->source;
+		last_in_group = event->source;
 		leader = min(leader, event->source);
 		source->leader = leader;
 		source->takes_turns = true;

@@ -18,6 +18,7 @@
 
 #define KP_EFFORT_RECORD 400
 #define KP_EFFORT_WORD 6 /* that is copied, or added to a sum */
+#define KP_EFFORT_SLOT 30 /* from which a view's value and times are added up */
 #define KP_EFFORT_USER_FRAME 120
 #define KP_EFFORT_KERNEL_FRAME 800
 #define KP_EFFORT_INTERRUPTED_REGS (8 * KP_EFFORT_KERNEL_FRAME)

@@ -32,6 +32,22 @@ static void enable_at_exec(const struct kp_membership *membership)
 		kp_cpus_refresh_soon(has_others);
 }
 
+static void tell_outlets_of_exec(void)
+{
+	const struct kp_membership *membership;
+	struct kp_family *family;
+
+	rcu_read_lock();
+	membership = kp_membership_of(kp_table_find(current));
+	if (membership) {
+		kp_for_each_family(family, membership) {
+			if (family->outlet)
+				family->outlet->exec(family);
+		}
+	}
+	rcu_read_unlock();
+}
+
 static void change_spaces(const struct kp_member *member)
 {
 	struct kp_account *account;
@@ -54,6 +70,8 @@ void kp_on_rename(void *data, struct task_struct *task, const char *name)
 	struct kp_family *family;
 	unsigned long flags;
 
+	if (is_exec && this_cpu_read(kp_cpus.member))
+		tell_outlets_of_exec();
 	raw_spin_lock_irqsave(kp_bucket_lock(bucket), flags);
 	member = kp_bucket_find(bucket, task);
 	membership = kp_membership_of(member);

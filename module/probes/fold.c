@@ -11,21 +11,27 @@
 #include "state/counter.h"
 #include "state/member.h"
 
-static __always_inline void read_counter(struct kp_reading *reading, const struct kp_source *source,
-					 u64 epoch)
+/* Returns the reading's cause. A growing family can drop a source's counters at any moment. */
+static __always_inline u32 read_counter(struct kp_reading *reading, const struct kp_source *source,
+					u64 epoch)
 {
-	const struct kp_counter_cpu *counter =
-		kp_counter_advance(source->counter, epoch, KP_READ_ENDS_STRETCH);
-	u32 cause = counter->cause;
+	const struct kp_counter *counter = READ_ONCE(source->counter), *sampler;
+	const struct kp_counter_cpu *state;
+	u32 cause;
 
-	if (unlikely(source->sampler)) {
-		const struct kp_counter_cpu *sampler = kp_counter_advance(
-			source->sampler, epoch, KP_READ_ENDS_STRETCH | KP_READ_SAMPLER);
+	if (!counter)
+		return 0;
+	state = kp_counter_advance(counter, epoch, KP_READ_ENDS_STRETCH);
+	cause = state->cause;
+	sampler = READ_ONCE(source->sampler);
+	if (unlikely(sampler)) {
+		const unsigned int purpose = KP_READ_ENDS_STRETCH | KP_READ_SAMPLER;
 
-		cause = sampler->cause ?: cause;
+		cause = kp_counter_advance(sampler, epoch, purpose)->cause ?: cause;
 	}
-	reading->counter_delta = likely(!cause) ? counter->delta : 0;
+	reading->counter_delta = likely(!cause) ? state->delta : 0;
 	reading->cause = cause;
+	return cause;
 }
 
 /*
@@ -35,16 +41,12 @@ static __always_inline void read_counter(struct kp_reading *reading, const struc
 static bool take_counter_deltas(struct kp_slot *slot, u64 time, u64 epoch)
 {
 	const struct kp_source *source = slot->family->sources;
-	const struct kp_source *end = source + slot->family->nr_sources;
+	const struct kp_source *end = source + slot->nr_sources;
 	struct kp_reading *reading = slot->readings;
 	u32 causes = 0;
 
 	do {
-		if (source->counter) {
-			read_counter(reading, source, epoch);
-			causes |= reading->cause;
-		}
-		reading++;
+		causes |= read_counter(reading++, source, epoch);
 	} while (++source != end);
 	if (unlikely(causes))
 		kp_note_gaps(slot, time, causes);
@@ -71,7 +73,7 @@ static void count_down_clocks(struct kp_slot *slot, u64 time)
 	struct kp_sampling *sampling;
 
 	kp_for_each_sampling(sampling, slot) {
-		if (sampling->event->trigger == KP_TRIGGER_TIMER)
+		if (sampling->trigger == KP_TRIGGER_TIMER)
 			sampling->countdown -= time;
 	}
 }

@@ -33,6 +33,8 @@ static noinline void note_new_cause(struct kp_family *family, unsigned int event
 		count_failure(family);
 	}
 	raw_spin_unlock(&family->lock);
+	if (family->outlet && cause & KINPERF_CAUSES_FAILED)
+		family->outlet->failure(family, event);
 	if (fails)
 		kp_notify(&family->notifier, EPOLLERR);
 }
@@ -48,15 +50,43 @@ static void keep_groups_together(const struct kp_slot *slot)
 		if (!sources[i].takes_turns)
 			continue;
 		if (sources[i].leader == i)
-			readings[i].group_waits = false;
-		readings[sources[i].leader].group_waits |= readings[i].cause == KINPERF_CAUSE_TURNS;
+			readings[i].group_causes = 0;
+		readings[sources[i].leader].group_causes |= readings[i].cause;
 	}
 	for (unsigned int i = 0; i < nr_sources; i++) {
 		if (sources[i].takes_turns && !readings[i].cause &&
-		    readings[sources[i].leader].group_waits) {
+		    readings[sources[i].leader].group_causes & KINPERF_CAUSE_TURNS) {
 			readings[i].cause = KINPERF_CAUSE_TURNS;
 			readings[i].counter_delta = 0;
 		}
+	}
+}
+
+/*
+ * In a growing family a group has one time running, as in perf. So what any of it missed, all of it
+ * misses, its tallies too. Each event there has a source of its own.
+ */
+static void void_whole_groups(const struct kp_slot *slot)
+{
+	const struct kp_family *family = slot->family;
+	struct kp_reading *readings = slot->readings;
+	u64 *values = kp_slot_values(slot->totals);
+
+	for (unsigned int i = 0; i < slot->nr_events; i++) {
+		if (!READ_ONCE(family->sources[i].counter))
+			readings[i].cause = 0;
+		readings[i].group_causes = 0;
+		readings[family->events[i].group].group_causes |= readings[i].cause;
+	}
+	for (unsigned int i = 0; i < slot->nr_events; i++) {
+		const u32 causes = readings[family->events[i].group].group_causes;
+
+		if (!causes)
+			continue;
+		readings[i].cause = causes;
+		readings[i].counter_delta = 0;
+		/* A tally is shared with other slots, so take away what the fold is about to add. */
+		WRITE_ONCE(values[i], values[i] - *slot->deltas[i]);
 	}
 }
 
@@ -67,11 +97,13 @@ static void keep_groups_together(const struct kp_slot *slot)
 noinline void kp_note_gaps(const struct kp_slot *slot, u64 time, u32 causes)
 {
 	const struct kp_event *event = slot->family->events, *end = event + slot->nr_events;
-	struct kinperf_gap *gap = kp_slot_gaps(slot->totals, slot->nr_events);
+	struct kinperf_gap *gap = kp_slot_gaps(slot->totals, slot->family->capacity.events);
 	const struct kp_reading *readings = slot->readings;
 	u64 *turn_times = NULL;
 
-	if (causes & KINPERF_CAUSE_TURNS && kp_shares_pmu(slot->family)) {
+	if (slot->family->outlet) {
+		void_whole_groups(slot);
+	} else if (causes & KINPERF_CAUSE_TURNS && kp_shares_pmu(slot->family)) {
 		turn_times = kp_slot_turn_times(slot->totals, slot->nr_events);
 		keep_groups_together(slot);
 	}
@@ -107,10 +139,15 @@ noinline void kp_note_own_gaps(const struct kp_account *account, const struct kp
 
 void kp_note_lost_task(struct kp_family *family)
 {
+	bool is_first;
+
 	raw_spin_lock(&family->lock);
-	if (atomic64_inc_return(kp_status_field(family, lost_tasks)) == 1)
+	is_first = atomic64_inc_return(kp_status_field(family, lost_tasks)) == 1;
+	if (is_first)
 		kp_record_failure(family, -1, KINPERF_CAUSE_LOST_TASK);
 	count_failure(family);
 	raw_spin_unlock(&family->lock);
+	if (family->outlet && is_first)
+		family->outlet->failure(family, -1);
 	kp_notify(&family->notifier, EPOLLERR);
 }

@@ -29,7 +29,11 @@ static unsigned int fixed_effort_of(const struct kp_family *family)
 /* Returns its fixed effort. */
 static unsigned int add_family(struct kp_plan *plan, const struct kp_family *family)
 {
-	plan->slots[plan->nr_slots++] = this_cpu_ptr(family->slots);
+	struct kp_slot *slot = this_cpu_ptr(family->slots);
+
+	if (unlikely(slot->revision != atomic_read(&family->revision)))
+		kp_slot_catch_up(slot);
+	plan->slots[plan->nr_slots++] = slot;
 	plan->needs |= family->needs;
 	plan->publish_interval = min(plan->publish_interval, family->publish_interval);
 	return fixed_effort_of(family);

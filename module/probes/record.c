@@ -147,9 +147,14 @@ void kp_describe_member(struct kinperf_member *entry, size_t size, const struct 
 static void record_task(const struct kp_family *family, u32 type, struct kp_ids ids,
 			struct kp_ids parent)
 {
-	struct task_record *record = begin_record(family, type, sizeof(*record),
-						  type == PERF_RECORD_FORK ? parent : ids);
+	struct task_record *record;
 
+	if (family->outlet) {
+		family->outlet->task(family, type, ids, parent);
+		return;
+	}
+	record = begin_record(family, type, sizeof(*record),
+			      type == PERF_RECORD_FORK ? parent : ids);
 	if (!record)
 		return;
 	record->pid = ids.pid;
@@ -231,9 +236,13 @@ static void record_comm(const struct kp_family *family, struct kp_ids ids, const
 			bool is_exec)
 {
 	const size_t length = strnlen(name, TASK_COMM_LEN - 1);
-	struct comm_record *record =
-		begin_record(family, PERF_RECORD_COMM, sizeof(*record) + padded(length), ids);
+	struct comm_record *record;
 
+	if (family->outlet) {
+		family->outlet->comm(family, ids, name, is_exec);
+		return;
+	}
+	record = begin_record(family, PERF_RECORD_COMM, sizeof(*record) + padded(length), ids);
 	if (!record)
 		return;
 	record->header.misc = is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0;
@@ -307,10 +316,12 @@ void kp_record_arguments(struct kp_family *family, const struct kp_member *membe
 }
 
 /* An unwinder finds its tables in a file's mappings that are not executable. */
-bool kp_wants_mmap(const struct kp_family *family, bool is_code)
+bool kp_wants_mmap(const struct kp_family *family, bool is_code, bool is_file)
 {
-	return family->records & KINPERF_RECORDS_MMAP &&
-	       (is_code || family->sample_parts & KINPERF_SAMPLE_USER_STACK);
+	if (!(family->records & KINPERF_RECORDS_MMAP))
+		return false;
+	return is_code || family->needs & KP_NEEDS_ALL_MAPPINGS ||
+	       (is_file && family->sample_parts & KINPERF_SAMPLE_USER_STACK);
 }
 
 void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name,
@@ -320,8 +331,10 @@ void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields
 	const bool is_code = fields->protection & PROT_EXEC;
 	struct mmap_record *record;
 
-	if (!kp_wants_mmap(family, is_code))
+	if (family->outlet) {
+		family->outlet->mmap(family, ids, fields, name, length);
 		return;
+	}
 	record = begin_record(family, PERF_RECORD_MMAP2, sizeof(*record) + padded(length), ids);
 	if (!record)
 		return;
@@ -337,6 +350,10 @@ void kp_record_throttle(struct kp_family *family, const struct kp_member *member
 {
 	struct throttle_record *record;
 
+	if (family->outlet) {
+		family->outlet->throttle(family, event, is_throttled);
+		return;
+	}
 	record = begin_record(family, is_throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE,
 			      sizeof(*record), kp_ids_of(family, member->task));
 	if (!record)

@@ -32,6 +32,8 @@ size_t kp_own_counts_size(const struct kp_family *family);
 void kp_describe_member(struct kinperf_member *entry, size_t size, const struct kp_family *family,
 			const struct kp_member *member);
 
+bool kp_wants_mmap(const struct kp_family *family, bool is_code, bool is_file);
+
 /* Each writes what the family asked for, if anything. */
 void kp_record_birth(struct kp_family *family, const struct kp_member *member,
 		     struct task_struct *task, const struct kp_member *creator);
@@ -40,7 +42,7 @@ void kp_record_exit(struct kp_family *family, const struct kp_member *member, u3
 void kp_record_rename(struct kp_family *family, const struct kp_member *member, const char *name,
 		      bool is_exec);
 void kp_record_arguments(struct kp_family *family, const struct kp_member *member);
-bool kp_wants_mmap(const struct kp_family *family, bool is_code);
+/* Only for a family that wants it. */
 void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name,
 		    size_t length);
 void kp_record_throttle(struct kp_family *family, const struct kp_member *member,

@@ -13,81 +13,31 @@
 
 #define CHAIN_PARTS (KINPERF_SAMPLE_KERNEL_CHAIN | KINPERF_SAMPLE_USER_CHAIN)
 
-struct chains {
-	struct kp_chain kernel, user;
-};
-
 /*
  * Two for each CPU: one for an NMI, and one for what it may interrupt. They are allocated, since the
  * static per-CPU data of all modules together must fit in 8 KiB.
  */
-static struct chains __percpu *occasion_chains __read_mostly;
+static struct kp_chains __percpu *occasion_chains __read_mostly;
 
 /* What differs between one family's samples. */
 struct contents {
 	struct pt_regs *user; /* NULL for a task with no user mode */
-	const struct chains *chains;
-	unsigned int nr_kernel_frames, nr_user_frames;
+	struct kp_frames frames;
 	const struct kp_snapshot *snapshot; /* NULL if the sample is of the running task */
 };
 
-/* Where the parts of a sample go. With no @words, they are only measured. */
-struct cursor {
-	u64 *words;
-	size_t count;
-};
-
-static __always_inline void put_word(struct cursor *cursor, u64 word)
-{
-	if (cursor->words)
-		cursor->words[cursor->count] = word;
-	cursor->count++;
-}
-
-/* Room for @count words, or NULL while measuring. */
-static __always_inline u64 *take_words(struct cursor *cursor, size_t count)
-{
-	cursor->count += count;
-	return cursor->words ? cursor->words + cursor->count - count : NULL;
-}
-
-static __always_inline void put_totals(struct cursor *cursor, const struct kp_family *family)
+static __always_inline void put_totals(struct kp_cursor *cursor, const struct kp_family *family)
 {
 	const struct kp_reading *readings;
 	u64 *values;
 
-	put_word(cursor, family->nr_events);
-	values = take_words(cursor, family->nr_events);
+	kp_put_word(cursor, family->nr_events);
+	values = kp_take_words(cursor, family->nr_events);
 	if (!values)
 		return;
 	readings = this_cpu_ptr(family->slots)->readings;
 	for (unsigned int i = 0; i < family->nr_events; i++)
 		values[i] = READ_ONCE(readings[family->events[i].source].family_total);
-}
-
-static __always_inline void put_frames(struct cursor *cursor, u64 context,
-				       const struct kp_chain *chain, unsigned int count)
-{
-	u64 *frames;
-
-	if (!count)
-		return;
-	put_word(cursor, context);
-	frames = take_words(cursor, count);
-	if (frames)
-		memcpy(frames, chain->entries, count * sizeof(*frames));
-}
-
-static __always_inline void put_chain(struct cursor *cursor, const struct contents *contents)
-{
-	u64 *length = take_words(cursor, 1);
-	const size_t start = cursor->count;
-
-	put_frames(cursor, PERF_CONTEXT_KERNEL, &contents->chains->kernel,
-		   contents->nr_kernel_frames);
-	put_frames(cursor, PERF_CONTEXT_USER, &contents->chains->user, contents->nr_user_frames);
-	if (length)
-		*length = cursor->count - start;
 }
 
 static __always_inline u64 copy_stack(u64 *words, const struct contents *contents, u32 size)
@@ -98,25 +48,25 @@ static __always_inline u64 copy_stack(u64 *words, const struct contents *content
 	return contents->snapshot->stack_length;
 }
 
-static __always_inline void put_user_stack(struct cursor *cursor, const struct contents *contents,
-					   u32 size)
+static __always_inline void put_user_stack(struct kp_cursor *cursor,
+					   const struct contents *contents, u32 size)
 {
 	struct pt_regs *user = contents->user;
 	u64 *words;
 
-	put_word(cursor, user ? kp_user_abi(user) : PERF_SAMPLE_REGS_ABI_NONE);
+	kp_put_word(cursor, user ? kp_user_abi(user) : PERF_SAMPLE_REGS_ABI_NONE);
 	if (!user) {
-		put_word(cursor, 0);
+		kp_put_word(cursor, 0);
 		return;
 	}
-	words = take_words(cursor, KP_NR_USER_REGS);
+	words = kp_take_words(cursor, KP_NR_USER_REGS);
 	if (words)
 		kp_copy_user_regs(words, user);
-	put_word(cursor, size);
+	kp_put_word(cursor, size);
 	if (!size)
 		return;
-	words = take_words(cursor, size / sizeof(u64));
-	put_word(cursor, words ? copy_stack(words, contents, size) : 0);
+	words = kp_take_words(cursor, size / sizeof(u64));
+	kp_put_word(cursor, words ? copy_stack(words, contents, size) : 0);
 }
 
 /*
@@ -126,12 +76,12 @@ static __always_inline void put_user_stack(struct cursor *cursor, const struct c
 static __always_inline size_t lay_out_parts(u64 *words, const struct kp_family *family,
 					    const struct contents *contents, u32 stack_size)
 {
-	struct cursor cursor = { words };
+	struct kp_cursor cursor = { words };
 
 	if (family->sample_parts & KINPERF_SAMPLE_TOTALS)
 		put_totals(&cursor, family);
 	if (family->sample_parts & CHAIN_PARTS)
-		put_chain(&cursor, contents);
+		kp_put_chain(&cursor, &contents->frames);
 	if (family->sample_parts & KINPERF_SAMPLE_USER_STACK)
 		put_user_stack(&cursor, contents, stack_size);
 	return sizeof(struct kinperf_sample) + cursor.count * sizeof(u64);
@@ -142,9 +92,7 @@ size_t kp_sample_max_size(const struct kp_family *family)
 {
 	const struct contents largest = {
 		.user = task_pt_regs(current),
-		.chains = raw_cpu_ptr(occasion_chains),
-		.nr_kernel_frames = KINPERF_MAX_CHAIN - 1,
-		.nr_user_frames = 1,
+		.frames = { raw_cpu_ptr(occasion_chains), KINPERF_MAX_CHAIN - 1, 1 },
 	};
 	const bool lacks_dyn_size = family->sample_parts & KINPERF_SAMPLE_USER_STACK &&
 				    !family->stack_size;
@@ -159,9 +107,11 @@ bool kp_sample_may_fit(struct kp_slot *slot, const struct kp_occasion *occasion)
 	const struct kp_family *family = slot->family;
 	const struct contents smallest = {
 		.user = kp_user_regs(occasion->regs),
-		.chains = this_cpu_ptr(occasion_chains),
+		.frames.chains = this_cpu_ptr(occasion_chains),
 	};
 
+	if (family->outlet)
+		return true;
 	return kp_ring_has_room(&slot->ring,
 				lay_out_parts(NULL, family, &smallest, family->stack_size),
 				KP_RANK_SAMPLE);
@@ -189,27 +139,28 @@ static void sum_family(struct kp_slot *slot, struct kp_occasion *occasion)
 	occasion->effort_left -= family->nr_sources * layout->nr_cpus * KP_EFFORT_WORD;
 }
 
-static void unwind(struct contents *contents, u32 parts, struct kp_occasion *occasion)
+/* @frames starts as zeros. @parts are KINPERF_SAMPLE_*, and @user is NULL for no user mode. */
+void kp_sample_unwind(struct kp_frames *frames, u32 parts, struct pt_regs *user,
+		      struct kp_occasion *occasion)
 {
-	struct chains *chains = this_cpu_ptr(occasion_chains) + !!in_nmi();
+	struct kp_chains *chains = this_cpu_ptr(occasion_chains) + !!in_nmi();
 
-	contents->chains = chains;
+	frames->chains = chains;
 	if (parts & KINPERF_SAMPLE_KERNEL_CHAIN && !user_mode(occasion->regs)) {
 		if (!occasion->has_kernel_chain) {
 			kp_unwind_kernel(&chains->kernel, occasion->regs);
 			occasion->effort_left -= chains->kernel.length * KP_EFFORT_KERNEL_FRAME;
 			occasion->has_kernel_chain = true;
 		}
-		contents->nr_kernel_frames = chains->kernel.length;
+		frames->nr_kernel = chains->kernel.length;
 	}
-	if (parts & KINPERF_SAMPLE_USER_CHAIN && contents->user) {
+	if (parts & KINPERF_SAMPLE_USER_CHAIN && user) {
 		if (!occasion->has_user_chain) {
-			kp_unwind_user(&chains->user, contents->user);
+			kp_unwind_user(&chains->user, user);
 			occasion->effort_left -= chains->user.length * KP_EFFORT_USER_FRAME;
 			occasion->has_user_chain = true;
 		}
-		contents->nr_user_frames =
-			min(chains->user.length, KINPERF_MAX_CHAIN - contents->nr_kernel_frames);
+		frames->nr_user = min(chains->user.length, KINPERF_MAX_CHAIN - frames->nr_kernel);
 	}
 }
 
@@ -225,7 +176,7 @@ static __always_inline void write_sample(struct kp_slot *slot, const struct kp_e
 	u32 size;
 
 	if (family->sample_parts & CHAIN_PARTS)
-		unwind(&contents, family->sample_parts, occasion);
+		kp_sample_unwind(&contents.frames, family->sample_parts, contents.user, occasion);
 	size = lay_out_parts(NULL, family, &contents, family->stack_size);
 	occasion->effort_left -= KP_EFFORT_RECORD + size / sizeof(u64) * KP_EFFORT_WORD;
 
@@ -278,7 +229,19 @@ static __always_inline void take_sample(struct kp_slot *slot, const struct kp_ev
 void kp_sample_take(struct kp_slot *slot, const struct kp_event *event,
 		    struct kp_occasion *occasion)
 {
-	take_sample(slot, event, occasion, NULL);
+	if (slot->family->outlet)
+		slot->family->outlet->sample(slot->family, event->index, occasion);
+	else
+		take_sample(slot, event, occasion, NULL);
+}
+
+/* Counts one that was due and is not taken. */
+void kp_sample_lose(struct kp_slot *slot, const struct kp_event *event)
+{
+	if (slot->family->outlet)
+		slot->family->outlet->lose_sample(slot->family, event->index);
+	else
+		kp_ring_lose(&slot->ring);
 }
 
 /* Of another, whose registers the occasion has. Not in an NMI. */
@@ -292,7 +255,7 @@ void kp_sample_snapshot(struct kp_slot *slot, const struct kp_event *event,
 
 int kp_samples_init(void)
 {
-	occasion_chains = __alloc_percpu(2 * sizeof(struct chains), L1_CACHE_BYTES);
+	occasion_chains = __alloc_percpu(2 * sizeof(struct kp_chains), L1_CACHE_BYTES);
 	return occasion_chains ? 0 : -ENOMEM;
 }
 

@@ -39,15 +39,19 @@ static void start_counters(struct kp_cpu *cpu, bool has_just_folded)
 	/* A counter that the fold has just read need not be read again. */
 	cpu->epoch += !has_just_folded;
 	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
-		const struct kp_family *family = cpu->plan.slots[i]->family;
-		const struct kp_source *source = family->sources;
-		const struct kp_source *end = source + family->nr_sources;
+		const struct kp_slot *slot = cpu->plan.slots[i];
+		const struct kp_source *source = slot->family->sources;
+		const struct kp_source *end = source + slot->nr_sources;
 
 		do {
-			if (source->counter)
-				kp_counter_advance(source->counter, cpu->epoch, 0);
-			if (unlikely(source->sampler)) {
-				kp_counter_advance(source->sampler, cpu->epoch, KP_READ_SAMPLER);
+			const struct kp_counter *counter = READ_ONCE(source->counter), *sampler;
+
+			if (!counter)
+				continue;
+			kp_counter_advance(counter, cpu->epoch, 0);
+			sampler = READ_ONCE(source->sampler);
+			if (unlikely(sampler)) {
+				kp_counter_advance(sampler, cpu->epoch, KP_READ_SAMPLER);
 				has_sampler = true;
 			}
 		} while (++source != end);

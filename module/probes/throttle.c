@@ -19,10 +19,10 @@ static noinline void change_throttled(struct kp_slot *slot, struct kp_sampling *
 				      struct kp_occasion *occasion)
 {
 	sampling->is_throttled = !sampling->is_throttled;
-	if (sampling->is_throttled)
+	if (sampling->is_throttled && slot->ring.state)
 		local64_inc((local64_t *)&slot->ring.state->throttles);
 	if (occasion->effort_left <= 0) {
-		kp_ring_lose(&slot->ring);
+		kp_sample_lose(slot, sampling->event);
 		return;
 	}
 	occasion->effort_left -= KP_EFFORT_RECORD;
@@ -54,13 +54,15 @@ void kp_throttle_follow_perf(struct kp_slot *slot, struct kp_sampling *sampling,
 			     struct kp_occasion *occasion, bool is_members_overflow)
 {
 	struct kinperf_ring_state *ring = slot->ring.state;
-	const struct kp_counter *sampler = slot->family->sources[sampling->event->source].sampler;
+	const struct kp_counter *sampler =
+		READ_ONCE(slot->family->sources[sampling->event->source].sampler);
 	const struct perf_event *event =
 		sampler ? rcu_dereference_sched(this_cpu_ptr(sampler->cpus)->event) : NULL;
 
 	if (!event || event->hw.interrupts != PERF_THROTTLED || sampling->is_throttled)
 		return;
 	change_throttled(slot, sampling, occasion);
-	local64_inc((local64_t *)(is_members_overflow ? &ring->kernel_throttles :
-							&ring->outsider_throttles));
+	if (ring)
+		local64_inc((local64_t *)(is_members_overflow ? &ring->kernel_throttles :
+								&ring->outsider_throttles));
 }

@@ -37,12 +37,13 @@ static __always_inline struct kp_slot *begin_slot(const struct kp_plan *plan, un
 }
 
 /* If not, it has been counted as lost. Only a sample with parts is dear enough to ask for room. */
-static __always_inline bool is_affordable(struct kp_slot *slot, const struct kp_occasion *occasion)
+static __always_inline bool is_affordable(struct kp_slot *slot, const struct kp_event *event,
+					  const struct kp_occasion *occasion)
 {
 	if (likely(occasion->effort_left > 0) &&
 	    (!slot->family->sample_parts || kp_sample_may_fit(slot, occasion)))
 		return true;
-	kp_ring_lose(&slot->ring);
+	kp_sample_lose(slot, event);
 	return false;
 }
 
@@ -54,7 +55,7 @@ s64 kp_next_clock_delay(const struct kp_cpu *cpu)
 
 	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
 		kp_for_each_sampling(sampling, cpu->plan.slots[i]) {
-			if (sampling->event->trigger == KP_TRIGGER_TIMER)
+			if (sampling->trigger == KP_TRIGGER_TIMER)
 				delay = min(delay, sampling->countdown);
 		}
 	}
@@ -64,7 +65,7 @@ s64 kp_next_clock_delay(const struct kp_cpu *cpu)
 /* For a countdown that has run out: starts it again, and returns all the periods that have passed. */
 static __always_inline u64 take_periods(struct kp_sampling *sampling)
 {
-	const u64 period = sampling->event->period;
+	const u64 period = sampling->period;
 	const u64 passed = (1 + (u64)-sampling->countdown / period) * period;
 
 	sampling->countdown += passed;
@@ -76,11 +77,11 @@ static void offer_clock(struct kp_slot *slot, struct kp_sampling *sampling,
 {
 	const struct kp_event *event = sampling->event;
 
-	if (event->trigger != KP_TRIGGER_TIMER || sampling->countdown > 0)
+	if (sampling->trigger != KP_TRIGGER_TIMER || sampling->countdown > 0)
 		return;
 	occasion->period = take_periods(sampling);
 	if (occasion->regs && !kp_event_excludes(event, occasion->regs) &&
-	    is_affordable(slot, occasion))
+	    is_affordable(slot, event, occasion))
 		kp_sample_take(slot, event, occasion);
 }
 
@@ -107,7 +108,7 @@ noinline bool kp_count_down_waits(struct kp_slot *slot, u64 length)
 	if (!length || !kp_family_is(slot->family, KINPERF_STATUS_ENABLED))
 		return false;
 	kp_for_each_sampling(sampling, slot) {
-		if (sampling->event->trigger != KP_TRIGGER_RESUME)
+		if (sampling->trigger != KP_TRIGGER_RESUME)
 			continue;
 		/* The last member was gone again before its interrupt came. */
 		if (unlikely(sampling->countdown <= 0)) {
@@ -122,7 +123,7 @@ noinline bool kp_count_down_waits(struct kp_slot *slot, u64 length)
 
 static bool is_wait_due(const struct kp_sampling *sampling)
 {
-	return sampling->event->trigger == KP_TRIGGER_RESUME && sampling->countdown <= 0;
+	return sampling->trigger == KP_TRIGGER_RESUME && sampling->countdown <= 0;
 }
 
 /* NULL also for a member that is exiting and has no user mode any more, which is no loss. */
@@ -172,7 +173,7 @@ void kp_trigger_resume(void)
 				regs_of_wait(slot, sampling->event, &interrupted, &occasion);
 			if (occasion.regs && !kp_event_excludes(sampling->event, occasion.regs) &&
 			    kp_throttle_admits(slot, sampling, now, &occasion) &&
-			    is_affordable(slot, &occasion))
+			    is_affordable(slot, sampling->event, &occasion))
 				kp_sample_take(slot, sampling->event, &occasion);
 		}
 	}
@@ -193,7 +194,7 @@ void kp_trigger_snapshot(struct kp_slot *slot, u64 length, struct kp_snapshot *s
 		/* The wait is in the kernel, but a snapshot has nothing of that. */
 		if (snapshot->is_denied || kp_event_excludes(sampling->event, occasion.regs))
 			kp_ring_lose(&slot->ring);
-		else if (is_affordable(slot, &occasion))
+		else if (is_affordable(slot, sampling->event, &occasion))
 			kp_sample_snapshot(slot, sampling->event, &occasion, snapshot);
 	}
 }
@@ -205,15 +206,16 @@ static void offer_fault(struct kp_slot *slot, struct kp_sampling *sampling, u64 
 
 	if (kp_event_excludes(event, occasion->regs) || --sampling->countdown)
 		return;
-	sampling->countdown = event->period;
+	sampling->countdown = sampling->period;
 	*now = *now ?: local_clock();
-	if (!kp_throttle_admits(slot, sampling, *now, occasion) || !is_affordable(slot, occasion))
+	if (!kp_throttle_admits(slot, sampling, *now, occasion) ||
+	    !is_affordable(slot, event, occasion))
 		return;
 	if (slot->family->sample_parts & KINPERF_SAMPLE_TOTALS && !occasion->has_folded) {
 		kp_fold();
 		occasion->has_folded = true;
 	}
-	occasion->period = event->period;
+	occasion->period = sampling->period;
 	kp_sample_take(slot, event, occasion);
 }
 
@@ -223,9 +225,18 @@ static void offer_overflow(struct kp_slot *slot, struct kp_sampling *sampling, u
 	*now = *now ?: local_clock();
 	/* The filter also drops what skidded into the kernel, with its address. */
 	if (!kp_event_excludes(sampling->event, occasion->regs) &&
-	    kp_throttle_admits(slot, sampling, *now, occasion) && is_affordable(slot, occasion))
+	    kp_throttle_admits(slot, sampling, *now, occasion) &&
+	    is_affordable(slot, sampling->event, occasion))
 		kp_sample_take(slot, sampling->event, occasion);
 	kp_throttle_follow_perf(slot, sampling, occasion, true);
+}
+
+static bool is_triggered_by(const struct kp_sampling *sampling, const struct kp_counter *sampler)
+{
+	if (!sampler)
+		return sampling->trigger == KP_TRIGGER_FAULT_PROBE;
+	return sampling->trigger == KP_TRIGGER_EACH_EVENT ||
+	       sampling->trigger == KP_TRIGGER_OVERFLOW;
 }
 
 /* Offer what @sampler saw, or the fault probes for NULL, to each event that is sampled by it. */
@@ -246,11 +257,10 @@ static void offer(const struct kp_counter *sampler, struct kp_occasion *occasion
 		kp_for_each_sampling(sampling, slot) {
 			const struct kp_event *event = sampling->event;
 
-			if (event->trigger == KP_TRIGGER_TIMER ||
-			    event->trigger == KP_TRIGGER_RESUME ||
-			    slot->family->sources[event->source].sampler != sampler)
+			if (!is_triggered_by(sampling, sampler) ||
+			    READ_ONCE(slot->family->sources[event->source].sampler) != sampler)
 				continue;
-			if (event->trigger == KP_TRIGGER_OVERFLOW)
+			if (sampling->trigger == KP_TRIGGER_OVERFLOW)
 				offer_overflow(slot, sampling, &now, occasion);
 			else
 				offer_fault(slot, sampling, &now, occasion);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sees members' new code and file mappings. No tracepoint reports them, so this hooks
+ * Sees members' new mappings. No tracepoint reports them, so this hooks
  * perf_event_mmap() with ftrace: it is called wherever perf would write MMAP2, in the task that
  * maps, with the VMA stable.
  */
@@ -21,7 +21,17 @@
 static char __percpu *path_buffers;
 static bool has_filter;
 
-/* The names without a file are the ones that perf's readers know. */
+/* These are the names that perf's readers know. */
+static const char *name_of_anonymous(const struct vm_area_struct *vma)
+{
+	const struct mm_struct *mm = vma->vm_mm;
+
+	if (vma->vm_start < mm->brk && vma->vm_end > mm->start_brk)
+		return "[heap]";
+	return vma->vm_start <= mm->start_stack && vma->vm_end >= mm->start_stack ? "[stack]" :
+										    "//anon";
+}
+
 static const char *name_of(struct vm_area_struct *vma)
 {
 	const char *name = NULL;
@@ -33,7 +43,7 @@ static const char *name_of(struct vm_area_struct *vma)
 	}
 	if (vma->vm_ops && vma->vm_ops->name)
 		name = vma->vm_ops->name(vma);
-	return name ?: "//anon";
+	return name ?: name_of_anonymous(vma);
 }
 
 static void describe_vma(struct kp_vma_fields *fields, struct vm_area_struct *vma)
@@ -69,7 +79,7 @@ static bool is_wanted(const struct kp_membership *membership, const struct vm_ar
 	struct kp_family *family;
 
 	kp_for_each_family(family, membership)
-		if (kp_wants_mmap(family, vma->vm_flags & VM_EXEC))
+		if (kp_wants_mmap(family, vma->vm_flags & VM_EXEC, vma->vm_file))
 			return true;
 	return false;
 }
@@ -96,7 +106,8 @@ static noinline void report_vma(struct vm_area_struct *vma)
 		kp_for_each_family(family, membership) {
 			local_irq_save(flags);
 			/* One of them may have taken the task out of a cgroup's family. */
-			if (kp_membership_has(running_membership(), family))
+			if (kp_membership_has(running_membership(), family) &&
+			    kp_wants_mmap(family, vma->vm_flags & VM_EXEC, vma->vm_file))
 				kp_record_mmap(family, &fields, name, length);
 			local_irq_restore(flags);
 		}
@@ -112,7 +123,9 @@ static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ft
 	if (!this_cpu_read(kp_cpus.member))
 		return;
 	vma = (struct vm_area_struct *)kp_first_argument(fregs);
-	if ((vma->vm_flags & VM_EXEC || vma->vm_file) && vma->vm_mm == current->mm)
+	if ((vma->vm_flags & VM_EXEC || vma->vm_file ||
+	     this_cpu_read(kp_cpus.plan.needs) & KP_NEEDS_ALL_MAPPINGS) &&
+	    vma->vm_mm == current->mm)
 		report_vma(vma);
 }
 

@@ -163,7 +163,7 @@ static struct kp_counter *find_counter(const struct kp_counter_key *key)
 	struct kp_counter *counter;
 
 	/* perf keeps changing the period of one that samples by frequency. */
-	if (key->flags & KINPERF_EVENT_FREQUENCY)
+	if (key->flags & (KINPERF_EVENT_FREQUENCY | KP_COUNTER_PRIVATE))
 		return NULL;
 	list_for_each_entry(counter, &counters, link) {
 		if (!memcmp(&counter->key, key, sizeof(*key)) && !has_failed(counter))
@@ -204,6 +204,20 @@ void kp_counter_put(struct kp_counter *counter)
 	/* Outside the lock, since perf may wait for a grace period on each CPU's event. */
 	if (is_last)
 		destroy_counter(counter);
+}
+
+/* For a private hardware sampler. @period is a frequency if the sampler has one. */
+int kp_counter_set_period(struct kp_counter *sampler, u64 period)
+{
+	int err;
+
+	if (mutex_lock_killable(&counters_lock))
+		return -EINTR;
+	err = kp_sampler_set_period(sampler, period);
+	if (!err)
+		sampler->key.period = period;
+	mutex_unlock(&counters_lock);
+	return err;
 }
 
 /* -ENOENT if no CPU has that event. */

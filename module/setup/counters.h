@@ -7,6 +7,7 @@
 int kp_counter_get(struct kp_counter **result, const struct kp_counter_key *key,
 		   perf_overflow_handler_t overflow, struct kp_counter_refusal *refusal);
 void kp_counter_put(struct kp_counter *counter);
+int kp_counter_set_period(struct kp_counter *sampler, u64 period);
 int kp_counters_check_spare(struct kp_counter_refusal *refusal);
 void kp_counters_repair(void);
 void kp_counters_set_suspended(bool suspended);

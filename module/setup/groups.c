@@ -13,12 +13,17 @@ static struct perf_event *event_of(const struct kp_counter_cpu *state)
 	return rcu_dereference_protected(state->event, lockdep_is_held(&kp_seats_lock));
 }
 
-/* NULL if that source takes no turns, or has no event on that CPU. */
+#define for_each_in_group(source, family, leader)                                               \
+	for ((source) = &(family)->sources[leader]; (source);                                   \
+	     (source) = (source)->next_in_group ? &(family)->sources[(source)->next_in_group] : \
+						  NULL)
+
+/* NULL if that source has been dropped, or has no event on that CPU. */
 static struct kp_counter_cpu *turn_taker_on(const struct kp_source *source, unsigned int cpu)
 {
 	struct kp_counter_cpu *state;
 
-	if (!source->takes_turns)
+	if (!source->counter)
 		return NULL;
 	state = per_cpu_ptr(source->counter->cpus, cpu);
 	return event_of(state) ? state : NULL;
@@ -41,11 +46,11 @@ unsigned int kp_group_end(const struct kp_family *family, unsigned int leader)
 /* A counter that another group has seated already costs nothing. */
 static bool seat_group(const struct kp_family *family, unsigned int leader, unsigned int cpu)
 {
-	const unsigned int end = kp_group_end(family, leader);
+	const struct kp_source *source;
 	unsigned int nr_seated = 0;
 
-	for (unsigned int i = leader; i < end; i++) {
-		struct kp_counter_cpu *state = turn_taker_on(&family->sources[i], cpu);
+	for_each_in_group(source, family, leader) {
+		struct kp_counter_cpu *state = turn_taker_on(source, cpu);
 
 		if (!state || state->seated)
 			continue;
@@ -72,11 +77,11 @@ unsigned int kp_groups_seat(const struct kp_family *family, unsigned int first, 
 static const struct pmu *pmu_of_group(const struct kp_family *family, unsigned int leader,
 				      unsigned int cpu)
 {
-	const unsigned int end = kp_group_end(family, leader);
+	const struct kp_source *source;
 	unsigned int count = 0;
 
-	for (unsigned int i = leader; i < end; i++) {
-		const struct kp_counter_cpu *state = turn_taker_on(&family->sources[i], cpu);
+	for_each_in_group(source, family, leader) {
+		const struct kp_counter_cpu *state = turn_taker_on(source, cpu);
 
 		if (state && ++count > 1)
 			return event_of(state)->pmu;

@@ -97,7 +97,7 @@ static void list_counter(struct listing *listing, const struct kp_family *family
 	entry->uid = from_kuid_munged(current_user_ns(), family->creator->uid);
 	entry->pid = pid_vnr(family->creator_pid);
 	entry->type = counter->key.type;
-	entry->event_flags = counter->key.flags;
+	entry->event_flags = counter->key.flags & ~KP_COUNTER_PRIVATE;
 	memcpy(entry->config, counter->key.config, sizeof(entry->config));
 	entry->sample_period = counter->key.period;
 }

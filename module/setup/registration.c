@@ -397,6 +397,25 @@ int kp_probes_get_moves(void)
 	return get_group(&groups[MOVE_GROUP]);
 }
 
+/* Likewise, for a growing family, before its first event that needs them. */
+int kp_probes_get_faults(struct kp_family *family)
+{
+	const int err = needs_group(family, FAULT_GROUP) ? 0 : get_group(&groups[FAULT_GROUP]);
+
+	if (!err)
+		WRITE_ONCE(family->needs, family->needs | KP_NEEDS_FAULT_PROBES);
+	return err;
+}
+
+int kp_probes_get_mappings(struct kp_family *family)
+{
+	const int err = needs_group(family, VMA_GROUP) ? 0 : get_group(&groups[VMA_GROUP]);
+
+	if (!err)
+		WRITE_ONCE(family->records, family->records | KINPERF_RECORDS_MMAP);
+	return err;
+}
+
 /* Never waits. */
 void kp_probes_put(const struct kp_family *family)
 {

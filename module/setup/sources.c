@@ -27,8 +27,9 @@ static enum kinperf_claim claim_of(const struct kp_family *family, const struct 
 		       KINPERF_CLAIM_FLEXIBLE;
 }
 
-static int get_counters(const struct kp_family *family, struct kp_source *source,
-			struct kp_counter_refusal *refusal)
+/* After a failure it may have a sampler. */
+int kp_source_get_counters(const struct kp_family *family, struct kp_source *source,
+			   struct kp_counter_refusal *refusal)
 {
 	const struct kp_event *event = source->event;
 	const struct kinperf_event *request = &event->request;
@@ -50,6 +51,7 @@ static int get_counters(const struct kp_family *family, struct kp_source *source
 		sampling.period = 1;
 	} else {
 		sampling.flags |= request->flags & KINPERF_EVENT_FREQUENCY;
+		sampling.flags |= family->outlet ? KP_COUNTER_PRIVATE : 0;
 		sampling.period = event->period;
 	}
 	if (event->trigger != KP_TRIGGER_NONE)
@@ -90,6 +92,7 @@ static void put_counters(struct kp_family *family, bool hardware)
 /* No CPU counts for it. The hardware goes first, since others may be waiting for that. */
 static void put_all_counters(struct kp_family *family)
 {
+	mutex_lock(&family->growth.lock);
 	kp_holders_remove(family);
 	kp_turns_leave(family);
 	mutex_lock(&family->samplers_lock);
@@ -97,6 +100,7 @@ static void put_all_counters(struct kp_family *family)
 	mutex_unlock(&family->samplers_lock);
 	put_counters(family, true);
 	put_counters(family, false);
+	mutex_unlock(&family->growth.lock);
 }
 
 /* The index of its last event with a flexible counter, or -1. */
@@ -117,7 +121,7 @@ static int try_to_get_all(struct kp_family *family, struct kp_counter_refusal *r
 
 	for (unsigned int i = 0; i < family->nr_sources; i++) {
 		refusal->refusal.event = family->sources[i].event->index;
-		err = get_counters(family, &family->sources[i], refusal);
+		err = kp_source_get_counters(family, &family->sources[i], refusal);
 		if (err)
 			return err;
 	}
@@ -176,6 +180,7 @@ void kp_sources_init(struct kp_family *family)
 	init_completion(&family->getting.done);
 	INIT_WORK(&family->end_work, put_after_end);
 	mutex_init(&family->samplers_lock);
+	mutex_init(&family->growth.lock);
 	INIT_LIST_HEAD(&family->holders_link);
 	INIT_LIST_HEAD(&family->turns_link);
 }
@@ -197,9 +202,11 @@ int kp_sources_get_counters(struct kp_family *family, struct kinperf_create *req
 /* For a family that has been dismissed, or never had a member. May wait long, for perf's grace periods. */
 void kp_sources_put_counters(struct kp_family *family)
 {
-	if (!(family->needs & KP_NEEDS_COUNTERS))
+	if (!kp_may_have_counters(family))
 		return;
 	cancel_work_sync(&family->getting.work);
+	if (family->outlet)
+		cancel_work_sync(&family->growth.drop_work);
 	cancel_work_sync(&family->end_work);
 	put_all_counters(family);
 }
@@ -236,4 +243,14 @@ void kp_sources_follow_attach(struct kp_family *family)
 	mutex_lock(&family->samplers_lock);
 	wake_samplers(family, may_have_members(family) && kp_family_is_or_will_be_enabled(family));
 	mutex_unlock(&family->samplers_lock);
+}
+
+/* For a growing family, which is disabled unless they stay awake. */
+int kp_sources_wake_samplers(struct kp_family *family, bool wake)
+{
+	if (mutex_lock_killable(&family->samplers_lock))
+		return -EINTR;
+	wake_samplers(family, wake);
+	mutex_unlock(&family->samplers_lock);
+	return 0;
 }

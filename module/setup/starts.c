@@ -165,3 +165,23 @@ void kp_sampler_wake(struct kp_counter *sampler, bool wake)
 	}
 	up_write(&kp_seats_lock);
 }
+
+/* perf gives the same answer for each CPU's event, so a refusal changes none. */
+int kp_sampler_set_period(const struct kp_counter *sampler, u64 period)
+{
+	unsigned int cpu;
+	int err = 0;
+
+	if (down_read_killable(&kp_seats_lock))
+		return -EINTR;
+	for_each_possible_cpu(cpu) {
+		const struct kp_counter_cpu *state = per_cpu_ptr(sampler->cpus, cpu);
+		struct perf_event *event = event_in_use(state);
+
+		if (event && !err)
+			err = perf_event_period(is_sampling_event(event) ? event : state->twin,
+						period);
+	}
+	up_read(&kp_seats_lock);
+	return err;
+}

@@ -12,6 +12,7 @@ void kp_counter_release_events(struct kp_counter *counter);
 u32 kp_counter_outage_on(const struct kp_counter *counter, unsigned int cpu);
 
 void kp_sampler_wake(struct kp_counter *sampler, bool wake);
+int kp_sampler_set_period(const struct kp_counter *sampler, u64 period);
 
 static inline bool kp_counter_is_on(const struct kp_counter *counter, unsigned int cpu)
 {

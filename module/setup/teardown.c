@@ -47,6 +47,8 @@ static void release_counters_and_probes(struct kp_family *family)
 
 static void free_family(struct kp_family *family)
 {
+	if (family->outlet && family->growth.owner)
+		family->outlet->release(family);
 	put_pid(family->creator_pid);
 	put_pid_ns(family->pid_ns);
 	put_cred(family->creator);
@@ -71,10 +73,10 @@ static void announce_progress(struct kp_family *finished)
 	wake_up_all(&progress_waiters);
 }
 
-/* Dealers look at its slots until it has put its counters. */
+/* Dealers look at its slots until it has put its counters, and a worker may be about to add some. */
 static bool needs_memory_to_the_end(const struct kp_family *family)
 {
-	return family->needs & KP_NEEDS_TURNS;
+	return family->needs & KP_NEEDS_TURNS || family->growth.has_used_workers;
 }
 
 static void finish_teardown(struct kp_family *family)
@@ -109,7 +111,7 @@ static void tear_down_batch(struct work_struct *work)
 	list_for_each_entry_safe(family, next, &batch, teardown.batch_link) {
 		if (!needs_memory_to_the_end(family))
 			release_memory(family);
-		if (!(family->needs & KP_NEEDS_COUNTERS)) {
+		if (!kp_may_have_counters(family)) {
 			finish_teardown(family);
 			continue;
 		}

@@ -317,14 +317,15 @@ static void insert_sharer(struct kp_family *newcomer)
 	list_add_tail(&newcomer->turns_link, &family->turns_link);
 }
 
-/* For a family that has its counters. After a failure too, kp_turns_leave() follows. */
+/* For a family that has its counters, and again whenever it gets another. After a failure too, kp_turns_leave() follows. */
 int kp_turns_join(struct kp_family *family, struct kp_counter_refusal *refusal)
 {
 	const struct pmu *checked = NULL;
 	unsigned int cpu;
 
 	down_write(&kp_seats_lock);
-	insert_sharer(family);
+	if (list_empty(&family->turns_link))
+		insert_sharer(family);
 	up_write(&kp_seats_lock);
 
 	for_each_online_cpu(cpu) {

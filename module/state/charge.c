@@ -17,6 +17,7 @@ struct holdings {
 struct kp_user {
 	struct list_head link;
 	kuid_t uid;
+	unsigned int nr_charges;
 	unsigned int nr_overlaps;
 	struct holdings all; /* limited, so that closing faster than teardown gains nothing */
 	struct holdings open; /* reported, since CREATE waits for the rest rather than refuse */
@@ -49,16 +50,15 @@ static struct kp_user *find_caller(void)
 	return NULL;
 }
 
-static u64 locked_limit(void)
+static u64 locked_limit(u64 allowance)
 {
-	return min_t(u64, (u64)kp_limit(KINPERF_LIMIT_USER_LOCKED_KB) * SZ_1K,
-		     rlimit(RLIMIT_MEMLOCK));
+	const u64 most = (u64)kp_limit(KINPERF_LIMIT_USER_LOCKED_KB) * SZ_1K;
+
+	return min(most, min_t(u64, most, rlimit(RLIMIT_MEMLOCK)) + allowance);
 }
 
-static u64 lockable_bytes(const struct holdings *holdings)
+static u64 lockable_bytes(const struct holdings *holdings, u64 limit)
 {
-	const u64 limit = locked_limit();
-
 	return limit - min(limit, holdings->locked_bytes);
 }
 
@@ -78,7 +78,7 @@ void kp_describe_allowance(struct kinperf_info *info)
 	open = user ? user->open : (struct holdings){};
 	spin_unlock(&users_lock);
 	info->nr_families = open.nr_families;
-	info->lockable = unlimited ? U64_MAX : lockable_bytes(&open);
+	info->lockable = unlimited ? U64_MAX : lockable_bytes(&open, locked_limit(0));
 }
 
 /* Whether the caller's user is still charged for any. */
@@ -96,38 +96,43 @@ bool kp_caller_has_closed_families(void)
 
 static void add_holding(struct holdings *holdings, const struct kp_charge *charge)
 {
-	holdings->nr_families++;
+	holdings->nr_families += charge->is_family;
 	holdings->locked_bytes += charge->locked_bytes;
 }
 
 static void remove_holding(struct holdings *holdings, const struct kp_charge *charge)
 {
-	holdings->nr_families--;
+	holdings->nr_families -= charge->is_family;
 	holdings->locked_bytes -= charge->locked_bytes;
 }
 
-static int charge_user(struct kp_charge *charge, struct kp_user *user, bool privileged,
+/* What the holdings must stay within. */
+struct ceilings {
+	unsigned int nr_families;
+	u64 locked_bytes;
+};
+
+static int charge_user(struct kp_charge *charge, struct kp_user *user, struct ceilings ceilings,
 		       struct kinperf_refusal *refusal)
 {
-	if (!privileged && user->all.nr_families >= kp_limit(KINPERF_LIMIT_USER_FAMILIES))
+	if (user->all.nr_families >= ceilings.nr_families)
 		return kp_refuse(refusal, KINPERF_LIMIT_USER_FAMILIES);
-	if (charge->locked_bytes > lockable_bytes(&user->all)) {
+	if (charge->locked_bytes > lockable_bytes(&user->all, ceilings.locked_bytes)) {
 		/* The caller's own limit may be the lower one. */
 		refusal->limit = KINPERF_LIMIT_USER_LOCKED_KB;
-		refusal->value = locked_limit() / SZ_1K;
+		refusal->value = ceilings.locked_bytes / SZ_1K;
 		return -EDQUOT;
 	}
-	if (!user->all.nr_families)
+	if (!user->nr_charges++)
 		list_add(&user->link, &users);
 	add_holding(&user->all, charge);
 	add_holding(&user->open, charge);
 	charge->user = user;
-	charge->nr_overlaps = privileged ? &charge->nr_own_overlaps : &user->nr_overlaps;
 	return 0;
 }
 
-int kp_charge_caller(struct kp_charge *charge, u64 ring_bytes, bool privileged,
-		     struct kinperf_refusal *refusal)
+static int charge_caller(struct kp_charge *charge, u64 ring_bytes, struct ceilings ceilings,
+			 struct kinperf_refusal *refusal)
 {
 	struct kp_user *newcomer = kzalloc(sizeof(*newcomer), GFP_KERNEL_ACCOUNT);
 	int err;
@@ -138,11 +143,38 @@ int kp_charge_caller(struct kp_charge *charge, u64 ring_bytes, bool privileged,
 	charge->locked_bytes = ring_bytes && !capable(CAP_IPC_LOCK) ? ring_bytes : 0;
 
 	spin_lock(&users_lock);
-	err = charge_user(charge, find_caller() ?: newcomer, privileged, refusal);
+	err = charge_user(charge, find_caller() ?: newcomer, ceilings, refusal);
 	spin_unlock(&users_lock);
 	if (charge->user != newcomer)
 		kfree(newcomer);
 	return err;
+}
+
+int kp_charge_family(struct kp_charge *charge, u64 ring_bytes, bool privileged, bool is_limited,
+		     struct kinperf_refusal *refusal)
+{
+	const struct ceilings ceilings = {
+		.nr_families = is_limited ? kp_limit(KINPERF_LIMIT_USER_FAMILIES) : UINT_MAX,
+		.locked_bytes = locked_limit(0),
+	};
+	int err;
+
+	charge->is_family = true;
+	err = charge_caller(charge, ring_bytes, ceilings, refusal);
+	if (!err)
+		charge->nr_overlaps = privileged ? &charge->nr_own_overlaps :
+						   &charge->user->nr_overlaps;
+	return err;
+}
+
+/* For a ring of the backend, which gets what perf allows by default beyond RLIMIT_MEMLOCK. */
+int kp_charge_ring(struct kp_charge *charge, u64 bytes)
+{
+	const u64 allowance = (u64)(SZ_512K + PAGE_SIZE) * num_online_cpus();
+	struct kinperf_refusal refusal;
+
+	return charge_caller(charge, bytes, (struct ceilings){ UINT_MAX, locked_limit(allowance) },
+			     &refusal);
 }
 
 /* From now on INFO leaves the family out. */
@@ -165,7 +197,7 @@ void kp_uncharge(struct kp_charge *charge)
 	kp_charge_close(charge);
 	spin_lock(&users_lock);
 	remove_holding(&user->all, charge);
-	if (!user->all.nr_families) {
+	if (!--user->nr_charges) {
 		list_del(&user->link);
 		kfree(user);
 	}

@@ -7,6 +7,9 @@
 
 #include <kinperf.h>
 
+/* Among a key's flags: its period may be changed, so no other family shares it. */
+#define KP_COUNTER_PRIVATE BIT(15)
+
 /* Families whose events have equal keys share a counter. There is no padding. */
 struct kp_counter_key {
 	u32 type;

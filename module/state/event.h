@@ -68,6 +68,7 @@ enum kp_trigger {
 #define KP_NEEDS_HARDWARE BIT(10)
 #define KP_NEEDS_OVERFLOWS BIT(11) /* of a hardware sampler */
 #define KP_NEEDS_TURNS BIT(12)
+#define KP_NEEDS_ALL_MAPPINGS BIT(13) /* records also of those that are neither code nor a file */
 #define KP_NEEDS_RESOURCES (KP_NEEDS_USAGE | KP_NEEDS_WAITS | KP_NEEDS_LEVELS)
 /* Without these, a switch between two members of the same families only changes the member. */
 #define KP_NEEDS_EACH_SWITCH (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE | KP_NEEDS_WAITS)
@@ -86,6 +87,7 @@ struct kp_source {
 	struct kp_counter *sampler; /* for the triggers that are counters, otherwise NULL */
 	bool takes_turns;
 	unsigned int leader; /* likewise: the first source of its group that does, perhaps itself */
+	unsigned int next_in_group; /* likewise: the next that does, or 0 */
 };
 
 struct kp_event {
@@ -98,6 +100,10 @@ struct kp_event {
 	unsigned int needs; /* KP_NEEDS_* */
 	enum kp_wait_kind wait_kind; /* with KP_NEEDS_WAITS */
 	const struct kp_event *next_wait; /* likewise: its family's next such event */
+
+	/* Only in a growing family. */
+	unsigned int group; /* the index of the event that leads it, perhaps its own */
+	bool is_pinned;
 };
 
 /* Those that its counter has, if it has one. */

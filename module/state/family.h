@@ -10,6 +10,7 @@
 #include "state/event.h"
 #include "state/mapping.h"
 #include "state/notifier.h"
+#include "state/outlet.h"
 
 /* Set before the family is in any membership. Heirs depend on it, so it never changes again. */
 enum kp_target {
@@ -18,9 +19,15 @@ enum kp_target {
 	KP_TARGET_CGROUP,
 };
 
+/* The most events that a growing family can have. A set of them fits in a word. */
+#define KP_MAX_GROWN_EVENTS 64
+/* Among a growing family's records, so that its memberships expect some. */
+#define KP_RECORDS_TO_COME BIT(31)
+
 /* Lives from CREATE until a worker has taken it apart, some time after its file's release. */
 struct kp_family {
-	/* Fixed at CREATE. */
+	/* Fixed at CREATE, but in a growing family the numbers, needs and records rise. */
+	const struct kp_outlet *outlet; /* NULL unless it is a growing one */
 	struct kp_slot __percpu *slots;
 	struct kinperf_status *status;
 	struct kp_source *sources;
@@ -28,6 +35,10 @@ struct kp_family {
 	unsigned int nr_sources;
 	unsigned int nr_sampled;
 	unsigned int needs; /* KP_NEEDS_* */
+	atomic_t revision; /* changes when its slots must catch up */
+	struct {
+		unsigned int events, sources, sampled;
+	} capacity;
 	u64 publish_interval;
 	u64 tag; /* random: what it adds to a membership's key */
 	u32 create_flags;
@@ -75,6 +86,15 @@ struct kp_family {
 		int err;
 	} getting;
 
+	struct {
+		void *owner; /* for the outlet */
+		struct mutex lock; /* covers changes to the sources' counters */
+		struct work_struct drop_work;
+		DECLARE_BITMAP(dropped,
+			       KP_MAX_GROWN_EVENTS); /* events that it has still to handle */
+		bool has_used_workers;
+	} growth;
+
 	struct mutex samplers_lock; /* covers the next */
 	bool has_awake_samplers;
 	struct work_struct end_work; /* puts its counters once it has ended */
@@ -111,6 +131,19 @@ static inline bool kp_family_is(const struct kp_family *family, u32 status_flag)
 {
 	/* Pairs with kp_family_change_status(): totals and records are complete before ENDED shows. */
 	return smp_load_acquire(&family->status->flags) & status_flag;
+}
+
+/* Or has asked a worker for one, which may still be at it. */
+static inline bool kp_may_have_counters(const struct kp_family *family)
+{
+	return family->needs & KP_NEEDS_COUNTERS || family->growth.has_used_workers;
+}
+
+/* Each CPU acts on the change when it next makes a plan. */
+static inline void kp_family_revise(struct kp_family *family)
+{
+	/* Pairs with kp_slot_catch_up(). */
+	atomic_inc_return_release(&family->revision);
 }
 
 static inline bool kp_keeps_own_counts(const struct kp_family *family)

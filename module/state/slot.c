@@ -16,40 +16,79 @@ static const u64 *delta_of(const struct kp_slot *slot, const struct kp_event *ev
 	return &per_cpu_ptr(&kp_cpus, cpu)->tallies[event->tally];
 }
 
+static unsigned int nr_deltas(const struct kp_family *family)
+{
+	return family->capacity.events + (kp_keeps_own_counts(family) ? family->nr_sources : 0);
+}
+
 /* The readings, the samplings and the usage lie behind the deltas. */
 static size_t slot_size(const struct kp_family *family)
 {
 	const struct kp_slot *slot;
 
-	return struct_size(slot, deltas, family->nr_events + family->nr_sources) +
-	       family->nr_sources * sizeof(*slot->readings) +
-	       family->nr_sampled * sizeof(*slot->samplings) +
+	return struct_size(slot, deltas, nr_deltas(family)) +
+	       family->capacity.sources * sizeof(*slot->readings) +
+	       family->capacity.sampled * sizeof(*slot->samplings) +
 	       (family->needs & KP_NEEDS_USAGE ? sizeof(*slot->usage) : 0);
+}
+
+static void take_new_events(struct kp_slot *slot, unsigned int cpu)
+{
+	const struct kp_family *family = slot->family;
+	/* Pairs with publish_event() in growth.c. */
+	const unsigned int nr_events = smp_load_acquire(&family->nr_events);
+
+	for (; slot->nr_events < nr_events; slot->nr_events++) {
+		const struct kp_event *event = &family->events[slot->nr_events];
+
+		slot->deltas[event->index] = delta_of(slot, event, cpu);
+		if (kp_keeps_own_counts(family))
+			slot->deltas[nr_events + event->source] = slot->deltas[event->index];
+		slot->nr_sources = max(slot->nr_sources, event->source + 1);
+		if (event->trigger != KP_TRIGGER_NONE)
+			*slot->samplings_end++ = (struct kp_sampling){
+				.event = event,
+				.trigger = event->trigger,
+				.period = event->period,
+				.countdown = event->period,
+			};
+	}
+	slot->is_plain = !(READ_ONCE(family->needs) & KP_NEEDS_FULL_FOLDS);
+}
+
+/* For a growing family, on the slot's CPU, between two plans. So neither a fold nor an NMI sees it. */
+noinline void kp_slot_catch_up(struct kp_slot *slot)
+{
+	const struct kp_family *family = slot->family;
+	struct kp_sampling *sampling;
+
+	/* Pairs with kp_family_revise(). */
+	slot->revision = atomic_read_acquire(&family->revision);
+	take_new_events(slot, smp_processor_id());
+	kp_for_each_sampling(sampling, slot) {
+		const struct kp_event *event = sampling->event;
+		const bool is_wanted = family->outlet->wants_samples(family, event->index);
+		const u64 period = READ_ONCE(event->period);
+
+		sampling->trigger = is_wanted ? event->trigger : KP_TRIGGER_NONE;
+		if (sampling->period != period)
+			sampling->countdown = period;
+		sampling->period = period;
+	}
 }
 
 static void init_slot(struct kp_family *family, unsigned int cpu)
 {
 	struct kp_slot *slot = per_cpu_ptr(family->slots, cpu);
-	const u64 **source_deltas = slot->deltas + family->nr_events;
 
 	slot->totals = kp_totals_on(family, cpu);
 	slot->family = family;
-	slot->nr_events = family->nr_events;
-	slot->is_plain = !(family->needs & KP_NEEDS_FULL_FOLDS);
-	slot->readings = (struct kp_reading *)(source_deltas + family->nr_sources);
-	slot->samplings = (struct kp_sampling *)(slot->readings + family->nr_sources);
+	slot->readings = (struct kp_reading *)(slot->deltas + nr_deltas(family));
+	slot->samplings = (struct kp_sampling *)(slot->readings + family->capacity.sources);
 	slot->samplings_end = slot->samplings;
 	if (family->needs & KP_NEEDS_USAGE)
-		slot->usage = (struct kp_usage *)(slot->samplings + family->nr_sampled);
-
-	for (unsigned int i = 0; i < family->nr_events; i++) {
-		const struct kp_event *event = &family->events[i];
-
-		slot->deltas[i] = delta_of(slot, event, cpu);
-		source_deltas[event->source] = slot->deltas[i];
-		if (event->period)
-			*slot->samplings_end++ = (struct kp_sampling){ event, event->period };
-	}
+		slot->usage = (struct kp_usage *)(slot->samplings + family->capacity.sampled);
+	take_new_events(slot, cpu);
 }
 
 int kp_slots_alloc(struct kp_family *family, const struct kinperf_create *request)

@@ -9,13 +9,15 @@
 struct kp_reading {
 	u64 counter_delta; /* what the fold that is under way took from its counter */
 	u32 cause; /* why that was dropped, or 0 */
-	bool group_waits; /* in a leader, during a fold: some of its group had no turn */
+	u32 group_causes; /* in a leader, during a fold: those of all its group */
 	u64 family_total; /* as the last sample here saw it */
 };
 
 /* One sampled event on one CPU. */
 struct kp_sampling {
 	const struct kp_event *event;
+	enum kp_trigger trigger; /* the event's, or none while an outlet wants no samples here */
+	u64 period;
 	s64 countdown; /* to the next sample */
 	u64 window_start;
 	u32 window_samples;
@@ -42,7 +44,8 @@ struct kp_hand {
 struct kp_slot {
 	struct kinperf_slot *totals; /* in the mapping */
 	struct kp_family *family;
-	unsigned int nr_events;
+	unsigned int nr_events, nr_sources; /* the family's, as of this revision */
+	int revision;
 	bool is_plain; /* a fold only adds tallies */
 	bool is_sampling;
 	struct kp_reading *readings; /* one for each source */
@@ -50,7 +53,7 @@ struct kp_slot {
 	struct kp_usage *usage; /* NULL without KP_NEEDS_USAGE */
 	struct kp_ring ring;
 	struct kp_hand hand;
-	/* What a fold adds, for each event and then for each source. */
+	/* What a fold adds, for each event and then, with own counts, for each source. */
 	const u64 *deltas[];
 };
 
@@ -58,6 +61,7 @@ struct kp_slot {
 	for ((sampling) = (slot)->samplings; (sampling) != (slot)->samplings_end; (sampling)++)
 
 int kp_slots_alloc(struct kp_family *family, const struct kinperf_create *request);
+void kp_slot_catch_up(struct kp_slot *slot);
 
 static inline struct kinperf_slot *kp_totals_on(const struct kp_family *family, unsigned int cpu)
 {
@@ -71,15 +75,16 @@ static inline u64 *kp_slot_values(struct kinperf_slot *totals)
 	return (u64 *)(totals + 1);
 }
 
-static inline struct kinperf_gap *kp_slot_gaps(struct kinperf_slot *totals, unsigned int nr_events)
+/* @capacity is the family's, for events. */
+static inline struct kinperf_gap *kp_slot_gaps(struct kinperf_slot *totals, unsigned int capacity)
 {
-	return (struct kinperf_gap *)(kp_slot_values(totals) + nr_events);
+	return (struct kinperf_gap *)(kp_slot_values(totals) + capacity);
 }
 
 /* Only a sharing family has them. */
-static inline u64 *kp_slot_turn_times(struct kinperf_slot *totals, unsigned int nr_events)
+static inline u64 *kp_slot_turn_times(struct kinperf_slot *totals, unsigned int capacity)
 {
-	return (u64 *)(kp_slot_gaps(totals, nr_events) + nr_events);
+	return (u64 *)(kp_slot_gaps(totals, capacity) + capacity);
 }
 
 /* A seqcount_t would do, but its layout is not ours to put in the ABI. */

@@ -9,7 +9,7 @@ void kp_status_init(struct kp_family *family, bool enabled)
 	family->status->flags = (enabled ? KINPERF_STATUS_ENABLED : 0) |
 				(family->privileged ? KINPERF_STATUS_PRIVILEGED : 0);
 	family->wait_clock = enabled; /* level with local_clock(), or standing at 0 */
-	for (unsigned int i = 0; i < family->nr_events; i++) {
+	for (unsigned int i = 0; i < family->capacity.events; i++) {
 		kp_status_of_event(family, i)->size = sizeof(struct kinperf_event_status);
 		kp_status_of_event(family, i)->failed_cpu = -1;
 	}

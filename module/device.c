@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/kinperf, with its three calls. Process context only. */
+/* /dev/kinperf, with its calls. Process context only. */
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 
+#include "backend/open.h"
+#include "backend/view_file.h"
 #include "base/compat.h"
 #include "calls/call.h"
 #include "calls/create.h"
-#include "calls/device.h"
 #include "calls/file.h"
+#include "device.h"
 #include "setup/holders.h"
 #include "setup/teardown.h"
 #include "state/charge.h"
@@ -18,7 +20,7 @@ static int do_info(struct kp_request *request)
 		.abi_version = KINPERF_ABI_VERSION,
 		.features = KINPERF_FEATURE_DESCRIBE | KINPERF_FEATURE_EXEC_COUNTS |
 			    KINPERF_FEATURE_RESOURCES | KINPERF_FEATURE_ARGUMENTS |
-			    KINPERF_FEATURE_SHARING,
+			    KINPERF_FEATURE_SHARING | KINPERF_FEATURE_BACKEND,
 		.rights = perfmon_capable() ? KINPERF_RIGHT_PRIVILEGED : 0,
 		.nr_cpus = nr_cpu_ids,
 		.version = KINPERF_VERSION,
@@ -51,11 +53,20 @@ static int do_holders(struct kp_request *request)
 	return kp_list_holders(&request->holders);
 }
 
+static int do_perf_state(struct kp_request *request)
+{
+	return kp_view_describe(&request->perf_state);
+}
+
 static const struct kp_call device_calls[] = {
 	{ do_info, KINPERF_IOC_INFO, KINPERF_FIRST_SIZE_INFO, sizeof(struct kinperf_info) },
 	{ do_create, KINPERF_IOC_CREATE, KINPERF_FIRST_SIZE_CREATE, sizeof(struct kinperf_create) },
 	{ do_holders, KINPERF_IOC_HOLDERS, KINPERF_FIRST_SIZE_HOLDERS,
 	  sizeof(struct kinperf_holders) },
+	{ kp_perf_open, KINPERF_IOC_PERF_OPEN, KINPERF_FIRST_SIZE_PERF_OPEN,
+	  sizeof(struct kinperf_perf_open) },
+	{ do_perf_state, KINPERF_IOC_PERF_STATE, KINPERF_FIRST_SIZE_PERF_STATE,
+	  sizeof(struct kinperf_perf_state) },
 	{},
 };
 
