@@ -31,7 +31,7 @@ static void add_counts(struct kp_counts *sum, struct kp_counts part)
 }
 
 /* A fold has interrupts off, so it is soon over. */
-static u32 wait_for_fold(const struct kinperf_slot *totals)
+static u32 wait_for_fold(struct kinperf_slot *totals)
 {
 	/* Pairs with kp_slot_end_write(). */
 	return smp_cond_load_acquire(&totals->sequence, !(VAL & 1));
