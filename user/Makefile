@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Builds the library, the examples and the tool into O.
+# Builds the libraries, the examples and the tool into O.
 
 O ?= $(abspath ../build/$(shell uname -m))
 PREFIX ?= /usr/local
@@ -15,6 +15,7 @@ VERSION := $(strip $(file < ../VERSION))
 SONAME := libkinperf.so.1
 # Named apart from the release, which need not begin with the soname's number.
 SHARED := $(SONAME).$(VERSION)
+PRELOAD := libkinperf-preload.so
 
 OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKINPERF_VERSION='"$(VERSION)"' -I../uapi -Ilib \
 	-Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
@@ -25,11 +26,12 @@ TOOL_PACKAGES := json-c ncursesw libmicrohttpd libelf libzstd
 packages = $(shell $(PKG_CONFIG) $1 $(TOOL_PACKAGES))$(if $(filter 0,$(.SHELLSTATUS)),,$(error \
 	the tool needs pkg-config and the development packages of $(TOOL_PACKAGES); on Debian: \
 	apt install pkgconf libjson-c-dev libncurses-dev libmicrohttpd-dev libelf-dev libzstd-dev))
-TOOL_FLAGS = -Itool -pthread $(call packages,--cflags)
+TOOL_FLAGS = -Itool -Ipreload -pthread $(call packages,--cflags)
 
 sources = $(sort $(shell find $1 -name '*.c'))
 objects = $(patsubst %.c,$(O)/user/%.o,$1)
 LIB_OBJECTS := $(call objects,$(call sources,lib))
+PRELOAD_OBJECTS := $(call objects,$(call sources,preload lib/backend))
 TOOL_OBJECTS := $(call objects,$(call sources,tool))
 EXAMPLE_SOURCES := $(wildcard examples/*.c)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(O)/%)
@@ -40,11 +42,12 @@ OPENMP_SOURCES := $(shell grep -l 'pragma omp' /dev/null $(EXAMPLE_SOURCES))
 .SECONDARY: $(call objects,$(EXAMPLE_SOURCES))
 
 all: lib examples tool
-lib: $(O)/lib/libkinperf.a $(O)/lib/libkinperf.so
+lib: $(O)/lib/libkinperf.a $(O)/lib/libkinperf.so $(O)/lib/$(PRELOAD)
 examples: $(EXAMPLES)
 tool: $(O)/bin/kinperf
 
 $(O)/user/lib/%.o: PART_FLAGS = -fPIC -fno-semantic-interposition
+$(O)/user/preload/%.o: PART_FLAGS = -fPIC
 $(O)/user/tool/%.o: PART_FLAGS = $(TOOL_FLAGS)
 $(call objects,$(OPENMP_SOURCES)) $(OPENMP_SOURCES:%.c=$(O)/%): private PART_FLAGS = -fopenmp
 
@@ -65,6 +68,11 @@ $(O)/lib/$(SHARED): $(LIB_OBJECTS) lib/libkinperf.map
 $(O)/lib/libkinperf.so: $(O)/lib/$(SHARED)
 	ln -sf $(SHARED) $(O)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
+
+$(O)/lib/$(PRELOAD): $(PRELOAD_OBJECTS) preload/preload.map
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(PRELOAD),-z,now \
+		-Wl,--version-script=preload/preload.map $(PRELOAD_OBJECTS) -o $@
 
 $(O)/examples/%: $(O)/user/examples/%.o $(O)/lib/libkinperf.so
 	@mkdir -p $(@D)
@@ -94,7 +102,7 @@ endef
 install: lib tool
 	install -D -m 755 -t $(DESTDIR)$(BINDIR) $(O)/bin/kinperf
 	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) ../uapi/kinperf.h lib/libkinperf.h
-	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(O)/lib/libkinperf.a $(O)/lib/$(SHARED)
+	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(addprefix $(O)/lib/,libkinperf.a $(SHARED) $(PRELOAD))
 	ln -sf $(SHARED) $(DESTDIR)$(LIBDIR)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libkinperf.so
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
@@ -107,7 +115,7 @@ install: lib tool
 uninstall:
 	rm -f $(DESTDIR)$(BINDIR)/kinperf $(addprefix $(DESTDIR)$(INCLUDEDIR)/,kinperf.h libkinperf.h)
 	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,libkinperf.a libkinperf.so $(SONAME) $(SHARED) \
-		pkgconfig/kinperf.pc)
+		$(PRELOAD) pkgconfig/kinperf.pc)
 	rm -f $(foreach page,$(PAGES),$(call page_dir,$(page))/$(notdir $(page))) \
 		$(foreach page,$(LIB_PAGES),$(addprefix $(call page_dir,$(page))/,$(call page_links,$(page))))
 
@@ -118,4 +126,5 @@ lint-flags:
 	$(info $(OWN_FLAGS) $(TOOL_FLAGS) -fopenmp -Wno-vla $(CPPFLAGS))
 	@:
 
--include $(patsubst %.o,%.d,$(LIB_OBJECTS) $(TOOL_OBJECTS) $(call objects,$(EXAMPLE_SOURCES)))
+-include $(patsubst %.o,%.d,$(sort $(LIB_OBJECTS) $(PRELOAD_OBJECTS)) $(TOOL_OBJECTS) \
+	$(call objects,$(EXAMPLE_SOURCES)))

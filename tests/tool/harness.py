@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KINPERF_BUILD", ROOT / "build" / platform.machine()))
+PRELOAD = BUILD / "lib/libkinperf-preload.so"
 SCALE = os.environ.get("KINPERF_SCALE", "short")
 DEVICE = "/dev/kinperf"
 # Only a hang may reach this, however slow the host.
@@ -147,6 +148,7 @@ class ToolTest(unittest.TestCase):
         os.chown(DEVICE, -1, ORDINARY_ID)
         os.chmod(DEVICE, 0o660)
         self.install(shutil.which("kinperf"))
+        self.install(PRELOAD)
         return dict(user=ORDINARY_ID, group=ORDINARY_ID, extra_groups=[],
                     env={**os.environ, "PATH": f"{self.dir}:/usr/bin:/bin"})
 

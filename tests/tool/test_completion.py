@@ -20,6 +20,8 @@ OFFERS = {
     "kinperf do": "doctor",
     "kinperf doctor --v": "--verify",
     "kinperf stat -e cs --per-c": "--per-comm --per-command --per-cpu",
+    "kinperf run --s": "--strict",
+    "kinperf run -v whoam": "whoami",
     "kinperf list r": "resource",
     "kinperf stat -e cs,page-f": "cs,page-faults",
     "kinperf record --call-graph d": "dwarf",

@@ -23,6 +23,7 @@ FLAGS = {
         --no-argv {TARGET}""",
     "top": f"-e,--event= -I,--interval= -m,--mmap-pages= {TARGET}",
     "export": "--watch= --listen= -e,--event= --resources",
+    "run": "-v,--verbose --strict",
     "list": "-j,--json --raw-dump",
     "doctor": "--verify",
 }

@@ -251,6 +251,14 @@ int kinperf_event_from_attr(struct kinperf_event *event, struct kinperf_options 
 int kinperf_event_to_attr(const struct kinperf_event *event, const struct kinperf_options *options,
 			  struct perf_event_attr *attr, struct kinperf_error *error);
 
+/*
+ * perf_event_open(2), with the backend serving inherited events on a task. What it declines goes to
+ * native perf, and so does everything without the module. Unlike the other calls, and like the system
+ * call, it returns -1 and sets errno.
+ */
+int kinperf_perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
+			    unsigned long flags);
+
 /* Totals. @totals has room for every event, @time_enabled may be NULL, and all are signal-safe. */
 
 /* Exact as of the call. -ENODATA after a failure, until kinperf_ack(). */

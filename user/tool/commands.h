@@ -8,6 +8,7 @@ int record_main(int argc, char **argv);
 int trace_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int export_main(int argc, char **argv);
+int run_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 

@@ -30,6 +30,7 @@ static const struct subcommand subcommands[] = {
 	{ "trace", trace_main, "print its births, execs and exits, or save a timeline" },
 	{ "top", top_main, "watch a tree live" },
 	{ "export", export_main, "serve the counts of running trees to Prometheus" },
+	{ "run", run_main, "run perf or another program with kinperf as its backend" },
 	{ "list", list_main, "show the events that work here" },
 	{ "doctor", doctor_main, "say why kinperf does not work, and the fix" },
 };

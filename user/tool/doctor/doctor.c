@@ -103,6 +103,14 @@ static void check_resources(const struct kinperf_info *info)
 		report(FINE, "resources", "waits, memory and bytes can be counted");
 }
 
+static void check_backend(const struct kinperf_info *info)
+{
+	if (info->features & KINPERF_FEATURE_BACKEND)
+		report(FINE, "backend", "'kinperf run' can serve perf and other programs");
+	else
+		report(IMPAIRED, "backend", NO_BACKEND);
+}
+
 static void check_locked_memory(const struct kinperf_info *info)
 {
 	const unsigned long long needed_kb = info->nr_cpus * (DEFAULT_RING_SIZE / 1024ULL);
@@ -141,6 +149,7 @@ int doctor_main(int argc, char **argv)
 	if (!check_module(&info) || !check_counting())
 		return EXIT_BROKEN;
 	check_resources(&info);
+	check_backend(&info);
 	if (check_hardware()) {
 		report_watchdog();
 		/* A report that is meant to be published names no users or processes. */

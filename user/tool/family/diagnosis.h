@@ -5,6 +5,9 @@
 
 #include <libkinperf.h>
 
+#define NO_BACKEND \
+	"the loaded module is too old to serve perf_event_open; load this release's module"
+
 bool module_is_loaded(void);
 
 /* Whether the first line of a small file is @value. False if it cannot be read. */
