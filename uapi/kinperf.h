@@ -508,7 +508,7 @@ struct kinperf_perf_open {
 
 /*
  * Another event could take its place unnoticed. It has counted nothing and seen no birth or exec,
- * it has had no read(), ioctl(), mmap() or O_ASYNC, and no other fd refers to it.
+ * it has had no read(), ioctl(), mmap(), poll() or O_ASYNC, and no other fd refers to it.
  */
 #define KINPERF_PERF_UNUSED (1U << 0)
 
@@ -517,14 +517,14 @@ struct kinperf_perf_open {
  * @size: sizeof(struct kinperf_perf_state)
  * @fd: the fd
  * @flags: output: KINPERF_PERF_*
- * @reserved: 0
+ * @group_size: output: the open events of its group, with the leader and itself
  * @id: output: as from PERF_EVENT_IOC_ID
  */
 struct kinperf_perf_state {
 	__u32 size;
 	__s32 fd;
 	__u32 flags;
-	__u32 reserved;
+	__u32 group_size;
 	__aligned_u64 id;
 };
 

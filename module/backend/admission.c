@@ -222,8 +222,7 @@ static int attach_target(struct kp_cohort *cohort, struct kp_opening *opening)
 
 static int check_leader(struct kp_cohort *cohort, struct kp_opening *opening)
 {
-	const struct kp_view *view;
-	unsigned int size = 0;
+	unsigned int size;
 	bool is_leader;
 
 	if (!opening->leader)
@@ -231,8 +230,7 @@ static int check_leader(struct kp_cohort *cohort, struct kp_opening *opening)
 	opening->event.group = cohort->family->events[opening->leader->event].group;
 	kp_cohort_lock(cohort);
 	is_leader = kp_leader_of(opening->leader) == opening->leader;
-	kp_for_each_in_group(view, opening->leader)
-		size++;
+	size = kp_group_size(opening->leader);
 	kp_cohort_unlock(cohort);
 	if (!is_leader)
 		return kp_blame(opening, -EINVAL, "group_fd");

@@ -192,16 +192,11 @@ void kp_view_reset(struct kp_view *view)
 struct kp_readout kp_readout_of(struct kp_view *view, bool is_summed)
 {
 	struct kp_readout readout = { view, view, 1, is_summed };
-	const struct kp_view *member;
 
 	if (!(view->attr.read_format & PERF_FORMAT_GROUP))
 		return readout;
 	readout.first = kp_leader_of(view);
-	readout.nr_views = 0;
-	kp_for_each_in_group(member, readout.first) {
-		if (++readout.nr_views == KP_MAX_GROUP_SIZE)
-			break;
-	}
+	readout.nr_views = kp_group_size(view);
 	return readout;
 }
 

@@ -97,6 +97,16 @@ static inline struct kp_view *kp_leader_of(const struct kp_view *view)
 	return kp_view_dereference(view, leader);
 }
 
+/* Without the cohort's lock a walk may stray into another group, so it is bounded. */
+static inline unsigned int kp_group_size(const struct kp_view *view)
+{
+	unsigned int size = 0;
+
+	for (view = kp_leader_of(view); view && size < KP_MAX_GROUP_SIZE; size++)
+		view = kp_view_dereference(view, next_in_group);
+	return size;
+}
+
 static inline struct kp_cohort *kp_cohort_of(const struct kp_family *family)
 {
 	return family->growth.owner;

@@ -248,7 +248,7 @@ static long view_compat_ioctl(struct file *file, unsigned int command, unsigned 
 /* As in perf, a view with no ring has hung up, and a wake-up is reported once. */
 static __poll_t view_poll(struct file *file, poll_table *table)
 {
-	struct kp_view *view = file->private_data;
+	struct kp_view *view = use_view(file);
 	struct kp_family *family = view->cohort->family;
 	__poll_t conditions = EPOLLHUP;
 	struct kp_perf_ring *ring;
@@ -331,14 +331,15 @@ int kp_view_describe(struct kinperf_perf_state *request)
 	struct kp_view *view;
 	struct file *file;
 
-	if (request->reserved)
-		return -EINVAL;
 	file = kp_view_get_file(request->fd);
 	if (IS_ERR(file))
 		return -EBADF;
 	view = file->private_data;
 	request->id = view->id;
 	request->flags = 0;
+	kp_cohort_lock(view->cohort);
+	request->group_size = kp_group_size(view);
+	kp_cohort_unlock(view->cohort);
 	/* One reference is the fd's, and one is ours. */
 	if (!READ_ONCE(view->is_used) && file_count(file) <= 2 && has_seen_nothing(view))
 		request->flags = KINPERF_PERF_UNUSED;
