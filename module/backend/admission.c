@@ -14,7 +14,7 @@
 
 /* These bound what a birth writes with interrupts off, and what an exec has to enable. */
 #define MAX_LISTENERS 4
-#define MAX_VIEWS_OF_EVENT (nr_cpu_ids + 1024)
+#define MAX_VIEWS (16 * nr_cpu_ids + 1024)
 
 #define for_each_cpu_of(cpu, view) \
 	for_each_cpu(cpu, (view)->cpu < 0 ? cpu_possible_mask : cpumask_of((view)->cpu))
@@ -79,7 +79,7 @@ static bool may_share(const struct kp_cohort *cohort, const struct kp_opening *o
 		return false;
 	if (has_free_places(cohort, view, index))
 		return nr_views || !has_hardware(family, event->group);
-	return !event->period && !kp_listens(&view->attr) && nr_views < MAX_VIEWS_OF_EVENT &&
+	return !event->period && !kp_listens(&view->attr) &&
 	       family->nr_events >= family->capacity.events / 2 &&
 	       !has_hardware(family, event->group);
 }
@@ -249,6 +249,7 @@ static void link_view(struct kp_cohort *cohort, struct kp_view *view, struct kp_
 
 	kp_cohort_begin_change(cohort);
 	list_add_tail(&view->cohort_link, &cohort->views);
+	WRITE_ONCE(cohort->nr_views, cohort->nr_views + 1);
 	while (last && rcu_access_pointer(last->next_in_group))
 		last = kp_view_dereference(last, next_in_group);
 	if (last)
@@ -274,6 +275,9 @@ static int admit(struct kp_cohort *cohort, struct kp_opening *opening)
 	if (err)
 		return err;
 	if (!has_only_its_target(cohort))
+		return kp_blame(opening, -EXFULL, "group_fd");
+	/* A leader leaves room for its siblings. */
+	if (READ_ONCE(cohort->nr_views) >= (opening->leader ? MAX_VIEWS : MAX_VIEWS / 4 * 3))
 		return kp_blame(opening, -EXFULL, "group_fd");
 	err = attach_target(cohort, opening) ?: ask_for_records(cohort->family, opening);
 	if (!err && !share_event(cohort, opening))
@@ -343,6 +347,7 @@ void kp_cohort_remove(struct kp_view *view)
 			RCU_INIT_POINTER(*place_of(cohort, cpu, view->event), NULL);
 	}
 	list_del(&view->cohort_link);
+	WRITE_ONCE(cohort->nr_views, cohort->nr_views - 1);
 	unshare_event(cohort, view->event);
 	kp_cohort_end_change(cohort);
 }

@@ -40,7 +40,7 @@ static const struct kp_outlet views_outlet = {
 	.comm = kp_views_comm,
 	.mmap = kp_views_mmap,
 	.failure = kp_views_failure,
-	.wants_samples = kp_views_want_samples,
+	.is_wanted_here = kp_views_want_here,
 	.exec = kp_views_enable_at_exec,
 	.release = release_cohort,
 };

@@ -131,6 +131,21 @@ static struct kp_counts loose_totals(const struct kp_view *view)
 	return totals;
 }
 
+/* Likewise, but much cheaper. The times are not set. */
+static struct kp_counts loose_value(const struct kp_view *view)
+{
+	const struct kp_family *family = view->cohort->family;
+	const struct kinperf_mapping *layout = family->mapping.layout;
+	const void *value = kp_slot_values(kp_totals_on(family, max(view->cpu, 0))) + view->event;
+	u64 total = 0;
+
+	for (unsigned int left = view->cpu < 0 ? layout->nr_cpus : 1; left; left--) {
+		total += READ_ONCE(*(const u64 *)value);
+		value += layout->slot_stride;
+	}
+	return (struct kp_counts){ total };
+}
+
 static struct kp_counts load_stored(const struct kp_counts *stored)
 {
 	return (struct kp_counts){ READ_ONCE(stored->value), READ_ONCE(stored->time_enabled),
@@ -144,7 +159,8 @@ static void store_counts(struct kp_counts *stored, struct kp_counts counts)
 	WRITE_ONCE(stored->time_running, counts.time_running);
 }
 
-static struct kp_counts counts_of(const struct kp_view *view, bool is_summed)
+static __always_inline struct kp_counts counts_of(
+	const struct kp_view *view, struct kp_counts (*totals_of)(const struct kp_view *))
 {
 	struct kp_counts counts;
 
@@ -154,7 +170,7 @@ static struct kp_counts counts_of(const struct kp_view *view, bool is_summed)
 	counts = load_stored(&view->offsets);
 	/* Pairs with kp_view_reset(): the totals are no older than those that the offset was made of. */
 	smp_rmb();
-	add_counts(&counts, is_summed ? summed_totals(view) : loose_totals(view));
+	add_counts(&counts, totals_of(view));
 	/* On one CPU, the two are not read at the same moment. */
 	counts.time_running = min(counts.time_running, counts.time_enabled);
 	return counts;
@@ -162,7 +178,7 @@ static struct kp_counts counts_of(const struct kp_view *view, bool is_summed)
 
 struct kp_counts kp_view_counts(const struct kp_view *view)
 {
-	return counts_of(view, true);
+	return counts_of(view, summed_totals);
 }
 
 void kp_view_set_counting(struct kp_view *view, bool is_counting)
@@ -219,8 +235,10 @@ void kp_put_readout(struct kp_cursor *cursor, const struct kp_readout *readout)
 	for (unsigned int i = 0; i < readout->nr_views; i++) {
 		struct kp_counts counts = {};
 
-		if (view && cursor->words)
-			counts = counts_of(view, readout->is_summed);
+		if (view && cursor->words && readout->is_summed)
+			counts = kp_view_counts(view);
+		else if (view && cursor->words)
+			counts = i ? counts_of(view, loose_value) : counts_of(view, loose_totals);
 		if (format & PERF_FORMAT_GROUP && !i)
 			put_both_times(cursor, format, &counts);
 		kp_put_word(cursor, counts.value);

@@ -135,12 +135,12 @@ void kp_output_commit(const struct kp_output *output, bool wants_wakeup)
 		irq_work_queue(&ring->wake_interrupt);
 }
 
-/* For a loss after which no other record may come to bring the news. */
+/* For a loss after which no other record may bring the news. In a switch, current may be an outsider. */
 void kp_output_report_loss(struct kp_view *view)
 {
 	struct kp_output output;
 
-	if (!kp_output_open(&output, view, kp_ids_of(view->cohort->family, current)))
+	if (!kp_output_open(&output, view, (struct kp_ids){}))
 		return;
 	count_loss(view, output.ring);
 	if (reserve_behind_losses(&output, 0))

@@ -119,14 +119,14 @@ void kp_views_mmap(const struct kp_family *family, struct kp_ids ids,
 	}
 }
 
-void kp_views_throttle(struct kp_family *family, unsigned int event, bool is_throttled)
+void kp_views_throttle(struct kp_family *family, unsigned int event, struct kp_ids ids,
+		       bool is_throttled)
 {
 	const u32 type = is_throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE;
 	struct kp_view *view = kp_view_here(family, event);
 	struct kp_output output;
 
-	if (!view || !READ_ONCE(view->is_counting) ||
-	    !kp_output_open(&output, view, kp_ids_of(family, current)) ||
+	if (!view || !READ_ONCE(view->is_counting) || !kp_output_open(&output, view, ids) ||
 	    !begin_perf_record(&output, type, 0, 3))
 		return;
 	kp_put_word(&output.cursor, output.time);

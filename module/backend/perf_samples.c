@@ -135,8 +135,10 @@ static void write_perf_sample(struct perf_sample *sample, struct kp_occasion *oc
 
 	if (!kp_output_reserve(output, size))
 		return;
-	occasion->effort_left -= size / sizeof(u64) * KP_EFFORT_WORD +
-				 sample->readout.nr_views * nr_cpu_ids * KP_EFFORT_SLOT;
+	occasion->effort_left -= size / sizeof(u64) * KP_EFFORT_WORD;
+	if (sample->readout.nr_views)
+		occasion->effort_left -=
+			nr_cpu_ids * (KP_EFFORT_SLOT + sample->readout.nr_views * KP_EFFORT_WORD);
 	kp_put_header(&output->cursor, PERF_RECORD_SAMPLE, misc, size);
 	put_fields(&output->cursor, sample);
 	kp_output_commit(output, is_wakeup_due(output));
@@ -149,7 +151,7 @@ static struct kp_view *sampling_view(const struct kp_family *family, unsigned in
 	return view && READ_ONCE(view->is_counting) ? view : NULL;
 }
 
-bool kp_views_want_samples(const struct kp_family *family, unsigned int event)
+bool kp_views_want_here(const struct kp_family *family, unsigned int event)
 {
 	return sampling_view(family, event);
 }

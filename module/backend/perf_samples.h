@@ -14,7 +14,7 @@ struct kp_occasion;
 	 PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC)
 
 /* As in struct kp_outlet. */
-bool kp_views_want_samples(const struct kp_family *family, unsigned int event);
+bool kp_views_want_here(const struct kp_family *family, unsigned int event);
 void kp_views_sample(struct kp_family *family, unsigned int event, struct kp_occasion *occasion);
 void kp_views_lose_sample(struct kp_family *family, unsigned int event);
 

@@ -13,6 +13,9 @@
 #include "base/compat.h"
 #include "base/queue.h"
 
+/* A wake-up visits them all, under the lock. */
+#define MAX_RING_VIEWS 4096
+
 /* Inside mmap_lock. Its holder waits for nothing. */
 static DEFINE_MUTEX(rings_lock);
 
@@ -257,6 +260,8 @@ int kp_view_redirect(struct kp_view *view, struct kp_view *owner)
 	mutex_lock(&rings_lock);
 	if (view->nr_mappings || (owner && !perf_ring_of(owner)))
 		err = -EINVAL;
+	else if (owner && perf_ring_of(owner)->nr_views >= MAX_RING_VIEWS)
+		err = -EOPNOTSUPP;
 	else
 		set_ring(view, owner ? perf_ring_of(owner) : NULL);
 	mutex_unlock(&rings_lock);

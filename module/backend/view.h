@@ -70,7 +70,7 @@ struct kp_cohort {
 	/* Only tasks take it, so it leaves interrupts on. */
 	raw_spinlock_t lock;
 	struct list_head views;
-	unsigned int nr_views_of[KP_MAX_GROWN_EVENTS];
+	unsigned int nr_views, nr_views_of[KP_MAX_GROWN_EVENTS];
 	int nr_active; /* views for which the family must be enabled */
 	int nr_willing; /* views that are enabled, or await an exec */
 	int nr_awaiting;

@@ -49,11 +49,11 @@ struct kp_view *kp_view_alloc(void)
 	return view;
 }
 
-/* For one that has been admitted, and has no mapping. Never waits. */
+/* For one that has been admitted, and has no mapping. */
 void kp_view_close(struct kp_view *view)
 {
-	if (rcu_access_pointer(view->ring))
-		kp_view_redirect(view, NULL);
+	/* Even with no ring, since the munmap() that took it away may still be at the view. */
+	kp_view_redirect(view, NULL);
 	kp_cohort_remove(view);
 	kp_cohort_put(view->cohort);
 	queue_rcu_work(kp_queues[KP_QUEUE_BACKEND], &view->free_work);

@@ -90,7 +90,10 @@ void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
 	kp_slot_begin_write(totals);
 	if (needs & KP_NEEDS_COUNTERS)
 		has_gaps = take_counter_deltas(slot, time, cpu->epoch);
-	kp_slot_add(slot, totals, time);
+	if (unlikely(has_gaps) && slot->family->outlet)
+		kp_add_unless_void(slot, time);
+	else
+		kp_slot_add(slot, totals, time);
 	kp_slot_end_write(totals);
 
 	if (needs & KP_NEEDS_OWN_COUNTS)

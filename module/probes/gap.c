@@ -64,29 +64,33 @@ static void keep_groups_together(const struct kp_slot *slot)
 
 /*
  * In a growing family a group has one time running, as in perf. So what any of it missed, all of it
- * misses, its tallies too. Each event there has a source of its own.
+ * misses, its tallies too, unless nobody wants that event on this CPU. Each event has its own source.
  */
 static void void_whole_groups(const struct kp_slot *slot)
 {
 	const struct kp_family *family = slot->family;
 	struct kp_reading *readings = slot->readings;
-	u64 *values = kp_slot_values(slot->totals);
 
 	for (unsigned int i = 0; i < slot->nr_events; i++) {
 		if (!READ_ONCE(family->sources[i].counter))
 			readings[i].cause = 0;
 		readings[i].group_causes = 0;
-		readings[family->events[i].group].group_causes |= readings[i].cause;
+		if (readings[i].cause && family->outlet->is_wanted_here(family, i))
+			readings[family->events[i].group].group_causes |= readings[i].cause;
 	}
-	for (unsigned int i = 0; i < slot->nr_events; i++) {
-		const u32 causes = readings[family->events[i].group].group_causes;
+	for (unsigned int i = 0; i < slot->nr_events; i++)
+		readings[i].cause |= readings[family->events[i].group].group_causes;
+}
 
-		if (!causes)
-			continue;
-		readings[i].cause = causes;
-		readings[i].counter_delta = 0;
-		/* A tally is shared with other slots, so take away what the fold is about to add. */
-		WRITE_ONCE(values[i], values[i] - *slot->deltas[i]);
+/* After kp_note_gaps(), in place of kp_slot_add(), for a growing family. */
+noinline void kp_add_unless_void(const struct kp_slot *slot, u64 time)
+{
+	u64 *values = kp_slot_values(slot->totals);
+
+	WRITE_ONCE(slot->totals->time_enabled, slot->totals->time_enabled + time);
+	for (unsigned int i = 0; i < slot->nr_events; i++) {
+		if (!slot->readings[i].cause)
+			WRITE_ONCE(values[i], values[i] + *slot->deltas[i]);
 	}
 }
 

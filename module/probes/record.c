@@ -351,7 +351,8 @@ void kp_record_throttle(struct kp_family *family, const struct kp_member *member
 	struct throttle_record *record;
 
 	if (family->outlet) {
-		family->outlet->throttle(family, event, is_throttled);
+		family->outlet->throttle(family, event, kp_ids_of(family, member->task),
+					 is_throttled);
 		return;
 	}
 	record = begin_record(family, is_throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE,

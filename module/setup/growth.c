@@ -23,22 +23,20 @@ static bool has_awake_sampler(const struct kp_family *family, const struct kp_so
 	       source->event->trigger == KP_TRIGGER_OVERFLOW;
 }
 
-/* Keeps out everyone who walks the sources, but for folds. */
-static void begin_change(struct kp_family *family, bool concerns_dealers)
+/* Keeps out everyone who walks the sources, but for folds. The caller has the samplers' lock. */
+static void begin_change(const struct kp_family *family)
 {
-	kp_holders_remove(family);
-	mutex_lock(&family->samplers_lock);
-	if (concerns_dealers)
+	lockdep_assert_held(&family->samplers_lock);
+	if (family->needs & KP_NEEDS_TURNS)
 		down_write(&kp_seats_lock);
+	mutex_lock(&kp_holders_lock);
 }
 
-static void end_change(struct kp_family *family, bool concerns_dealers)
+static void end_change(const struct kp_family *family)
 {
-	if (concerns_dealers)
+	mutex_unlock(&kp_holders_lock);
+	if (family->needs & KP_NEEDS_TURNS)
 		up_write(&kp_seats_lock);
-	mutex_unlock(&family->samplers_lock);
-	if (family->needs & KP_NEEDS_HARDWARE)
-		kp_holders_add(family);
 }
 
 static void drop_source(struct kp_family *family, struct kp_source *source)
@@ -49,11 +47,13 @@ static void drop_source(struct kp_family *family, struct kp_source *source)
 	lockdep_assert_held(&family->growth.lock);
 	if (!old.counter)
 		return;
-	begin_change(family, old.takes_turns);
+	mutex_lock(&family->samplers_lock);
+	begin_change(family);
 	was_awake = has_awake_sampler(family, source);
 	WRITE_ONCE(source->counter, NULL);
 	WRITE_ONCE(source->sampler, NULL);
-	end_change(family, old.takes_turns);
+	end_change(family);
+	mutex_unlock(&family->samplers_lock);
 	kp_cpus_refresh();
 	if (was_awake)
 		kp_sampler_wake(old.sampler, false);
@@ -130,10 +130,10 @@ static bool add_needs(struct kp_family *family, const struct kp_source *source)
 
 static void append_source(struct kp_family *family, const struct kp_source *source)
 {
-	const bool concerns_dealers = family->needs & KP_NEEDS_TURNS;
 	const unsigned int index = source->event->index;
 
-	begin_change(family, concerns_dealers);
+	mutex_lock(&family->samplers_lock);
+	begin_change(family);
 	family->sources[index] = *source;
 	if (source->takes_turns && source->leader != index) {
 		struct kp_source *last = &family->sources[source->leader];
@@ -143,11 +143,12 @@ static void append_source(struct kp_family *family, const struct kp_source *sour
 		last->next_in_group = index;
 	}
 	family->nr_sources++;
-	if (concerns_dealers)
-		up_write(&kp_seats_lock);
+	end_change(family);
 	if (has_awake_sampler(family, source))
 		kp_sampler_wake(source->sampler, true);
-	end_change(family, false);
+	mutex_unlock(&family->samplers_lock);
+	if (source->event->needs & KP_NEEDS_HARDWARE)
+		kp_holders_add(family);
 }
 
 static int find_room_on_pmu(struct kp_family *family, const struct kp_source *source,
@@ -194,16 +195,29 @@ static int add_next_event(struct kp_family *family, struct kp_counter_refusal *r
 	return err;
 }
 
-static void grow_from_worker(struct work_struct *work)
+static int try_to_grow(struct kp_family *family)
 {
-	struct kp_family *family = container_of(work, struct kp_family, getting.work);
+	int err;
 
 	family->getting.refusal = (struct kp_counter_refusal){ .refusal = KP_NO_REFUSAL };
 	mutex_lock(&family->growth.lock);
-	/* Whoever has closed an event may rely on having its counter. */
 	drop_unwanted(family);
-	family->getting.err = add_next_event(family, &family->getting.refusal);
+	err = add_next_event(family, &family->getting.refusal);
 	mutex_unlock(&family->growth.lock);
+	return err;
+}
+
+/* Whoever has closed an event, or has seen a family end, may rely on having its counters. */
+static void grow_from_worker(struct work_struct *work)
+{
+	struct kp_family *family = container_of(work, struct kp_family, getting.work);
+	const unsigned int index = family->nr_events;
+
+	family->getting.err = try_to_grow(family);
+	if (family->getting.err == -ENOSPC && family->nr_events == index) {
+		flush_workqueue(kp_queues[KP_QUEUE_END]);
+		family->getting.err = try_to_grow(family);
+	}
 	complete(&family->getting.done);
 }
 

@@ -11,24 +11,24 @@
 #include "state/counter.h"
 #include "state/family.h"
 
-/* A leaf. A family's counters do not change while it is on the list. */
-static DEFINE_MUTEX(holders_lock);
+DEFINE_MUTEX(kp_holders_lock);
 static LIST_HEAD(holders);
 static u64 last_census;
 
+/* It may have been added before. */
 void kp_holders_add(struct kp_family *family)
 {
-	mutex_lock(&holders_lock);
-	list_add_tail(&family->holders_link, &holders);
-	mutex_unlock(&holders_lock);
+	mutex_lock(&kp_holders_lock);
+	list_move_tail(&family->holders_link, &holders);
+	mutex_unlock(&kp_holders_lock);
 }
 
 /* It need not have been added. */
 void kp_holders_remove(struct kp_family *family)
 {
-	mutex_lock(&holders_lock);
+	mutex_lock(&kp_holders_lock);
 	list_del_init(&family->holders_link);
-	mutex_unlock(&holders_lock);
+	mutex_unlock(&kp_holders_lock);
 }
 
 static bool is_new_steady(struct kp_counter *counter)
@@ -58,7 +58,7 @@ bool kp_holds_most(const struct kp_family *asking)
 	unsigned int own = 0, others = 0;
 	const struct kp_family *family;
 
-	mutex_lock(&holders_lock);
+	mutex_lock(&kp_holders_lock);
 	last_census++;
 	list_for_each_entry(family, &holders, holders_link) {
 		if (!family->privileged && uid_eq(family->creator->uid, asking->creator->uid))
@@ -66,7 +66,7 @@ bool kp_holds_most(const struct kp_family *asking)
 	}
 	list_for_each_entry(family, &holders, holders_link)
 		others += count_steady(family);
-	mutex_unlock(&holders_lock);
+	mutex_unlock(&kp_holders_lock);
 	return own > max(others, 1U);
 }
 
@@ -115,7 +115,7 @@ int kp_list_holders(struct kinperf_holders *request)
 	listing.entries = kvcalloc(listing.room, sizeof(*listing.entries), GFP_KERNEL_ACCOUNT);
 	if (!listing.entries)
 		return -ENOMEM;
-	mutex_lock(&holders_lock);
+	mutex_lock(&kp_holders_lock);
 	list_for_each_entry(family, &holders, holders_link) {
 		for (unsigned int i = 0; i < family->nr_sources; i++) {
 			list_counter(&listing, family, family->sources[i].counter);
@@ -123,7 +123,7 @@ int kp_list_holders(struct kinperf_holders *request)
 		}
 		cond_resched();
 	}
-	mutex_unlock(&holders_lock);
+	mutex_unlock(&kp_holders_lock);
 
 	request->nr_holders = listing.count;
 	request->stride = sizeof(*listing.entries);

@@ -2,10 +2,13 @@
 #ifndef KP_HOLDERS_H
 #define KP_HOLDERS_H
 
-#include <linux/types.h>
+#include <linux/mutex.h>
 
 struct kinperf_holders;
 struct kp_family;
+
+/* A leaf. The counters of a family that has been added change only under it. */
+extern struct mutex kp_holders_lock;
 
 void kp_holders_add(struct kp_family *family);
 void kp_holders_remove(struct kp_family *family);

@@ -17,7 +17,8 @@ struct kp_outlet {
 	/* These three also in an NMI. */
 	void (*sample)(struct kp_family *family, unsigned int event, struct kp_occasion *occasion);
 	void (*lose_sample)(struct kp_family *family, unsigned int event);
-	void (*throttle)(struct kp_family *family, unsigned int event, bool is_throttled);
+	void (*throttle)(struct kp_family *family, unsigned int event, struct kp_ids ids,
+			 bool is_throttled);
 
 	void (*task)(const struct kp_family *family, u32 type, struct kp_ids ids,
 		     struct kp_ids parent);
@@ -28,7 +29,7 @@ struct kp_outlet {
 
 	/* These two perhaps under a run-queue lock. A negative @event stands for a lost task. */
 	void (*failure)(struct kp_family *family, int event);
-	bool (*wants_samples)(const struct kp_family *family, unsigned int event);
+	bool (*is_wanted_here)(const struct kp_family *family, unsigned int event);
 
 	/* In a member, before its exec is recorded. Interrupts are on, but it may not sleep. */
 	void (*exec)(struct kp_family *family);

@@ -67,7 +67,7 @@ noinline void kp_slot_catch_up(struct kp_slot *slot)
 	take_new_events(slot, smp_processor_id());
 	kp_for_each_sampling(sampling, slot) {
 		const struct kp_event *event = sampling->event;
-		const bool is_wanted = family->outlet->wants_samples(family, event->index);
+		const bool is_wanted = family->outlet->is_wanted_here(family, event->index);
 		const u64 period = READ_ONCE(event->period);
 
 		sampling->trigger = is_wanted ? event->trigger : KP_TRIGGER_NONE;
