@@ -48,7 +48,7 @@ class DoctorTest(ToolTest):
 class Loaded(DoctorTest):
     def test_a_sound_machine(self):
         lines = self.doctor()
-        for subject in "module", "device", "counting", "memory":
+        for subject in "module", "device", "counting", "backend", "memory":
             self.assertEqual(lines[subject][0], "ok")
         self.assertIn("any task", lines["device"][1])
         self.assertIn("your own tasks", self.doctor(**self.ordinary_user())["device"][1])
@@ -65,6 +65,9 @@ class Loaded(DoctorTest):
         self.assert_warns("module", "release 99.0 is loaded.*rmmod", env=env)
         self.assert_fails("module", r"\(99.0\) has ABI 7.*same release", OTHERS[:1],
                           env={**env, "OTHER_ABI": "7"})
+
+    def test_a_module_without_the_backend(self):
+        self.assert_warns("backend", "too old to serve perf_event_open", env=OLD_MODULE)
 
     def test_the_locked_memory_limit_that_binds_is_named(self):
         def limit(kilobytes):

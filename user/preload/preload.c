@@ -41,12 +41,15 @@ static __attribute__((noinline)) long redirect(const long arguments[6])
 					     (pid_t)arguments[1], (int)arguments[2],
 					     (int)arguments[3], arguments[4] };
 
-	pthread_once(&configuration, configure);
+	/* Before libc's own constructor there is no environment yet. */
+	if (environ)
+		pthread_once(&configuration, configure);
 	return lkp_route(&(struct lkp_policy){ next_syscall, is_strict,
 					       is_reported ? report_outcome : NULL },
 			 &request);
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is reserved. */
 long syscall(long number, ...)
 {
 	long arguments[6];

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * For LD_PRELOAD: the module seems to be release 99.0, with the ABI in $OTHER_ABI and the features in
- * $OTHER_FEATURES if those are set.
+ * $OTHER_FEATURES if those are set. Without the backend among them, it does not know PERF_OPEN.
  */
+#include <errno.h>
 #include <kinperf.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,6 +21,11 @@ int ioctl(int fd, unsigned long request, ...)
 	void *argument = va_arg(arguments, void *);
 
 	va_end(arguments);
+	if (request == KINPERF_IOC_PERF_OPEN && features &&
+	    !(strtoul(features, NULL, 10) & KINPERF_FEATURE_BACKEND)) {
+		errno = ENOTTY;
+		return -1;
+	}
 
 	const int result = (int)syscall(SYS_ioctl, fd, request, argument);
 

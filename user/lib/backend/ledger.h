@@ -30,6 +30,7 @@ struct lkp_entry {
 	int cpu;
 	pid_t pid; /* never 0, since another thread may reopen it */
 	bool must_stay; /* the rest of the entry is not enough to reopen it */
+
 	LIST_ENTRY(lkp_entry) links[LKP_NR_INDEXES];
 };
 

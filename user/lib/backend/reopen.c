@@ -112,13 +112,14 @@ static bool gather(struct group *group, int device, uint64_t leader_id)
 		if (entry->leader_id != leader_id)
 			continue;
 		state = state_of(device, entry->fd);
-		if (state.id != entry->id)
+		if (state.id != entry->id) {
 			lkp_ledger_forget(entry);
-		else if (!(state.flags & KINPERF_PERF_UNUSED) || entry->must_stay ||
-			 count == MAX_GROUP_SIZE)
+			continue;
+		}
+		if (!(state.flags & KINPERF_PERF_UNUSED) || entry->must_stay ||
+		    count == MAX_GROUP_SIZE)
 			return false;
-		else
-			newest_first[count++] = entry;
+		newest_first[count++] = entry;
 	}
 	while (count)
 		group->members[group->size++] = newest_first[--count];

@@ -156,14 +156,15 @@ static struct lkp_outcome decide(const struct lkp_policy *policy, const struct l
 	return try_backend(policy, request);
 }
 
+/* The backend checks only the flags before it fetches the attr. */
 static bool was_attr_read(const struct lkp_outcome *outcome)
 {
 	if (outcome->result >= 0)
 		return true;
 	if (outcome->verdict == LKP_UNREACHED || outcome->result == -E2BIG)
 		return false;
-	return outcome->verdict == LKP_DECLINED ||
-	       (outcome->result != -EFAULT && *outcome->field && strcmp(outcome->field, "flags"));
+	return outcome->verdict == LKP_DECLINED || (outcome->result != -EFAULT && *outcome->field &&
+						    strcmp(outcome->field, "flags") != 0);
 }
 
 static int decide_and_report(const struct lkp_policy *policy, const struct lkp_request *request)

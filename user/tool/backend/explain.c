@@ -87,9 +87,9 @@ static char *why_not_served(const struct listener *listener, const char *program
 
 	if (*listener->field)
 		return xasprintf(
-			"each inherited event was declined or refused, the last for its %s; %s",
+			"each inherited event was declined or refused, the last one because of '%s'; %s",
 			listener->field,
-			listener->prints ? "see 'man kinperf' for what that means" :
+			listener->prints ? "docs/backend.md says what is served" :
 					   "'kinperf run -v' lists them");
 	if (counts[LKP_UNREACHED])
 		return xasprintf("'%s' could not open " KINPERF_DEVICE

@@ -10,9 +10,10 @@ struct listener {
 	bool prints; /* each report */
 	char key[PRELOAD_KEY_LENGTH + 1];
 	unsigned long long counts[LKP_NR_VERDICTS];
-	char unreached[KINPERF_FIELD_SIZE]; /* why the last request that found no backend did not */
-	char field
-		[KINPERF_FIELD_SIZE]; /* what decided the last inherited event that was not served */
+	/* Why the last request that found no backend did not. */
+	char unreached[KINPERF_FIELD_SIZE];
+	/* What decided the last inherited event that was not served. */
+	char field[KINPERF_FIELD_SIZE];
 };
 
 /* Also puts its address in the environment. May die. */
