@@ -54,6 +54,7 @@ exit_samples:
 static void __exit kinperf_exit(void)
 {
 	kp_device_exit();
+	rcu_barrier();
 	kp_views_exit();
 	kp_hotplug_exit();
 	kp_teardowns_finish();

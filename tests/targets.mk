@@ -12,7 +12,7 @@ KSELFTEST = $(call fetch,linux-source)/tools/testing/selftests
 PROGRAM_ARGS = O=$(BUILD)/x86_64
 LANE_BUILD := $(BUILD)/module/$(LANE)
 
-ifeq ($(LANE),arm64)
+ifneq ($(filter arm64%,$(LANE)),)
 SYSROOT = $(call fetch,root-arm64)
 PROGRAM_ARGS = O=$(BUILD)/arm64 CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' \
 	AR=aarch64-linux-gnu-ar PKG_CONFIG='env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
@@ -21,6 +21,8 @@ KBUILD_ARGS := ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
 else ifeq ($(LANE),7)
 # These headers need Debian 13's compiler, and their programs its libc.
 KBUILD_WRAPPER = bwrap --dev-bind / / --ro-bind $(call fetch,debian-13)/usr /usr
+else ifeq ($(LANE),5.10)
+KBUILD_WRAPPER = bwrap --dev-bind / / --ro-bind $(call fetch,debian-11)/usr /usr
 else ifeq ($(LANE),debug)
 KBUILD_ARGS := GCOV_PROFILE=y
 endif

@@ -7,6 +7,7 @@
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 
+#include "base/compat.h"
 #include "backend/attr.h"
 #include "backend/perf_samples.h"
 #include "base/limit.h"
@@ -65,7 +66,7 @@ static bool has_unknown_field(const struct perf_event_attr *attr)
 	rest.disabled = 0;
 	rest.enable_on_exec = 0;
 	rest.inherit = 0;
-	rest.inherit_thread = 0;
+	kp_clear_late_flag(&rest, inherit_thread);
 	rest.pinned = 0;
 
 	rest.exclude_user = 0;
@@ -101,7 +102,7 @@ static bool has_unknown_field(const struct perf_event_attr *attr)
 	return memchr_inv(&rest, 0, sizeof(rest));
 }
 
-static bool is_software(const struct perf_event_attr *attr, enum perf_sw_ids config)
+static bool is_software(const struct perf_event_attr *attr, u64 config)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
@@ -151,9 +152,9 @@ static const char *unserved_field(const struct perf_event_attr *attr)
 		{ "aux_output", attr->aux_output },
 		{ "cgroup", attr->cgroup },
 		{ "text_poke", attr->text_poke },
-		{ "build_id", attr->build_id },
-		{ "remove_on_exec", attr->remove_on_exec },
-		{ "sigtrap", attr->sigtrap },
+		{ "build_id", kp_late_flag(attr, build_id) },
+		{ "remove_on_exec", kp_late_flag(attr, remove_on_exec) },
+		{ "sigtrap", kp_late_flag(attr, sigtrap) },
 		{ "attr", has_unknown_field(attr) },
 	};
 

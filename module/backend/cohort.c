@@ -39,6 +39,7 @@ static const struct kp_outlet views_outlet = {
 	.task = kp_views_task,
 	.comm = kp_views_comm,
 	.mmap = kp_views_mmap,
+	.lose_mmap = kp_views_lose_mmap,
 	.failure = kp_views_failure,
 	.is_wanted_here = kp_views_want_here,
 	.exec = kp_views_enable_at_exec,

@@ -3,6 +3,7 @@
  * A view's counts: the family's totals, less what they were while the view was not counting. So a
  * fold knows nothing of views. Exact counts need the cohort's lock; a sample takes none, even in an NMI.
  */
+#include "base/compat.h"
 #include "backend/counts.h"
 #include "state/slot.h"
 

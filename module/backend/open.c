@@ -6,6 +6,7 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "backend/admission.h"
 #include "backend/attr.h"
 #include "backend/cohort.h"
@@ -22,7 +23,8 @@
 
 static enum kinperf_follow follow_of(const struct kp_view *view)
 {
-	return view->attr.inherit_thread ? KINPERF_FOLLOW_THREADS : KINPERF_FOLLOW_ALL;
+	return kp_late_flag(&view->attr, inherit_thread) ? KINPERF_FOLLOW_THREADS :
+							   KINPERF_FOLLOW_ALL;
 }
 
 static int check_arguments(struct kp_opening *opening)

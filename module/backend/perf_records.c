@@ -119,6 +119,16 @@ void kp_views_mmap(const struct kp_family *family, struct kp_ids ids,
 	}
 }
 
+void kp_views_lose_mmap(const struct kp_family *family)
+{
+	struct kp_view *view;
+
+	for_each_listener(view, family) {
+		if (view->attr.mmap || view->attr.mmap2 || view->attr.mmap_data)
+			kp_output_lose(view);
+	}
+}
+
 void kp_views_throttle(struct kp_family *family, unsigned int event, struct kp_ids ids,
 		       bool is_throttled)
 {

@@ -59,10 +59,9 @@ void kp_view_close(struct kp_view *view)
 	queue_rcu_work(kp_queues[KP_QUEUE_BACKEND], &view->free_work);
 }
 
-/* For rmmod, when every view is closed and so every ring unmapped. */
+/* For rmmod, when every view is closed and so every ring unmapped, and after rcu_barrier(). */
 void kp_views_exit(void)
 {
-	rcu_barrier();
 	drain_workqueue(kp_queues[KP_QUEUE_BACKEND]);
 }
 

@@ -1,15 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between kernel versions. features/features.c finds the KP_HAVE_ ones. */
+/* Every difference between kernel versions. The files in features/ find those that begin KP_. */
 #ifndef KP_COMPAT_H
 #define KP_COMPAT_H
 
+#include <linux/completion.h>
 #include <linux/fs.h>
 #include <linux/ftrace.h>
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/magic.h>
 #include <linux/mm.h>
+#include <linux/perf_event.h>
+#include <linux/pid_namespace.h>
+#include <linux/rbtree.h>
 #include <linux/sched/coredump.h>
+#include <linux/sched/isolation.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/slab.h>
 #include <asm/perf_regs.h>
 
 #include "detected.h"
@@ -24,6 +33,16 @@
 #define KP_EXIT_PARAMETERS(task) struct task_struct *task, bool group_dead
 #else
 #define KP_EXIT_PARAMETERS(task) struct task_struct *task
+#endif
+
+/* Without the last parameter, a task that is being woken already looks runnable, which it nearly is. */
+#ifdef KP_HAVE_SWITCH_PREV_STATE
+#define KP_SWITCH_PARAMETERS(prev, next) \
+	struct task_struct *prev, struct task_struct *next, unsigned int prev##_state
+#define kp_state_at_switch(prev) prev##_state
+#else
+#define KP_SWITCH_PARAMETERS(prev, next) struct task_struct *prev, struct task_struct *next
+#define kp_state_at_switch(prev) kp_task_state(prev)
 #endif
 
 #ifdef KP_HAVE_U64_CLONE_FLAGS
@@ -80,14 +99,198 @@ static inline const struct path *file_user_path(struct file *file)
 #define kp_granule() 0
 #endif
 
-/* d_path() may take a spinlock_t, which an ftrace callback cannot do on PREEMPT_RT. */
-#if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && !defined(CONFIG_PREEMPT_RT)
-#define KP_CAN_SEE_MAPPINGS 1
-#ifdef KP_HAVE_FTRACE_REGS_GET_ARGUMENT
-#define kp_first_argument(fregs) ftrace_regs_get_argument(fregs, 0)
-#else
-#define kp_first_argument(fregs) regs_get_kernel_argument(&(fregs)->regs, 0)
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+#define KP_HOOK_ARGUMENTS 0
+#elif defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
+#define KP_HOOK_ARGUMENTS FTRACE_OPS_FL_SAVE_REGS
 #endif
+
+/*
+ * On PREEMPT_RT a hook must be preemptible to learn a path. It is if ftrace calls it directly, for
+ * which arm64 needs CALL_OPS.
+ */
+#if defined(KP_HOOK_ARGUMENTS) && (!defined(CONFIG_PREEMPT_RT) || defined(CONFIG_X86) || \
+				   defined(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS))
+#define KP_CAN_SEE_MAPPINGS 1
+#endif
+
+#ifdef KP_HAVE_FTRACE_REGS
+#define KP_HOOK_FLAGS KP_HOOK_ARGUMENTS
+#else
+#define KP_HOOK_FLAGS (KP_HOOK_ARGUMENTS | FTRACE_OPS_FL_RECURSION_SAFE)
+#define ftrace_regs pt_regs
+#endif
+
+/* Both older forms are a struct pt_regs, or hold nothing else. */
+#if !defined(KP_HAVE_FTRACE_REGS_GET_ARGUMENT) && !defined(ftrace_regs_get_argument)
+#define ftrace_regs_get_argument(fregs, n) regs_get_kernel_argument((struct pt_regs *)(fregs), n)
+#endif
+
+#ifdef KP_HAVE_PRIVATE_TASK_STATE
+#define kp_task_state(task) READ_ONCE((task)->__state)
+#else
+#define kp_task_state(task) ((unsigned int)READ_ONCE((task)->state))
+#endif
+
+#ifndef task_is_running
+#define task_is_running(task) (kp_task_state(task) == TASK_RUNNING)
+#endif
+
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT 0
+#endif
+
+#ifdef KP_HAVE_SAMPLE_FLAGS
+#define kp_sample_has_address(data) ((data)->sample_flags & PERF_SAMPLE_ADDR)
+#else
+#define kp_sample_has_address(data) true
+#endif
+
+/* kinperf tallies these itself, so it has them also where perf does not. */
+#ifndef KP_HAVE_CGROUP_SWITCHES
+#define PERF_COUNT_SW_CGROUP_SWITCHES 11
+#endif
+
+#ifndef KP_HAVE_FORMAT_LOST
+#define PERF_FORMAT_LOST 0
+#endif
+
+/* For build_id, inherit_thread, remove_on_exec and sigtrap. Elsewhere they are among the unknown. */
+#ifdef KP_HAVE_LATE_ATTR_FLAGS
+#define kp_late_flag(attr, name) ((attr)->name)
+#define kp_clear_late_flag(attr, name) ((attr)->name = 0)
+#else
+#define kp_late_flag(attr, name) false
+#define kp_clear_late_flag(attr, name) ((void)(attr))
+#endif
+
+/* The nearest thing: it may start to bring in a page of anonymous memory, but waits for none. */
+#ifndef KP_HAVE_FOLL_NOFAULT
+#define FOLL_NOFAULT (FOLL_NOWAIT | FOLL_ANON)
+#endif
+
+#ifndef KP_HAVE_VMA_LOOKUP
+#define vma_lookup(mm, address) find_vma_intersection(mm, address, (address) + 1)
+#endif
+
+#ifndef KP_EXPORTS_find_ge_pid
+#define find_ge_pid(number, ns) ((struct pid *)idr_get_next(&(ns)->idr, &(int){ number }))
+#endif
+
+/* Without that variable, what an interrupt allocates is charged to no cgroup. */
+#if defined(CONFIG_MEMCG) && !defined(KP_EXPORTS_int_active_memcg)
+static inline struct mem_cgroup *kp_set_tasks_memcg(struct mem_cgroup *memcg)
+{
+	if (in_task())
+		swap(current->active_memcg, memcg);
+	return memcg;
+}
+
+#define set_active_memcg kp_set_tasks_memcg
+#endif
+
+#ifndef KP_HAVE_HK_TYPE
+#define HK_TYPE_DOMAIN HK_FLAG_DOMAIN
+#endif
+
+#ifndef for_each_cpu_andnot
+#define for_each_cpu_andnot(cpu, these, not_those)      \
+	for_each_cpu(cpu, these)                        \
+		if (cpumask_test_cpu(cpu, not_those)) { \
+		} else
+#endif
+
+#ifndef INIT_CSD
+#define INIT_CSD(csd, function, argument) \
+	(*(csd) = (call_single_data_t){ .func = (function), .info = (argument) })
+#endif
+
+#ifndef IRQ_WORK_INIT_HARD
+#define IRQ_WORK_INIT_HARD(function) \
+	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
+#endif
+
+#ifndef KP_HAVE_RB_ADD
+static inline void rb_add(struct rb_node *node, struct rb_root *root,
+			  bool (*less)(struct rb_node *, const struct rb_node *))
+{
+	struct rb_node **place = &root->rb_node, *above = NULL;
+
+	for (; *place; place = less(node, above) ? &above->rb_left : &above->rb_right)
+		above = *place;
+	rb_link_node(node, above, place);
+	rb_insert_color(node, root);
+}
+
+/* The first node that is not below @key, or NULL. */
+static inline struct rb_node *kp_rb_lower_bound(const void *key, const struct rb_root *root,
+						int (*compare)(const void *,
+							       const struct rb_node *))
+{
+	struct rb_node *node = root->rb_node, *bound = NULL;
+
+	while (node) {
+		const bool is_below = compare(key, node) > 0;
+
+		bound = is_below ? bound : node;
+		node = is_below ? node->rb_right : node->rb_left;
+	}
+	return bound;
+}
+
+#define rb_for_each(node, key, root, compare)                                               \
+	for ((node) = kp_rb_lower_bound(key, root, compare); (node) && !compare(key, node); \
+	     (node) = rb_next(node))
+#endif
+
+/* Waits for a grace period, and interrupts no CPU for it. rmmod must call rcu_barrier(). */
+#ifdef KP_HAVE_RCU_POLLING
+static inline int kp_synchronize_rcu_killable(void)
+{
+	const unsigned long grace_period = start_poll_synchronize_rcu();
+
+	while (!poll_state_synchronize_rcu(grace_period)) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		schedule_timeout_killable(1);
+	}
+	return 0;
+}
+#else
+/* Whichever of the waiter and the callback is done with it last frees it. */
+struct kp_grace_period {
+	struct rcu_head head;
+	struct completion over;
+	atomic_t is_half_done;
+};
+
+static inline void kp_leave_grace_period(struct kp_grace_period *period)
+{
+	if (atomic_xchg(&period->is_half_done, true))
+		kfree(period);
+}
+
+static inline void kp_end_grace_period(struct rcu_head *head)
+{
+	struct kp_grace_period *period = container_of(head, struct kp_grace_period, head);
+
+	complete(&period->over);
+	kp_leave_grace_period(period);
+}
+
+static inline int kp_synchronize_rcu_killable(void)
+{
+	struct kp_grace_period *period = kzalloc(sizeof(*period), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!period)
+		return -ENOMEM;
+	init_completion(&period->over);
+	call_rcu(&period->head, kp_end_grace_period);
+	err = wait_for_completion_killable(&period->over) ? -EINTR : 0;
+	kp_leave_grace_period(period);
+	return err;
+}
 #endif
 
 /* pidfd_pid() is not exported. The result lives as long as the file, and is NULL for other files. */

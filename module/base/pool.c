@@ -8,6 +8,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "base/pool.h"
 #include "base/queue.h"
 

@@ -2,7 +2,7 @@
 #ifndef KP_SIZED_H
 #define KP_SIZED_H
 
-#include <linux/align.h>
+#include <linux/kernel.h>
 #include <linux/minmax.h>
 #include <linux/types.h>
 

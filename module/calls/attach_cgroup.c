@@ -7,6 +7,7 @@
  */
 #include <linux/sched/signal.h>
 
+#include "base/compat.h"
 #include "base/limit.h"
 #include "calls/attach_cgroup.h"
 #include "calls/scan.h"
@@ -19,26 +20,14 @@
 #include "state/cgroup.h"
 #include "state/family.h"
 
-/* Those that began before the target was set. It interrupts no CPU, and can be killed. */
-static int wait_for_probes(void)
-{
-	const unsigned long grace_period = start_poll_synchronize_rcu();
-
-	while (!poll_state_synchronize_rcu(grace_period)) {
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		schedule_timeout_killable(1);
-	}
-	return 0;
-}
-
 static int adopt_residents(struct kp_family *family, struct kinperf_attach *request)
 {
 	struct kp_scan scan = { .family = family };
 	int err;
 
 	request->denied = 0;
-	err = wait_for_probes() ?: kp_scan_list(&scan);
+	/* For the probes that began before the target was set. */
+	err = kp_synchronize_rcu_killable() ?: kp_scan_list(&scan);
 	if (err)
 		goto free_scan;
 	for (unsigned int i = 0; i < scan.nr_tasks && !err; i++) {

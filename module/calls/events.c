@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <linux/uaccess.h>
 
+#include "base/compat.h"
 #include "base/limit.h"
 #include "base/sized.h"
 #include "calls/events.h"

@@ -4,6 +4,8 @@
 
 #include <linux/sched.h>
 
+#include "base/compat.h"
+
 struct kp_family;
 struct kp_verdict;
 
@@ -31,7 +33,7 @@ void kp_scan_free(struct kp_scan *scan);
 /* It is on the task list, but its creator has not woken it, and may never. */
 static inline bool kp_is_unborn(const struct task_struct *task)
 {
-	return READ_ONCE(task->__state) & TASK_NEW;
+	return kp_task_state(task) & TASK_NEW;
 }
 
 #endif /* KP_SCAN_H */

@@ -5,8 +5,8 @@
  */
 #include <linux/version.h>
 
-#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 601
-#error "kinperf needs Linux 6.1 or later: build it for a newer kernel."
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#error "kinperf needs Linux 5.10 or later: build it for a newer kernel."
 #elif !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
 #error "kinperf needs an x86-64 or arm64 kernel: use native perf on this machine."
 #elif !defined(CONFIG_PERF_EVENTS)
@@ -22,6 +22,9 @@
 #include <linux/ftrace.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/perf_event.h>
+#include <linux/rbtree.h>
+#include <linux/sched/isolation.h>
 #include <linux/sched/signal.h>
 #include <trace/events/kmem.h>
 #include <trace/events/sched.h>
@@ -77,6 +80,81 @@ static inline unsigned long try_argument(struct ftrace_regs *fregs)
 static inline const struct path *try_path(struct file *file)
 {
 	return file_user_path(file);
+}
+
+#line 1 "KP_HAVE_SWITCH_PREV_STATE"
+static inline void try_switch(void (*probe)(void *, bool, struct task_struct *,
+					    struct task_struct *, unsigned int))
+{
+	check_trace_callback_type_sched_switch(probe);
+}
+
+#line 1 "KP_HAVE_PRIVATE_TASK_STATE"
+static inline unsigned int try_state(const struct task_struct *task)
+{
+	return task->__state;
+}
+
+#line 1 "KP_HAVE_FTRACE_REGS"
+static inline ftrace_func_t try_hook(void (*hook)(unsigned long, unsigned long, struct ftrace_ops *,
+						  struct ftrace_regs *))
+{
+	return hook;
+}
+
+#line 1 "KP_HAVE_SAMPLE_FLAGS"
+static inline u64 try_sample_flags(const struct perf_sample_data *data)
+{
+	return data->sample_flags;
+}
+
+#line 1 "KP_HAVE_CGROUP_SWITCHES"
+static inline int try_cgroup_switches(void)
+{
+	return PERF_COUNT_SW_CGROUP_SWITCHES;
+}
+
+#line 1 "KP_HAVE_FORMAT_LOST"
+static inline int try_format_lost(void)
+{
+	return PERF_FORMAT_LOST;
+}
+
+#line 1 "KP_HAVE_LATE_ATTR_FLAGS"
+static inline bool try_attr_flags(const struct perf_event_attr *attr)
+{
+	return attr->build_id || attr->inherit_thread || attr->remove_on_exec || attr->sigtrap;
+}
+
+#line 1 "KP_HAVE_FOLL_NOFAULT"
+static inline unsigned int try_no_fault(void)
+{
+	return FOLL_NOFAULT;
+}
+
+#line 1 "KP_HAVE_VMA_LOOKUP"
+static inline struct vm_area_struct *try_lookup(struct mm_struct *mm)
+{
+	return vma_lookup(mm, 0);
+}
+
+#line 1 "KP_HAVE_HK_TYPE"
+static inline bool try_housekeeping(void)
+{
+	return housekeeping_enabled(HK_TYPE_DOMAIN);
+}
+
+#line 1 "KP_HAVE_RB_ADD"
+static inline void try_tree(struct rb_node *node, struct rb_root *root,
+			    bool (*less)(struct rb_node *, const struct rb_node *))
+{
+	rb_add(node, root, less);
+}
+
+#line 1 "KP_HAVE_RCU_POLLING"
+static inline bool try_polling(void)
+{
+	return poll_state_synchronize_rcu(start_poll_synchronize_rcu());
 }
 
 #line 1 "KP_END"

@@ -48,6 +48,17 @@ static void tell_outlets_of_exec(void)
 	rcu_read_unlock();
 }
 
+static bool has_mapping_records(const struct kp_membership *membership)
+{
+	const struct kp_family *family;
+
+	kp_for_each_family(family, membership) {
+		if (family->records & KINPERF_RECORDS_MMAP)
+			return true;
+	}
+	return false;
+}
+
 static void change_spaces(const struct kp_member *member)
 {
 	struct kp_account *account;
@@ -66,7 +77,7 @@ void kp_on_rename(void *data, struct task_struct *task, const char *name)
 	const bool is_exec = task == current && task->in_execve;
 	const struct kp_bucket *bucket = kp_bucket_of(task);
 	const struct kp_membership *membership;
-	const struct kp_member *member;
+	struct kp_member *member;
 	struct kp_family *family;
 	unsigned long flags;
 
@@ -80,8 +91,10 @@ void kp_on_rename(void *data, struct task_struct *task, const char *name)
 			kp_fold();
 		kp_for_each_family(family, membership)
 			kp_record_rename(family, member, name, is_exec);
-		if (is_exec)
+		if (is_exec) {
 			change_spaces(member);
+			member->awaits_mapping = has_mapping_records(membership);
+		}
 	}
 	raw_spin_unlock(kp_bucket_lock(bucket));
 	/* This is where perf's enable_on_exec acts too. */
@@ -132,7 +145,7 @@ static bool leave_unprivileged(struct kp_member *member, const struct kp_members
  * During an exec, once the new credentials are set and before anything about the new program is
  * reported. Unprivileged families sample only user mode, so no sample can come first.
  */
-void kp_leave_if_privileged(void)
+static void leave_if_privileged(void)
 {
 	const struct kp_bucket *bucket = kp_bucket_of(current);
 	raw_spinlock_t *lock = kp_bucket_lock(bucket);
@@ -158,6 +171,30 @@ void kp_leave_if_privileged(void)
 	local_irq_enable();
 }
 
+/* From the hook for mappings, in a member, with preemption off. */
+void kp_follow_mapping_in_exec(void)
+{
+	struct kp_member *member;
+
+	local_irq_disable();
+	member = __this_cpu_read(kp_cpus.member);
+	if (member)
+		member->awaits_mapping = false;
+	local_irq_enable();
+	leave_if_privileged();
+}
+
+/* Every exec maps code. So if the hook saw none, something has switched it off. */
+static noinline void report_missed_mappings(const struct kp_membership *membership)
+{
+	struct kp_family *family;
+
+	kp_for_each_family(family, membership) {
+		if (family->records & KINPERF_RECORDS_MMAP)
+			kp_record_lost_mmap(family);
+	}
+}
+
 /* Interrupts come on between two families, so a move can take the task out of the later ones. */
 static noinline void record_arguments(const struct kp_membership *membership)
 {
@@ -180,13 +217,17 @@ static noinline void record_arguments(const struct kp_membership *membership)
 void kp_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *binary)
 {
 	const struct kp_membership *membership;
+	const struct kp_member *member;
 
-	kp_leave_if_privileged();
+	leave_if_privileged();
 	local_irq_disable();
 	/* The new credentials are final, and a family that could not take the task may do so now. */
 	if (kp_has_cgroup_targets())
 		kp_settle_current(current, KP_ARRIVAL_UNKNOWN);
-	membership = kp_membership_of(kp_table_find(current));
+	member = kp_table_find(current);
+	membership = kp_membership_of(member);
+	if (membership && unlikely(member->awaits_mapping))
+		report_missed_mappings(membership);
 	if (membership && membership->records & KINPERF_RECORDS_ARGUMENTS)
 		record_arguments(membership);
 	local_irq_enable();

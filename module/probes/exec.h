@@ -9,6 +9,6 @@ struct task_struct;
 
 void kp_on_rename(void *data, struct task_struct *task, const char *name);
 void kp_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *binary);
-void kp_leave_if_privileged(void);
+void kp_follow_mapping_in_exec(void);
 
 #endif /* KP_EXEC_H */

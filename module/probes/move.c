@@ -10,6 +10,7 @@
 #include <linux/sched/isolation.h>
 #include <linux/sched/signal.h>
 
+#include "base/compat.h"
 #include "base/queue.h"
 #include "probes/move.h"
 #include "probes/settle.h"

@@ -345,6 +345,14 @@ void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields
 	end_record(family);
 }
 
+void kp_record_lost_mmap(struct kp_family *family)
+{
+	if (family->outlet)
+		family->outlet->lose_mmap(family);
+	else
+		kp_ring_lose(ring_of(family));
+}
+
 void kp_record_throttle(struct kp_family *family, const struct kp_member *member,
 			unsigned int event, bool is_throttled)
 {

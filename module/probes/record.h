@@ -42,7 +42,8 @@ void kp_record_exit(struct kp_family *family, const struct kp_member *member, u3
 void kp_record_rename(struct kp_family *family, const struct kp_member *member, const char *name,
 		      bool is_exec);
 void kp_record_arguments(struct kp_family *family, const struct kp_member *member);
-/* Only for a family that wants it. */
+/* These two are only for a family that wants it. */
+void kp_record_lost_mmap(struct kp_family *family);
 void kp_record_mmap(struct kp_family *family, const struct kp_vma_fields *fields, const char *name,
 		    size_t length);
 void kp_record_throttle(struct kp_family *family, const struct kp_member *member,

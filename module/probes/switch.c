@@ -293,12 +293,11 @@ static noinline void switch_from_waiter(struct task_struct *prev, struct task_st
 	smp_store_release(&cpu->is_beginning_wait, false);
 }
 
-void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		  unsigned int prev_state)
+void kp_on_switch(void *data, bool preempt, KP_SWITCH_PARAMETERS(prev, next))
 {
 	if (static_branch_unlikely(&kp_follows_waits) && __this_cpu_read(kp_cpus.member) &&
 	    __this_cpu_read(kp_cpus.plan.needs) & KP_NEEDS_WAITS)
-		switch_from_waiter(prev, next, preempt ? TASK_RUNNING : prev_state);
+		switch_from_waiter(prev, next, preempt ? TASK_RUNNING : kp_state_at_switch(prev));
 	else
 		handle_switch(prev, next);
 }

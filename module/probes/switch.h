@@ -4,10 +4,11 @@
 
 #include <linux/sched.h>
 
+#include "base/compat.h"
+
 struct kp_membership;
 
-void kp_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		  unsigned int prev_state);
+void kp_on_switch(void *data, bool preempt, KP_SWITCH_PARAMETERS(prev, next));
 void kp_refresh(void);
 void kp_count_end_of_exit(const struct task_struct *task, const struct kp_membership *had);
 

@@ -5,6 +5,7 @@
  */
 #include <asm/irq_regs.h>
 
+#include "base/compat.h"
 #include "base/unwind.h"
 #include "probes/effort.h"
 #include "probes/fold.h"
@@ -280,7 +281,7 @@ void kp_trigger_overflow(struct perf_event *overflowed, struct perf_sample_data 
 	const bool is_fault = overflowed->attr.type == PERF_TYPE_SOFTWARE;
 	struct kp_occasion occasion = {
 		.regs = regs,
-		.address = is_fault && data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0,
+		.address = is_fault && kp_sample_has_address(data) ? data->addr : 0,
 		.period = data->period,
 	};
 	unsigned long flags;

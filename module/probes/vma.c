@@ -18,7 +18,6 @@
 
 #ifdef KP_CAN_SEE_MAPPINGS
 
-static char __percpu *path_buffers;
 static bool has_filter;
 
 /* These are the names that perf's readers know. */
@@ -32,18 +31,28 @@ static const char *name_of_anonymous(const struct vm_area_struct *vma)
 										    "//anon";
 }
 
-static const char *name_of(struct vm_area_struct *vma)
+/* *@buffer is for the caller to free. NULL if the name cannot be had. */
+static const char *name_of(struct vm_area_struct *vma, char **buffer)
 {
 	const char *name = NULL;
 
-	if (vma->vm_file) {
-		/* On overlayfs the file's own path is that of a layer. */
-		name = d_path(file_user_path(vma->vm_file), this_cpu_ptr(path_buffers), PATH_MAX);
-		return IS_ERR(name) ? "//toolong" : name;
+	if (!vma->vm_file) {
+		if (vma->vm_ops && vma->vm_ops->name)
+			name = vma->vm_ops->name(vma);
+		return name ?: name_of_anonymous(vma);
 	}
-	if (vma->vm_ops && vma->vm_ops->name)
-		name = vma->vm_ops->name(vma);
-	return name ?: name_of_anonymous(vma);
+	/*
+	 * On PREEMPT_RT both steps may block on a spinlock_t, which ftrace allows for as it does for a
+	 * preemption. But it calls us with preemption off while some other tracer hooks the function too.
+	 */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
+		return NULL;
+	*buffer = kmalloc(PATH_MAX, GFP_ATOMIC | __GFP_NOWARN);
+	if (!*buffer)
+		return NULL;
+	/* On overlayfs the file's own path is that of a layer. */
+	name = d_path(file_user_path(vma->vm_file), *buffer, PATH_MAX);
+	return IS_ERR(name) ? "//toolong" : name;
 }
 
 static void describe_vma(struct kp_vma_fields *fields, struct vm_area_struct *vma)
@@ -74,45 +83,70 @@ static const struct kp_membership *running_membership(void)
 	return kp_membership_of(__this_cpu_read(kp_cpus.member));
 }
 
-static bool is_wanted(const struct kp_membership *membership, const struct vm_area_struct *vma)
+static bool wants_vma(const struct kp_family *family, const struct vm_area_struct *vma)
 {
+	return kp_wants_mmap(family, vma->vm_flags & VM_EXEC, vma->vm_file);
+}
+
+/* With preemption off, which holds off RCU: while we see a member, the table stays. */
+static bool is_wanted(const struct vm_area_struct *vma)
+{
+	const struct kp_membership *membership;
 	struct kp_family *family;
 
-	kp_for_each_family(family, membership)
-		if (kp_wants_mmap(family, vma->vm_flags & VM_EXEC, vma->vm_file))
+	if (current->in_execve && running_membership())
+		kp_follow_mapping_in_exec();
+	membership = running_membership();
+	if (!membership)
+		return false;
+	kp_for_each_family(family, membership) {
+		if (wants_vma(family, vma))
 			return true;
+	}
 	return false;
+}
+
+/* Likewise. A path can be long, so interrupts get their turn between families. */
+static void record_vma(struct vm_area_struct *vma, const char *name)
+{
+	const struct kp_membership *membership = running_membership();
+	const size_t length = name ? strlen(name) : 0;
+	struct kp_vma_fields fields;
+	struct kp_family *family;
+	unsigned long flags;
+
+	if (!membership)
+		return;
+	describe_vma(&fields, vma);
+	kp_for_each_family(family, membership) {
+		local_irq_save(flags);
+		/* One of them may have taken the task out of a cgroup's family. */
+		if (kp_membership_has(running_membership(), family) && wants_vma(family, vma)) {
+			if (name)
+				kp_record_mmap(family, &fields, name, length);
+			else
+				kp_record_lost_mmap(family);
+		}
+		local_irq_restore(flags);
+	}
 }
 
 static noinline void report_vma(struct vm_area_struct *vma)
 {
-	const struct kp_membership *membership;
-	struct kp_vma_fields fields;
-	struct kp_family *family;
-	unsigned long flags;
+	char *buffer = NULL;
 	const char *name;
-	size_t length;
+	bool wanted;
 
-	/* Keeps the path buffer ours, and holds off RCU: while we see a member, the table stays. */
 	preempt_disable();
-	if (current->in_execve && running_membership())
-		kp_leave_if_privileged();
-	membership = running_membership();
-	if (membership && is_wanted(membership, vma)) {
-		describe_vma(&fields, vma);
-		name = name_of(vma);
-		length = strlen(name);
-		/* A path can be long, so interrupts get their turn between families. */
-		kp_for_each_family(family, membership) {
-			local_irq_save(flags);
-			/* One of them may have taken the task out of a cgroup's family. */
-			if (kp_membership_has(running_membership(), family) &&
-			    kp_wants_mmap(family, vma->vm_flags & VM_EXEC, vma->vm_file))
-				kp_record_mmap(family, &fields, name, length);
-			local_irq_restore(flags);
-		}
-	}
+	wanted = is_wanted(vma);
 	preempt_enable();
+	if (!wanted)
+		return;
+	name = name_of(vma, &buffer);
+	preempt_disable();
+	record_vma(vma, name);
+	preempt_enable();
+	kfree(buffer);
 }
 
 static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -122,7 +156,7 @@ static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ft
 
 	if (!this_cpu_read(kp_cpus.member))
 		return;
-	vma = (struct vm_area_struct *)kp_first_argument(fregs);
+	vma = (struct vm_area_struct *)ftrace_regs_get_argument(fregs, 0);
 	if ((vma->vm_flags & VM_EXEC || vma->vm_file ||
 	     this_cpu_read(kp_cpus.plan.needs) & KP_NEEDS_ALL_MAPPINGS) &&
 	    vma->vm_mm == current->mm)
@@ -132,7 +166,7 @@ static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ft
 /* Permanent, or the ftrace_enabled sysctl could switch it off in silence. */
 static struct ftrace_ops hook = {
 	.func = on_mmap,
-	.flags = FTRACE_OPS_FL_PERMANENT,
+	.flags = FTRACE_OPS_FL_PERMANENT | KP_HOOK_FLAGS,
 };
 
 /* The search by name is slow, so the filter is kept until the module is unloaded. */
@@ -147,32 +181,21 @@ static int set_filter(void)
 
 int kp_vma_start(void)
 {
-	int err;
+	const int err = set_filter() ?: register_ftrace_function(&hook);
 
-	path_buffers = __alloc_percpu(PATH_MAX, 1);
-	if (!path_buffers)
-		return -ENOMEM;
-	err = set_filter() ?: register_ftrace_function(&hook);
-	if (!err)
-		return 0;
-	free_percpu(path_buffers);
-	return err == -ENOMEM ? err : -EOPNOTSUPP;
+	return !err || err == -ENOMEM ? err : -EOPNOTSUPP;
 }
 
 /* After a failure the hook is still in place. */
 int kp_vma_stop(void)
 {
 	/* For ops in a module, this waits for callbacks that are running or preempted. */
-	const int err = unregister_ftrace_function(&hook);
-
-	if (!err)
-		free_percpu(path_buffers);
-	return err;
+	return unregister_ftrace_function(&hook);
 }
 
 void kp_vma_exit(void)
 {
-	ftrace_free_filter(&hook);
+	ftrace_set_filter(&hook, NULL, 0, true);
 }
 
 #else

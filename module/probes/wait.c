@@ -5,6 +5,7 @@
  */
 #include <linux/sched/clock.h>
 
+#include "base/compat.h"
 #include "probes/trigger.h"
 #include "probes/wait.h"
 #include "state/room.h"

@@ -5,6 +5,7 @@
  */
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "base/limit.h"
 #include "probes/refresh.h"
 #include "setup/counters.h"

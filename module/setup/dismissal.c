@@ -5,6 +5,7 @@
  */
 #include <linux/sched/isolation.h>
 
+#include "base/compat.h"
 #include "probes/plan.h"
 #include "probes/refresh.h"
 #include "setup/dismissal.h"

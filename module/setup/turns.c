@@ -6,6 +6,7 @@
  */
 #include <linux/cred.h>
 
+#include "base/compat.h"
 #include "base/queue.h"
 #include "probes/refresh.h"
 #include "setup/groups.h"

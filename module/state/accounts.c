@@ -3,6 +3,7 @@
  * Accounts: giving a member one for each family that needs it, reading them, and taking them away.
  * Each @list is a member's. All but starting and stopping is done with interrupts off.
  */
+#include "base/compat.h"
 #include "state/accounts.h"
 #include "state/room.h"
 #include "state/slot.h"
@@ -90,7 +91,7 @@ noinline bool kp_accounts_add_new(struct kp_account __rcu **list,
 		if (!account)
 			return false;
 		kp_account_add(account, list, family);
-		if (family->needs & KP_NEEDS_RESOURCES && READ_ONCE(task->__state) == TASK_NEW)
+		if (family->needs & KP_NEEDS_RESOURCES && kp_task_state(task) == TASK_NEW)
 			kp_account_open(account, task);
 	}
 	return true;

@@ -72,6 +72,7 @@ __always_inline void kp_member_init(struct kp_member *member, const struct task_
 	RCU_INIT_POINTER(member->membership, membership);
 	RCU_INIT_POINTER(member->accounts, NULL);
 	member->id = new_id();
+	member->awaits_mapping = false;
 	member->nr_migrations = READ_ONCE(task->se.nr_migrations);
 }
 

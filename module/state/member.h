@@ -20,6 +20,7 @@ struct kp_member {
 	struct kp_account __rcu *accounts;
 	u64 id;
 	u32 nr_migrations; /* the task's, when it last ran */
+	bool awaits_mapping; /* its exec has begun, and the hook for mappings has seen nothing of it */
 };
 
 int kp_members_init(void);

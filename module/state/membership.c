@@ -7,6 +7,7 @@
  */
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "base/limit.h"
 #include "state/family.h"
 #include "state/membership.h"

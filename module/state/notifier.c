@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/poll.h>
 
+#include "base/compat.h"
 #include "base/queue.h"
 #include "state/notifier.h"
 

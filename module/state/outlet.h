@@ -26,6 +26,7 @@ struct kp_outlet {
 		     bool is_exec);
 	void (*mmap)(const struct kp_family *family, struct kp_ids ids,
 		     const struct kp_vma_fields *fields, const char *name, size_t length);
+	void (*lose_mmap)(const struct kp_family *family);
 
 	/* These two perhaps under a run-queue lock. A negative @event stands for a lost task. */
 	void (*failure)(struct kp_family *family, int event);

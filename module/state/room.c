@@ -8,6 +8,7 @@
  */
 #include <linux/sched/clock.h>
 
+#include "base/compat.h"
 #include "state/room.h"
 #include "state/slot.h"
 
@@ -153,7 +154,7 @@ void kp_wait_learn(struct kp_account *account, const struct task_struct *task)
 
 	if (wait->kind == KP_WAIT_UNKNOWN) {
 		advance_room(room, account->family, local_clock());
-		start_wait(room, wait, kp_wait_kind_of(task, READ_ONCE(task->__state)));
+		start_wait(room, wait, kp_wait_kind_of(task, kp_task_state(task)));
 	}
 	kp_room_unlock(room);
 }

@@ -2,6 +2,7 @@
 #ifndef KP_ROOM_H
 #define KP_ROOM_H
 
+#include "base/compat.h"
 #include "state/account.h"
 
 /* The members of one family that last ran on one CPU, and are waiting now. */

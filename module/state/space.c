@@ -11,6 +11,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "state/space.h"
 
 /* In one hold of a lock. Any number of threads can have let go of their memory and not yet exited. */
@@ -159,7 +160,7 @@ static bool has_creators_memory(const struct task_struct *task)
 {
 	const struct task_struct *parent = rcu_dereference_sched(task->real_parent);
 
-	if (READ_ONCE(task->__state) == TASK_NEW)
+	if (kp_task_state(task) == TASK_NEW)
 		return borrows_from(task, current) || borrows_from(task, parent);
 	return READ_ONCE(task->vfork_done) && borrows_from(task, parent);
 }

@@ -81,3 +81,15 @@ merge_usr() {
 		ln -s "usr/$dir" "$1/$dir"
 	done
 }
+
+# unpack_build_root DIR: a /usr in which the module, the library and the tool can be built.
+unpack_build_root() {
+	unpack_with_dependencies "$1" gcc make pkgconf libc6-dev kmod \
+		libpfm4-dev libjson-c-dev libncurses-dev libmicrohttpd-dev libelf-dev libzstd-dev \
+		bash dash coreutils diffutils findutils grep sed mawk perl-base
+	merge_usr "$1"
+	mkdir -p "$1/lib64" "$1/usr/lib64"
+	cp -a "$1/lib64/." "$1/usr/lib64"
+	ln -s mawk "$1/usr/bin/awk"
+	ln -s gcc "$1/usr/bin/cc"
+}
