@@ -4,6 +4,10 @@
 #include <linux/module.h>
 #include <linux/tracepoint.h>
 
+#ifndef HAVE_FTRACE_REGS
+#define ftrace_regs pt_regs
+#endif
+
 static atomic_t nr_registered, nr_removed;
 module_param_named(registered, nr_registered.counter, int, 0444);
 module_param_named(removed, nr_removed.counter, int, 0444);
@@ -20,22 +24,26 @@ static void notrace count_call(unsigned long ip, unsigned long parent_ip, struct
 
 static struct ftrace_ops hook = { .func = count_call };
 
+static int add_function(char *name)
+{
+	return ftrace_set_filter(&hook, (unsigned char *)name, strlen(name), false);
+}
+
 static int __init probe_census_init(void)
 {
-	unsigned long functions[] = { REGISTER, REMOVE };
-	int err = ftrace_set_filter_ips(&hook, functions, ARRAY_SIZE(functions), false, true);
+	int err = add_function("tracepoint_probe_register_prio") ?: add_function("tracepoint_probe_unregister");
 
 	if (!err)
 		err = register_ftrace_function(&hook);
 	if (err)
-		ftrace_free_filter(&hook);
+		ftrace_set_filter(&hook, NULL, 0, true);
 	return err;
 }
 
 static void __exit probe_census_exit(void)
 {
 	WARN_ON(unregister_ftrace_function(&hook));
-	ftrace_free_filter(&hook);
+	ftrace_set_filter(&hook, NULL, 0, true);
 }
 
 module_init(probe_census_init);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Holds RCU grace periods up, with a reader that other tasks can preempt. */
-#include <linux/kthread.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
 
+#include "bound_thread.h"
 #include "holdup.h"
 
 static struct task_struct *reader;
@@ -22,13 +22,21 @@ static int read_when_told(void *unused)
 	return 0;
 }
 
+static bool can_preempt_readers(void)
+{
+#ifdef CONFIG_PREEMPT_RCU
+	return preempt_model_preemptible();
+#else
+	return false;
+#endif
+}
+
 static int __init rcu_holdup_init(void)
 {
-	if (!IS_ENABLED(CONFIG_PREEMPT_RCU) || !preempt_model_preemptible())
+	if (!can_preempt_readers())
 		return -EOPNOTSUPP;
 	/* RCU may boost it to real time, so it keeps away from the first CPU, which tests use. */
-	reader = kthread_run_on_cpu(read_when_told, NULL, cpumask_last(cpu_online_mask),
-				    "rcu_holdup/%u");
+	reader = run_bound_thread(read_when_told, cpumask_last(cpu_online_mask));
 	return PTR_ERR_OR_ZERO(reader);
 }
 

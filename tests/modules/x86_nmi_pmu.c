@@ -14,6 +14,8 @@
 #include <asm/apic.h>
 #include <asm/nmi.h>
 
+#include "bound_thread.h"
+
 #define PMU_NAME "test_nmi"
 #define COUNTERS 4
 #define SENDER_CPU 0
@@ -202,7 +204,7 @@ static int __init nmi_pmu_init(void)
 	if (err)
 		return err;
 
-	sender = kthread_run_on_cpu(run_sender, NULL, SENDER_CPU, PMU_NAME "/%u");
+	sender = run_bound_thread(run_sender, SENDER_CPU);
 	if (IS_ERR(sender)) {
 		err = PTR_ERR(sender);
 		goto unregister_handler;

@@ -100,8 +100,13 @@ static int register_kind(enum kind kind, const char *name, int type)
 {
 	pmus[kind] = any_kind;
 	pmus[kind].attr_groups = groups[kind] + !hybrid;
+#ifdef PERF_PMU_CAP_EXTENDED_HW_TYPE
 	if (hybrid)
 		pmus[kind].capabilities |= PERF_PMU_CAP_EXTENDED_HW_TYPE;
+#else
+	if (hybrid)
+		return -EOPNOTSUPP;
+#endif
 	return perf_pmu_register(&pmus[kind], name, type);
 }
 
