@@ -23,6 +23,8 @@ else ifeq ($(LANE),7)
 KBUILD_WRAPPER = bwrap --dev-bind / / --ro-bind $(call fetch,debian-13)/usr /usr
 else ifeq ($(LANE),5.10)
 KBUILD_WRAPPER = bwrap --dev-bind / / --ro-bind $(call fetch,debian-11)/usr /usr
+else ifeq ($(LANE),clang)
+KBUILD_ARGS := LLVM=-19
 else ifeq ($(LANE),debug)
 KBUILD_ARGS := GCOV_PROFILE=y
 endif

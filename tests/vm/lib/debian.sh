@@ -87,9 +87,6 @@ unpack_build_root() {
 	unpack_with_dependencies "$1" gcc make pkgconf libc6-dev kmod \
 		libpfm4-dev libjson-c-dev libncurses-dev libmicrohttpd-dev libelf-dev libzstd-dev \
 		bash dash coreutils diffutils findutils grep sed mawk perl-base
-	merge_usr "$1"
-	mkdir -p "$1/lib64" "$1/usr/lib64"
-	cp -a "$1/lib64/." "$1/usr/lib64"
 	ln -s mawk "$1/usr/bin/awk"
 	ln -s gcc "$1/usr/bin/cc"
 }

@@ -4,3 +4,5 @@
 
 use_archive bullseye amd64
 unpack_build_root "$out"
+merge_usr "$out"
+mv "$out/lib64" "$out/usr"

@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
-# A small 6.12 with the checkers that stock kernels lack. The item has the same
-# parts as kernel-debian.sh's; its image keeps its symbols.
+# A small 6.12 with what stock kernels lack, as the lane's own .config here says. The item
+# has the same parts as kernel-debian.sh's; its image keeps its symbols.
 
 source=$("$vm/fetch" linux-source)
 mkdir "$scratch/linux"
 cd "$scratch/linux" || exit
 tar -I 'xz -T0' -xf "$source/linux.tar.xz" --strip-components=1
 
-make KCONFIG_ALLCONFIG="$vm/recipes/kernel-debug.config" allnoconfig
+[[ $lane != clang ]] || export LLVM=-19
+cat "$vm"/recipes/kernel-{small,"$lane"}.config >"$scratch/wanted"
+make KCONFIG_ALLCONFIG="$scratch/wanted" allnoconfig
 # Kconfig drops an option without a word when its dependencies are not met.
-if grep '^CONFIG_' "$vm/recipes/kernel-debug.config" | grep -vxFf .config; then
-	die "the options above did not take; add what they depend on to kernel-debug.config"
+if grep '^CONFIG_' "$scratch/wanted" | grep -vxFf .config; then
+	die "the options above did not take; add what they depend on to kernel-$lane.config"
 fi
 nice make -j"$(nproc)" vmlinux modules
 
