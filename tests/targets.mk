@@ -34,7 +34,7 @@ endif
 programs: $(PROGRAM_DIRS:%=programs/%)
 
 $(PROGRAM_DIRS:%=programs/%): programs/%:
-	$(MAKE) -C $* $(PROGRAM_ARGS) KSELFTEST=$(KSELFTEST)
+	$(MAKE) -C $* $(PROGRAM_ARGS) KSELFTEST=$(KSELFTEST) WERROR=-Werror
 
 $(filter programs/tests/%,$(PROGRAM_DIRS:%=programs/%)): programs/user
 

@@ -9,7 +9,10 @@ INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
-WERROR ?= -Werror
+# The project's own checks set it to -Werror. A user's newer compiler must not stop the build.
+WERROR ?=
+# top, export or both: subcommands to leave out, with the library that each needs.
+WITHOUT ?=
 
 VERSION := $(strip $(file < ../VERSION))
 SONAME := libkinperf.so.1
@@ -22,17 +25,29 @@ OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKINPERF_VERSION='"$(VERSION)"' -I../uapi
 	-Wformat-security $(WERROR)
 COMPILE = $(CC) $(OWN_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-TOOL_PACKAGES := json-c ncursesw libmicrohttpd libelf libzstd
+comma := ,
+OMITTED := $(sort $(subst $(comma), ,$(WITHOUT)))
+ifneq ($(filter-out top export,$(OMITTED)),)
+$(error WITHOUT takes top, export or both, in lower case, and not '$(WITHOUT)')
+endif
+unless_omitted = $(if $(filter $1,$(OMITTED)),,$2)
+
+TOOL_PACKAGES := json-c libelf libzstd $(call unless_omitted,top,ncursesw) \
+	$(call unless_omitted,export,libmicrohttpd)
 packages = $(shell $(PKG_CONFIG) $1 $(TOOL_PACKAGES))$(if $(filter 0,$(.SHELLSTATUS)),,$(error \
-	the tool needs pkg-config and the development packages of $(TOOL_PACKAGES); on Debian: \
-	apt install pkgconf libjson-c-dev libncurses-dev libmicrohttpd-dev libelf-dev libzstd-dev))
+	the tool needs pkg-config and the development packages of $(strip $(TOOL_PACKAGES)); on Debian: \
+	apt install pkgconf libjson-c-dev libncurses-dev libmicrohttpd-dev libelf-dev libzstd-dev. \
+	WITHOUT=top does without ncurses, and WITHOUT=export without libmicrohttpd))
 TOOL_FLAGS = -Itool -Ipreload -pthread $(call packages,--cflags)
 
 sources = $(sort $(shell find $1 -name '*.c'))
 objects = $(patsubst %.c,$(O)/user/%.o,$1)
 LIB_OBJECTS := $(call objects,$(call sources,lib))
 PRELOAD_OBJECTS := $(call objects,$(call sources,preload lib/backend))
-TOOL_OBJECTS := $(call objects,$(call sources,tool))
+TOOL_OBJECTS := $(call objects,$(OMITTED:%=tool/omitted/%.c) \
+	$(filter-out tool/omitted/% $(addsuffix /%,$(OMITTED:%=tool/%)),$(call sources,tool)))
+# Made anew whenever WITHOUT changes, so that the tool is linked again.
+OMITTED_STAMP := $(O)/user/omitted$(subst $() ,,$(OMITTED:%=-%))
 EXAMPLE_SOURCES := $(wildcard examples/*.c)
 EXAMPLES := $(EXAMPLE_SOURCES:%.c=$(O)/%)
 OPENMP_SOURCES := $(shell grep -l 'pragma omp' /dev/null $(EXAMPLE_SOURCES))
@@ -79,9 +94,12 @@ $(O)/examples/%: $(O)/user/examples/%.o $(O)/lib/libkinperf.so
 	$(CC) $(PART_FLAGS) $(CFLAGS) $(LDFLAGS) -pthread $< -L$(O)/lib -lkinperf -lpfm \
 		-Wl,-rpath,'$$ORIGIN/../lib' -o $@
 
-$(O)/bin/kinperf: $(TOOL_OBJECTS) $(O)/lib/libkinperf.a
+$(OMITTED_STAMP):
+	@mkdir -p $(@D) && rm -f $(@D)/omitted* && touch $@
+
+$(O)/bin/kinperf: $(TOOL_OBJECTS) $(O)/lib/libkinperf.a $(OMITTED_STAMP)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(call packages,--libs) -lpfm -lm -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o %.a,$^) $(call packages,--libs) -lpfm -lm -o $@
 
 # A library page is also found under each name in its NAME section.
 LIB_PAGES := $(wildcard man/*.3)

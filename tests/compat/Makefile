@@ -30,7 +30,7 @@ grown-module: grown-source
 	+$(GROWN)/scripts/build-module $(KDIR) $(OUT)/grown module KCFLAGS=-Werror
 
 grown-user: grown-source
-	$(MAKE) -C $(GROWN)/user O=$(OUT)/grown CFLAGS=-O0 lib tool
+	$(MAKE) -C $(GROWN)/user O=$(OUT)/grown CFLAGS=-O0 WERROR=-Werror lib tool
 
 # Has the release's soname, symbols and versions, and no code. Clients are linked against it.
 $(STUB): $(RELEASE)/libkinperf.map Makefile

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* What kind of thing an event counts. */
+#include "newer_perf.h"
 #include "events.h"
 
 bool lkp_event_is_generic(const struct kinperf_event *event)

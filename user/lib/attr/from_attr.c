@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "newer_perf.h"
 #include "error.h"
 #include "events.h"
 #include "fields.h"
@@ -102,7 +103,7 @@ static void take_flags_and_follow(struct perf_event_attr *left, struct kinperf_o
 		options->flags |= on_exec ? KINPERF_CREATE_ENABLE_ON_EXEC : KINPERF_CREATE_DISABLED;
 	if (!TAKE(left->inherit))
 		options->follow = KINPERF_FOLLOW_NONE;
-	else if (TAKE(left->inherit_thread))
+	else if (lkp_exchange_inherit_thread(left, false))
 		options->follow = KINPERF_FOLLOW_THREADS;
 	else
 		options->follow = KINPERF_FOLLOW_ALL;

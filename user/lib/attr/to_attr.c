@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "newer_perf.h"
 #include "error.h"
 #include "events.h"
 #include "fields.h"
@@ -89,7 +90,7 @@ static void put_options(struct perf_event_attr *attr, const struct kinperf_optio
 	attr->disabled = options->flags & KINPERF_CREATE_DISABLED || attr->enable_on_exec;
 	attr->inherit_stat = !!(options->flags & KINPERF_CREATE_OWN_COUNTS);
 	attr->inherit = options->follow != KINPERF_FOLLOW_NONE;
-	attr->inherit_thread = options->follow == KINPERF_FOLLOW_THREADS;
+	lkp_exchange_inherit_thread(attr, options->follow == KINPERF_FOLLOW_THREADS);
 	attr->task = !!(options->records & KINPERF_RECORDS_TASK);
 	attr->comm = attr->comm_exec = !!(options->records & KINPERF_RECORDS_COMM);
 	attr->mmap = attr->mmap2 = !!(options->records & KINPERF_RECORDS_MMAP);

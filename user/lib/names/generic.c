@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "newer_perf.h"
 #include "names.h"
 
 struct meaning {

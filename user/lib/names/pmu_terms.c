@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "newer_perf.h"
 #include "pmu.h"
 
 /* An event in the making. */
@@ -26,15 +27,17 @@ static __u64 *config_field(struct kinperf_event *event, const char *format)
 /* The bits of a format such as "config:0-7,32". */
 static uint64_t format_mask(const char *format)
 {
-	char *at = strchr(format, ':');
+	const char *before = strchr(format, ':');
 	uint64_t mask = 0;
+	char *at;
 
 	do {
-		unsigned long low = strtoul(at + 1, &at, 10);
+		unsigned long low = strtoul(before + 1, &at, 10);
 		unsigned long high = *at == '-' ? strtoul(at + 1, &at, 10) : low;
 
 		for (unsigned long bit = low; bit <= high && bit < 64; bit++)
 			mask |= 1ULL << bit;
+		before = at;
 	} while (*at == ',');
 	return mask;
 }

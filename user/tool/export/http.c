@@ -13,6 +13,9 @@
 #include "util/options.h"
 #include "util/text.h"
 
+/* libmicrohttpd has renamed it, and warns of the old name. */
+#define HTTP_TOO_LARGE 413
+
 #define LOOPBACK "127.0.0.1"
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 #define IDLE_TIMEOUT_SECONDS 10U
@@ -116,7 +119,7 @@ static enum MHD_Result answer(void *exporter, struct MHD_Connection *connection,
 	if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
 		return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED);
 	if (has_body(connection))
-		return refuse(connection, MHD_HTTP_CONTENT_TOO_LARGE);
+		return refuse(connection, HTTP_TOO_LARGE);
 	if (strcmp(url, "/metrics") != 0)
 		return refuse(connection, MHD_HTTP_NOT_FOUND);
 	/* An answer to the first call for a request would close the connection. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "newer_perf.h"
 #include "backlog.h"
 
 #include <limits.h>

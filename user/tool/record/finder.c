@@ -15,6 +15,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <sys/syscall.h>
 
 #include "util/alloc.h"
 #include "util/message.h"
@@ -136,8 +137,7 @@ static _Noreturn void keep(struct finder *finder)
 	prctl(PR_SET_NAME, "kinperf-finder");
 	/* A process that is held must not keep a pipe from ending, or a directory in use. */
 	finder->socket = dup2(finder->socket, STDIN_FILENO);
-	closefrom(STDIN_FILENO + 1);
-	if (chdir("/"))
+	if (syscall(__NR_close_range, STDIN_FILENO + 1, ~0U, 0) || chdir("/"))
 		_exit(1);
 	while ((worker = fork()) >= 0) {
 		if (!worker)

@@ -179,7 +179,7 @@ static bool try_root(struct search *search, const char *root_path)
 
 	if (root < 0)
 		return false;
-	candidate = (int)syscall(SYS_openat2, root, search->path, &how, sizeof(how));
+	candidate = (int)syscall(__NR_openat2, root, search->path, &how, sizeof(how));
 	close(root);
 	return try_candidate(search, candidate);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "newer_perf.h"
 #include "family/events.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -78,20 +79,26 @@ static struct kinperf_event as_perf_event(struct kinperf_event event)
 void put_attr(FILE *stream, const struct perf_origin *origin, size_t event, uint32_t size)
 {
 	const struct kinperf_event described = as_perf_event(events_get(origin->events, event));
-	struct perf_event_attr attr = { .size = size };
+	/* An old header's struct is shorter than a pipe's. */
+	union {
+		char bytes[PERF_ATTR_SIZE_VER7];
+		struct perf_event_attr attr;
+	} room = {};
+	struct perf_event_attr *attr = &room.attr;
 	struct kinperf_error error;
 
+	attr->size = size;
 	/* Without the options: the file has more kinds of records than the family may write. */
-	if (kinperf_event_to_attr(&described, NULL, &attr, &error))
+	if (kinperf_event_to_attr(&described, NULL, attr, &error))
 		die("%s", error.message);
 	/* The library leaves it out for switches, of which perf would then count none. */
-	attr.exclude_kernel = !!(described.flags & KINPERF_EVENT_EXCLUDE_KERNEL);
-	attr.inherit = origin->options->follow != KINPERF_FOLLOW_NONE;
+	attr->exclude_kernel = !!(described.flags & KINPERF_EVENT_EXCLUDE_KERNEL);
+	attr->inherit = origin->options->follow != KINPERF_FOLLOW_NONE;
 	/* Records that belong to no event are the first one's, to perf. */
 	if (event == 0)
-		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
-	describe_sample_parts(&attr, origin);
-	fwrite(&attr, size, 1, stream);
+		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	describe_sample_parts(attr, origin);
+	fwrite(attr, size, 1, stream);
 }
 
 void put_build_id(FILE *stream, const struct named_build_id *file, uint32_t type)

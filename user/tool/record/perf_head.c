@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "newer_perf.h"
 
 /* Older releases of perf look for a pipe's event ids behind an attribute of this size. */
 #define PIPE_ATTR_SIZE PERF_ATTR_SIZE_VER7

@@ -10,6 +10,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "interrupt.h"
+#include "util/signal_names.h"
 
 /* Returns the status to exit with. The library's message would hide the name's control characters. */
 static int report_exec_failure(const char *program, int error)
@@ -60,7 +61,7 @@ char *child_describe_signal(int wait_status)
 
 char *signal_name(int signal)
 {
-	const char *name = sigabbrev_np(signal);
+	const char *name = signal_abbreviation(signal);
 
 	return name ? xasprintf("SIG%s", name) : xasprintf("signal %d", signal);
 }

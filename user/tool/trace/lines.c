@@ -14,6 +14,7 @@
 #include "util/text.h"
 #include "util/units.h"
 #include "member_json.h"
+#include "util/signal_names.h"
 
 #define NAME_WIDTH (KINPERF_NAME_SIZE - 1)
 /* The columns of a line before its name. */
@@ -58,8 +59,8 @@ static void put_status(FILE *file, const struct kinperf_member_record *record)
 		fputs("moved out", file);
 	else if (!WIFSIGNALED(status))
 		fprintf(file, "status %d", WEXITSTATUS(status));
-	else if (sigabbrev_np(WTERMSIG(status)))
-		fprintf(file, "killed by SIG%s", sigabbrev_np(WTERMSIG(status)));
+	else if (signal_abbreviation(WTERMSIG(status)))
+		fprintf(file, "killed by SIG%s", signal_abbreviation(WTERMSIG(status)));
 	else
 		fprintf(file, "killed by signal %d", WTERMSIG(status));
 }

@@ -11,6 +11,7 @@
 #include "message.h"
 #include "options.h"
 #include "text.h"
+#include "signal_names.h"
 
 #define DIGITS "0123456789"
 #define KIB (1ULL << 10)
@@ -123,7 +124,7 @@ int option_signal(const struct given_option *option)
 	int found = strspn(text, DIGITS) ? (int)option_number(option, 1, SIGRTMAX) : 0;
 
 	for (int number = 1; !found && number < NSIG; number++)
-		if (sigabbrev_np(number) && !strcasecmp(name, sigabbrev_np(number)))
+		if (signal_abbreviation(number) && !strcasecmp(name, signal_abbreviation(number)))
 			found = number;
 	if (!found)
 		die("%s cannot take '%s'; give a signal from 'kill -l', such as TERM", option->flag,
