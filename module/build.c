@@ -47,6 +47,7 @@
 #include "probes/trigger.c"
 #include "probes/usage.c"
 #include "probes/vma.c"
+#include "probes/vma_hook.c"
 #include "probes/wait.c"
 
 #include "setup/adoption.c"

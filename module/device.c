@@ -5,11 +5,11 @@
 
 #include "backend/open.h"
 #include "backend/view_file.h"
-#include "base/compat.h"
 #include "calls/call.h"
 #include "calls/create.h"
 #include "calls/file.h"
 #include "device.h"
+#include "probes/vma_hook.h"
 #include "setup/holders.h"
 #include "setup/teardown.h"
 #include "state/charge.h"
@@ -25,7 +25,7 @@ static int do_info(struct kp_request *request)
 		.nr_cpus = nr_cpu_ids,
 		.version = KINPERF_VERSION,
 	};
-	if (__is_defined(KP_CAN_SEE_MAPPINGS))
+	if (kp_can_see_mappings())
 		request->info.features |= KINPERF_FEATURE_MMAP_RECORDS;
 	if (IS_ENABLED(CONFIG_CGROUPS))
 		request->info.features |= KINPERF_FEATURE_CGROUPS;

@@ -8,6 +8,7 @@
 #include "probes/move.h"
 #include "probes/sample.h"
 #include "probes/timer.h"
+#include "probes/vma_hook.h"
 #include "setup/hotplug.h"
 #include "setup/registration.h"
 #include "setup/teardown.h"
@@ -34,12 +35,14 @@ static int __init kinperf_init(void)
 	err = kp_hotplug_init();
 	if (err)
 		goto exit_members;
+	kp_vma_hook_init();
 	err = kp_device_init();
 	if (err)
-		goto exit_hotplug;
+		goto exit_hook;
 	return 0;
 
-exit_hotplug:
+exit_hook:
+	kp_vma_hook_exit();
 	kp_hotplug_exit();
 exit_members:
 	kp_members_exit();

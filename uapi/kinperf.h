@@ -791,6 +791,11 @@ struct kinperf_mapping {
 #define KINPERF_STATUS_FAILED (1U << 4)
 /* The family's cgroup has held a task that the family may not take. Sticky. */
 #define KINPERF_STATUS_DENIED (1U << 5)
+/*
+ * A member's mapping may have no record, although the ring had room: kprobes were disarmed, or its
+ * name could not be had. At least one record is then counted as lost. Sticky.
+ */
+#define KINPERF_STATUS_MISSED_MAPPINGS (1U << 6)
 
 /**
  * struct kinperf_status - the state of a family; load each field atomically

@@ -111,7 +111,12 @@ static inline const struct path *file_user_path(struct file *file)
  */
 #if defined(KP_HOOK_ARGUMENTS) && (!defined(CONFIG_PREEMPT_RT) || defined(CONFIG_X86) || \
 				   defined(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS))
-#define KP_CAN_SEE_MAPPINGS 1
+#define KP_CAN_HOOK_BY_FTRACE 1
+#endif
+
+/* A kprobe's handler is never preemptible. */
+#if defined(CONFIG_KPROBES) && !defined(CONFIG_PREEMPT_RT)
+#define KP_CAN_HOOK_BY_KPROBE 1
 #endif
 
 #ifdef KP_HAVE_FTRACE_REGS

@@ -6,6 +6,7 @@
 #include "probes/exec.h"
 #include "probes/exit.h"
 #include "probes/fold.h"
+#include "probes/gap.h"
 #include "probes/record.h"
 #include "probes/refresh.h"
 #include "probes/settle.h"
@@ -142,8 +143,8 @@ static bool leave_unprivileged(struct kp_member *member, const struct kp_members
 }
 
 /*
- * During an exec, once the new credentials are set and before anything about the new program is
- * reported. Unprivileged families sample only user mode, so no sample can come first.
+ * At the end of an exec. Nothing about the new program has been reported to an unprivileged family
+ * that may not have it: such a family samples only user mode, and vma.c holds its mappings back.
  */
 static void leave_if_privileged(void)
 {
@@ -171,19 +172,6 @@ static void leave_if_privileged(void)
 	local_irq_enable();
 }
 
-/* From the hook for mappings, in a member, with preemption off. */
-void kp_follow_mapping_in_exec(void)
-{
-	struct kp_member *member;
-
-	local_irq_disable();
-	member = __this_cpu_read(kp_cpus.member);
-	if (member)
-		member->awaits_mapping = false;
-	local_irq_enable();
-	leave_if_privileged();
-}
-
 /* Every exec maps code. So if the hook saw none, something has switched it off. */
 static noinline void report_missed_mappings(const struct kp_membership *membership)
 {
@@ -191,7 +179,7 @@ static noinline void report_missed_mappings(const struct kp_membership *membersh
 
 	kp_for_each_family(family, membership) {
 		if (family->records & KINPERF_RECORDS_MMAP)
-			kp_record_lost_mmap(family);
+			kp_note_missed_mapping(family);
 	}
 }
 

@@ -9,6 +9,5 @@ struct task_struct;
 
 void kp_on_rename(void *data, struct task_struct *task, const char *name);
 void kp_on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *binary);
-void kp_follow_mapping_in_exec(void);
 
 #endif /* KP_EXEC_H */

@@ -155,3 +155,12 @@ void kp_note_lost_task(struct kp_family *family)
 		family->outlet->failure(family, -1);
 	kp_notify(&family->notifier, EPOLLERR);
 }
+
+/* For a family that records mappings. Nobody knows how many it has missed, so they count as one. */
+void kp_note_missed_mapping(struct kp_family *family)
+{
+	raw_spin_lock(&family->lock);
+	kp_family_change_status(family, KINPERF_STATUS_MISSED_MAPPINGS, true);
+	raw_spin_unlock(&family->lock);
+	kp_record_lost_mmap(family);
+}

@@ -6,6 +6,7 @@
 #include "base/compat.h"
 #include "probes/fold.h"
 #include "probes/timer.h"
+#include "probes/vma_hook.h"
 
 #define TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
 
@@ -33,6 +34,8 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 		return HRTIMER_NORESTART;
 	}
 
+	if (static_branch_unlikely(&kp_hooks_by_kprobe))
+		kp_vma_hook_check(&cpu->plan);
 	if (cpu->plan.needs & KP_NEEDS_TIMER_SAMPLES)
 		kp_trigger_clocks(cpu);
 	cpu->timer_due = kp_timer_next_due(cpu);

@@ -1,24 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sees members' new mappings. No tracepoint reports them, so this hooks
- * perf_event_mmap() with ftrace: it is called wherever perf would write MMAP2, in the task that
- * maps, with the VMA stable.
+ * Records members' new mappings. The hook calls it wherever perf would write MMAP2, in the task that
+ * maps, with the VMA stable. Interrupts and preemption may be on or off.
  */
 #include <linux/dcache.h>
 #include <linux/mman.h>
 #include <linux/slab.h>
 
 #include "base/compat.h"
-#include "probes/exec.h"
+#include "probes/gap.h"
 #include "probes/record.h"
 #include "probes/vma.h"
 #include "state/cpu.h"
 #include "state/family.h"
 #include "state/member.h"
-
-#ifdef KP_CAN_SEE_MAPPINGS
-
-static bool has_filter;
+#include "state/rights.h"
 
 /* These are the names that perf's readers know. */
 static const char *name_of_anonymous(const struct vm_area_struct *vma)
@@ -83,9 +79,24 @@ static const struct kp_membership *running_membership(void)
 	return kp_membership_of(__this_cpu_read(kp_cpus.member));
 }
 
+/* An exec maps the program under its new credentials, before the probe that makes a member leave. */
 static bool wants_vma(const struct kp_family *family, const struct vm_area_struct *vma)
 {
-	return kp_wants_mmap(family, vma->vm_flags & VM_EXEC, vma->vm_file);
+	return kp_wants_mmap(family, vma->vm_flags & VM_EXEC, vma->vm_file) &&
+	       (!current->in_execve || kp_family_may_take(family, current));
+}
+
+/* With interrupts off, the member cannot be freed. */
+static void note_mapping_in_exec(void)
+{
+	struct kp_member *member;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	member = __this_cpu_read(kp_cpus.member);
+	if (member)
+		member->awaits_mapping = false;
+	local_irq_restore(flags);
 }
 
 /* With preemption off, which holds off RCU: while we see a member, the table stays. */
@@ -94,8 +105,8 @@ static bool is_wanted(const struct vm_area_struct *vma)
 	const struct kp_membership *membership;
 	struct kp_family *family;
 
-	if (current->in_execve && running_membership())
-		kp_follow_mapping_in_exec();
+	if (current->in_execve)
+		note_mapping_in_exec();
 	membership = running_membership();
 	if (!membership)
 		return false;
@@ -106,7 +117,7 @@ static bool is_wanted(const struct vm_area_struct *vma)
 	return false;
 }
 
-/* Likewise. A path can be long, so interrupts get their turn between families. */
+/* Likewise. A path can be long, so interrupts get their turn between families if they are on. */
 static void record_vma(struct vm_area_struct *vma, const char *name)
 {
 	const struct kp_membership *membership = running_membership();
@@ -125,7 +136,7 @@ static void record_vma(struct vm_area_struct *vma, const char *name)
 			if (name)
 				kp_record_mmap(family, &fields, name, length);
 			else
-				kp_record_lost_mmap(family);
+				kp_note_missed_mapping(family);
 		}
 		local_irq_restore(flags);
 	}
@@ -149,69 +160,11 @@ static noinline void report_vma(struct vm_area_struct *vma)
 	kfree(buffer);
 }
 
-static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			    struct ftrace_regs *fregs)
+/* In a member. */
+void kp_on_mapping(struct vm_area_struct *vma)
 {
-	struct vm_area_struct *vma;
-
-	if (!this_cpu_read(kp_cpus.member))
-		return;
-	vma = (struct vm_area_struct *)ftrace_regs_get_argument(fregs, 0);
 	if ((vma->vm_flags & VM_EXEC || vma->vm_file ||
 	     this_cpu_read(kp_cpus.plan.needs) & KP_NEEDS_ALL_MAPPINGS) &&
 	    vma->vm_mm == current->mm)
 		report_vma(vma);
 }
-
-/* Permanent, or the ftrace_enabled sysctl could switch it off in silence. */
-static struct ftrace_ops hook = {
-	.func = on_mmap,
-	.flags = FTRACE_OPS_FL_PERMANENT | KP_HOOK_FLAGS,
-};
-
-/* The search by name is slow, so the filter is kept until the module is unloaded. */
-static int set_filter(void)
-{
-	unsigned char function[] = "perf_event_mmap";
-	const int err = has_filter ? 0 : ftrace_set_filter(&hook, function, strlen(function), true);
-
-	has_filter = !err;
-	return err;
-}
-
-int kp_vma_start(void)
-{
-	const int err = set_filter() ?: register_ftrace_function(&hook);
-
-	return !err || err == -ENOMEM ? err : -EOPNOTSUPP;
-}
-
-/* After a failure the hook is still in place. */
-int kp_vma_stop(void)
-{
-	/* For ops in a module, this waits for callbacks that are running or preempted. */
-	return unregister_ftrace_function(&hook);
-}
-
-void kp_vma_exit(void)
-{
-	ftrace_set_filter(&hook, NULL, 0, true);
-}
-
-#else
-
-int kp_vma_start(void)
-{
-	return -EOPNOTSUPP;
-}
-
-int kp_vma_stop(void)
-{
-	return 0;
-}
-
-void kp_vma_exit(void)
-{
-}
-
-#endif

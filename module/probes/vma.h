@@ -2,8 +2,8 @@
 #ifndef KP_VMA_H
 #define KP_VMA_H
 
-int kp_vma_start(void);
-int kp_vma_stop(void);
-void kp_vma_exit(void);
+struct vm_area_struct;
+
+void kp_on_mapping(struct vm_area_struct *vma);
 
 #endif /* KP_VMA_H */

@@ -24,7 +24,7 @@
 #include "probes/refresh.h"
 #include "probes/switch.h"
 #include "probes/timer.h"
-#include "probes/vma.h"
+#include "probes/vma_hook.h"
 #include "probes/wait.h"
 #include "setup/registration.h"
 #include "state/family.h"
@@ -222,7 +222,7 @@ static struct group {
 } groups[NR_GROUPS] = {
 	[TASK_GROUP] = { start_task_probes, stop_task_probes },
 	[FAULT_GROUP] = { start_fault_probes, stop_fault_probes },
-	[VMA_GROUP] = { kp_vma_start, kp_vma_stop },
+	[VMA_GROUP] = { kp_vma_hook_start, kp_vma_hook_stop },
 	[MOVE_GROUP] = { start_move_probes, stop_move_probes },
 	[WAIT_GROUP] = { start_wait_probes, stop_wait_probes },
 	[SPACE_GROUP] = { start_space_probes, stop_space_probes },
@@ -438,5 +438,5 @@ void kp_probes_exit(void)
 		while (group->is_running && group->stop())
 			schedule_timeout_idle(STOP_RETRY_DELAY);
 	}
-	kp_vma_exit();
+	kp_vma_hook_exit();
 }

@@ -265,8 +265,8 @@ CASE(cgroup, moves_count_while_a_real_time_task_keeps_the_worker_waiting)
 	cgroup_move(target, sleeper.pid);
 	tids = fdopen(openat(target, "cgroup.threads", O_RDONLY), "r");
 
-	/* Otherwise a move waits for RCU, and lets the worker run. */
-	must(!mount(NULL, "/sys/fs/cgroup", NULL, MS_REMOUNT, "favordynmods"));
+	/* Otherwise a move waits for RCU, and lets the worker run. Without the option it never does. */
+	must(!mount(NULL, "/sys/fs/cgroup", NULL, MS_REMOUNT, "favordynmods") || errno == EINVAL);
 	must(!sched_setscheduler(toucher.pid, SCHED_FIFO, &(struct sched_param){ 2 }));
 	must(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	while (fgets(line, sizeof(line), tids))

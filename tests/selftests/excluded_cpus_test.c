@@ -105,8 +105,10 @@ CASE(excluded_cpus, a_counter_that_takes_turns_leaves_and_comes_back)
 CASE(excluded_cpus, with_every_cpu_excluded_only_what_needs_no_counter_is_had)
 {
 	struct kinperf_create *request = REQUEST(EVENTS(SOFTWARE(TASK_CLOCK), USER_INSTRUCTIONS));
+	char all[256];
 
-	ASSERT_EQ(0, exclude_cpus("0-N"));
+	ASSERT_GT(read_text(all, sizeof(all), "/sys/devices/system/cpu/possible"), 0);
+	ASSERT_EQ(0, exclude_cpus(all));
 	EXPECT_EQ(-ENOENT, try_create(request));
 	EXPECT_EQ(1, request->refusal.event);
 	EXPECT_EQ(KINPERF_REASON_EXCLUDED_CPUS, request->reason);

@@ -40,12 +40,17 @@ static struct child start_workload(void)
 static void check_same_count(struct __test_metadata *_metadata, const struct kinperf_event *event,
 			     const struct kinperf_options *options, struct perf_event_attr attr)
 {
-	struct kinperf_events *events = kinperf_events_new();
-	struct child child = start_workload();
+	struct kinperf_events *events;
 	struct kinperf_family *family;
+	struct child child;
 	int native, status;
 	__u64 count;
 
+	/* The other lanes have an oracle for it. */
+	if (attr.inherit_thread && !native_has_inherit_thread())
+		return;
+	events = kinperf_events_new();
+	child = start_workload();
 	ASSERT_EQ(0, kinperf_events_add(events, event, NULL));
 	family = kinperf_create(events, options, &error);
 	ASSERT_NE(NULL, family);

@@ -161,6 +161,7 @@ CASE(sched, cgroup_switches)
 	struct child child = start_napper();
 	__u64 apart;
 
+	NEED(native_supports(SOFTWARE(CGROUP_SWITCHES)), "native perf lacks it on this kernel");
 	NEED(cgroup_create(), "needs cgroup2 on /sys/fs/cgroup");
 	compare_step(_metadata, &child, PERF_COUNT_SW_CGROUP_SWITCHES);
 	cgroup_enter(child.pid);

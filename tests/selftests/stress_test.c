@@ -224,7 +224,7 @@ static bool run_epoch(long births, long calls, int hotplugs, int *hotplugs_done)
 	run_breeders(FOR_EVER);
 	family_close(&control.family);
 	sleep_ms(50 + random_below(50));
-	must(!exclude_cpus(one_in(2) ? "0" : "N"));
+	must(!exclude_cpus(one_in(2) || nr_online_cpus() < 2 ? "0" : "1"));
 	sleep_ms(random_below(50));
 	must(!exclude_cpus("\n"));
 	for (int i = 0; i < CALLERS; i++)

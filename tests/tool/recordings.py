@@ -11,7 +11,6 @@ EVERY_FAULT = "-e", "page-faults:u", "-c", "1"
 ROOMY_RINGS = "-m", "8M"
 PLACES = "in_program", "in_thread", "in_child", "in_linked_library", "in_opened_library"
 HOSTILE_NAME = b'\x1b[2J",=\n\xff\\x'
-NO_MMAP_RECORDS = "does not report new mappings"
 
 Row = collections.namedtuple("Row", "share samples")
 
@@ -59,9 +58,8 @@ class RecordingTest(ToolTest):
         for place in places:
             self.assertIn(symbols[place], range(pages, pages + 5), f"{place} in {symbols}")
 
-    def need_mmap_records(self, stderr):
-        if NO_MMAP_RECORDS in stderr:
-            self.skipTest("this kernel gives no MMAP records, which short-lived processes need")
+    def assert_saw_mappings(self, stderr):
+        self.assertNotIn("new mappings", stderr)
 
     def wait_for_start(self, tool, name="perf.data"):
         """The file gets its name once the tool is measuring, if one was there before."""

@@ -20,7 +20,7 @@ class Hardware(RecordingTest):
     def test_three_to_one_on_cycles(self):
         self.start_outsider()
         result = self.record("-e", "cycles", "-c", 100_003, workload("split"), 20_000_000)
-        self.need_mmap_records(result.stderr)
+        self.assert_saw_mappings(result.stderr)
         rows = self.report_rows()
         three, one = rows["three_parts"].share, rows["one_part"].share
         self.assertAlmostEqual(100 * three / (three + one), 75, delta=5, msg=rows)

@@ -44,7 +44,7 @@ class Shares(OffCpuTest):
 
     def assert_as_slept(self, stderr, shown):
         """The two functions have what the workload's own clocks gave them."""
-        self.need_mmap_records(stderr)
+        self.assert_saw_mappings(stderr)
         self.assertEqual(self.closing_line(stderr)[1], 0, stderr)
         three, one = map(int, re.search(r"waited (\d+) (\d+)", stderr).groups())
         both = shown["three_parts"] + shown["one_part"]

@@ -2,12 +2,13 @@
 """What perf finds in a recording: symbols and stacks."""
 import collections
 import os
+import pathlib
 import re
 import resource
 import signal
 
 from harness import workload
-from recordings import (EVERY_FAULT, HOSTILE_NAME, NO_MMAP_RECORDS, PLACES, ROOMY_RINGS,
+from recordings import (EVERY_FAULT, HOSTILE_NAME, PLACES, ROOMY_RINGS,
                         RecordingTest)
 
 
@@ -15,7 +16,7 @@ class Symbols(RecordingTest):
     def test_in_program_libraries_thread_and_brief_child(self):
         outsider = self.start_outsider()
         result = self.record(*EVERY_FAULT, workload("places"), 20)
-        self.need_mmap_records(result.stderr)
+        self.assert_saw_mappings(result.stderr)
         rows = self.samples("pid,ip,sym")
         self.assert_places(collections.Counter(row[2] for row in rows), 20)
         self.assertNotIn(str(outsider.pid), {row[0] for row in rows})
@@ -27,9 +28,18 @@ class Symbols(RecordingTest):
         self.tell(tool)
         self.wait_until(lambda: (self.dir / "perf.data").stat().st_size > 500 * 64
                         and self.symbols()["in_opened_library"] >= 100, "the samples")
-        stderr = self.finish(tool).stderr
-        gone = {"in_child"} if NO_MMAP_RECORDS in stderr else set()
-        self.assert_places(self.symbols(), 100, set(PLACES) - gone)
+        self.finish(tool)
+        self.assert_places(self.symbols(), 100, PLACES)
+
+    def test_disarmed_kprobes_cost_no_names_in_silence(self):
+        switch = pathlib.Path("/sys/kernel/debug/kprobes/enabled")
+        if not switch.exists():
+            self.skipTest("needs kprobes")
+        self.addCleanup(switch.write_text, "1")
+        switch.write_text("0")
+        stderr = self.record(*EVERY_FAULT, workload("places"), 100).stderr
+        self.assertEqual("hid some new mappings" in stderr, not self.symbols()["in_child"], stderr)
+        self.assertRegex(self.kinperf("doctor").stdout, "mappings +kprobes are disarmed")
 
     def test_in_the_kernel_with_chains(self):
         # Reading into fresh pages makes the kernel take the faults.
@@ -82,7 +92,7 @@ class Symbols(RecordingTest):
         result = self.command("unshare", "--pid", "--fork", "--mount-proc",
                               "kinperf", "record", *EVERY_FAULT,
                               "sh", "-c", f"echo $$; exec {workload('places')} 20")
-        self.need_mmap_records(result.stderr)
+        self.assert_saw_mappings(result.stderr)
         pid = int(result.stdout)
         ids = {row[2]: row[0] for row in self.samples("pid,tid,ip,sym")}
         self.assertEqual(ids["in_program"], f"{pid}/{pid}")
@@ -95,7 +105,7 @@ class Symbols(RecordingTest):
         result = self.record(
             *EVERY_FAULT, "-m", "1M", workload("crowd"), 1000,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
-        self.need_mmap_records(result.stderr)
+        self.assert_saw_mappings(result.stderr)
         threads = {row[0] for row in self.samples("tid,ip,sym") if row[2] == "in_crowd"}
         self.assertEqual(len(threads), 1000)
 
@@ -111,7 +121,7 @@ class Symbols(RecordingTest):
 
 class Stacks(RecordingTest):
     def assert_whole_stacks(self, stderr):
-        self.need_mmap_records(stderr)
+        self.assert_saw_mappings(stderr)
         self.assertEqual(self.closing_line(stderr)[1], 0, stderr)
         stacks = [stack for stack in self.stacks() if stack[0] == "compare"]
         self.assertGreaterEqual(len(stacks), 7 * 4)
@@ -141,6 +151,6 @@ class Stacks(RecordingTest):
 
     def test_frame_pointers(self):
         result = self.record(*ROOMY_RINGS, "-g", "-e", "cpu-clock:u", workload("split"), 10_000_000)
-        self.need_mmap_records(result.stderr)
+        self.assert_saw_mappings(result.stderr)
         callers = [stack[1] for stack in self.stacks() if stack[0] == "three_parts"]
         self.assertGreater(callers.count("work"), 0.9 * len(callers))

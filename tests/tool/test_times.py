@@ -50,7 +50,7 @@ class Shares(RecordingTest):
     def test_three_to_one_on_the_clock(self):
         self.start_outsider()
         result = self.record(*ROOMY_RINGS, "-F", 25_000, workload("split"), 40_000_000)
-        self.need_mmap_records(result.stderr)
+        self.assert_saw_mappings(result.stderr)
         rows = self.report_rows()
         three, one = rows["three_parts"], rows["one_part"]
         print(f"# {three} and {one}")

@@ -4,8 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <linux/sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -53,15 +57,34 @@ void cgroup_remove(void)
 	must(eventually(!rmdir(OWN)));
 }
 
+/* cgroup.kill is too new for some lanes. */
+static bool kill_and_remove(const char *cgroup)
+{
+	char path[PATH_MAX], line[32];
+	FILE *threads;
+
+	snprintf(path, sizeof(path), "%s/cgroup.threads", cgroup);
+	threads = fopen(path, "re");
+	must(threads);
+	while (fgets(line, sizeof(line), threads)) {
+		const pid_t thread = (pid_t)strtol(line, NULL, 10);
+
+		if (thread > 0)
+			kill(thread, SIGKILL);
+	}
+	fclose(threads);
+	return !rmdir(cgroup);
+}
+
 static int remove_directory(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
-	must(type != FTW_DP || eventually(!rmdir(path)));
+	must(type != FTW_DP || eventually(kill_and_remove(path)));
 	return 0;
 }
 
 void cgroup_remove_all(void)
 {
-	if (!write_text("1", OWN "/cgroup.kill"))
+	if (!access(OWN, F_OK))
 		must(!nftw(OWN, remove_directory, 16, FTW_DEPTH | FTW_PHYS));
 }
 

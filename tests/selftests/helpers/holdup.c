@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "holdup.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define PARAMETER "/sys/module/%s/parameters/%s"
 
@@ -73,4 +76,20 @@ bool set_stall_warnings(bool on)
 	/* A kernel without the parameter has no warnings. */
 	write_text(on ? "0" : "1", PARAMETER, "rcupdate", "rcu_cpu_stall_suppress");
 	return were_on;
+}
+
+int set_traced_function(const char *name)
+{
+	static const char filter[] = "/sys/kernel/tracing/set_ftrace_filter";
+	const int emptied = open(filter, O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+	if (emptied < 0)
+		return -errno;
+	close(emptied);
+	return name ? write_text(name, filter) : 0;
+}
+
+bool ftrace_can_hook_perf(void)
+{
+	return !set_traced_function("perf_event_mmap\n") && !set_traced_function(NULL);
 }

@@ -60,12 +60,17 @@
 		ASSERT_EQ(0, error_);                                                   \
 	} while (0)
 
-#define NEED_FTRACE_HOLDUP()                                               \
-	do {                                                               \
-		NEED(device_info().features &KINPERF_FEATURE_MMAP_RECORDS, \
-		     "this kernel does not show kinperf new mappings");    \
-		NEED_MODULE_AND(FTRACE_HOLDUP, "kprobes");                 \
+#define NEED_FTRACE_IN_PERF() NEED(ftrace_can_hook_perf(), "ftrace cannot hook perf's core")
+
+#define NEED_FTRACE_HOLDUP()                               \
+	do {                                               \
+		NEED_FTRACE_IN_PERF();                     \
+		NEED_MODULE_AND(FTRACE_HOLDUP, "kprobes"); \
 	} while (0)
+
+/* Confines the function tracer to that one, or to none for NULL. Returns 0 or a negative errno. */
+int set_traced_function(const char *name);
+bool ftrace_can_hook_perf(void);
 
 long long test_module_get(const char *module, const char *parameter);
 void test_module_set(const char *module, const char *parameter, long long value);

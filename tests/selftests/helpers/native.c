@@ -82,6 +82,16 @@ int free_counters(int cpu)
 	return opened - 1;
 }
 
+bool native_has_inherit_thread(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_SOFTWARE, .inherit = 1, .inherit_thread = 1
+	};
+	const int fd = try_native_open(&attr, 0, -1);
+
+	return fd >= 0 && !close(fd);
+}
+
 long long tracepoint_id(const char *name)
 {
 	return read_number("", "/sys/kernel/tracing/events/%s/id", name);

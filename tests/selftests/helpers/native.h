@@ -24,6 +24,8 @@ int rival_open(int cpu, bool enabled);
 /* How many rivals fit on that CPU now. */
 int free_counters(int cpu);
 
+bool native_has_inherit_thread(void);
+
 /* For a name like "syscalls/sys_enter_getppid": its id, or -1. */
 long long tracepoint_id(const char *name);
 /* An event that counts call_getppid() exactly, whatever else a task does. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kinperf doctor: a line for each thing that kinperf needs, with the fix for what is amiss. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -111,6 +112,25 @@ static void check_backend(const struct kinperf_info *info)
 		report(IMPAIRED, "backend", NO_BACKEND);
 }
 
+static void check_mappings(const struct kinperf_info *info)
+{
+	bool is_disarmed = false;
+	FILE *file = fopen("/sys/kernel/debug/kprobes/enabled", "re");
+
+	if (file) {
+		is_disarmed = fgetc(file) == '0';
+		fclose(file);
+	}
+	if (!(info->features & KINPERF_FEATURE_MMAP_RECORDS))
+		report(IMPAIRED, "mappings",
+		       "this kernel does not show new mappings, so record misses the symbols of short processes; use one with CONFIG_DYNAMIC_FTRACE or CONFIG_KPROBES, and with PREEMPT_RT a recent one");
+	else if (is_disarmed)
+		report(IMPAIRED, "mappings",
+		       "kprobes are disarmed, which on kernels as old as 5.10 hides new mappings from record; write 1 to /sys/kernel/debug/kprobes/enabled");
+	else
+		report(FINE, "mappings", "record sees new mappings");
+}
+
 static void check_locked_memory(const struct kinperf_info *info)
 {
 	const unsigned long long needed_kb = info->nr_cpus * (DEFAULT_RING_SIZE / 1024ULL);
@@ -150,6 +170,7 @@ int doctor_main(int argc, char **argv)
 		return EXIT_BROKEN;
 	check_resources(&info);
 	check_backend(&info);
+	check_mappings(&info);
 	if (check_hardware()) {
 		report_watchdog();
 		/* A report that is meant to be published names no users or processes. */

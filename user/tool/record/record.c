@@ -175,6 +175,11 @@ static void report_losses(const struct kinperf_family *family, uint64_t dropped)
 {
 	const uint64_t lost = kinperf_lost_records(family);
 
+	if (family_status(family).flags & KINPERF_STATUS_MISSED_MAPPINGS)
+		print_warning(
+			"the kernel hid some new mappings, so some samples have no symbols; see "
+			"that /sys/kernel/debug/kprobes/enabled is 1, and on PREEMPT_RT that the "
+			"function tracer is off");
 	warn_of_lost_records(lost);
 	if (lost && kinperf_nr_events(family) > 1)
 		print_note("samples are also lost when too many large ones are due at the same "
