@@ -175,9 +175,7 @@ static vm_fault_t ring_vma_fault(struct vm_fault *fault)
 
 	if (fault->pgoff >= ring->nr_pages)
 		return VM_FAULT_SIGBUS;
-	fault->page = ring->pages[fault->pgoff];
-	get_page(fault->page);
-	return 0;
+	return kp_map_charged_page(fault, ring->pages[fault->pgoff]);
 }
 
 static const struct vm_operations_struct ring_vma_operations = {
@@ -199,7 +197,8 @@ static int map_ring(struct kp_view *view, struct vm_area_struct *vma, struct kp_
 	if (!ring || ring->nr_pages != vma_pages(vma)) {
 		err = ring ? -EINVAL : -ENOENT;
 	} else {
-		vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP, 0);
+		vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | KP_VM_CHARGED_PAGES,
+			     0);
 		vma->vm_ops = &ring_vma_operations;
 		vma->vm_private_data = ring;
 		count_mapping(vma, 1);

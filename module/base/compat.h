@@ -74,6 +74,37 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 }
 #endif
 
+/*
+ * Answers a fault with a page that is charged to a cgroup, and that outlasts the VMA. Where the charge
+ * is noted in the page's count of mappings, the page can only be mapped by its number.
+ */
+#ifdef PG_kmemcg
+#define KP_VM_CHARGED_PAGES VM_PFNMAP
+
+static inline vm_fault_t kp_map_charged_page(struct vm_fault *fault, struct page *page)
+{
+	return vmf_insert_pfn(fault->vma, fault->address, page_to_pfn(page));
+}
+#else
+#define KP_VM_CHARGED_PAGES 0
+
+static inline vm_fault_t kp_map_charged_page(struct vm_fault *fault, struct page *page)
+{
+	get_page(page);
+	fault->page = page;
+	return 0;
+}
+#endif
+
+/* What perf also puts among a mapping's flags, for as long as the kernel has these. */
+#ifdef VM_DENYWRITE
+#define kp_old_map_flags(vma)                                   \
+	(((vma)->vm_flags & VM_DENYWRITE ? MAP_DENYWRITE : 0) | \
+	 ((vma)->vm_flags & VM_MAYEXEC ? MAP_EXECUTABLE : 0))
+#else
+#define kp_old_map_flags(vma) 0
+#endif
+
 /* On overlayfs, perf names the inode that /proc/PID/maps does, and that changed with this helper. */
 #ifdef KP_HAVE_FILE_USER_PATH
 #define kp_mapped_inode(file) d_inode(file_user_path(file)->dentry)

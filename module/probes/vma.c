@@ -62,7 +62,7 @@ static void describe_vma(struct kp_vma_fields *fields, struct vm_area_struct *vm
 			      (vma->vm_flags & VM_WRITE ? PROT_WRITE : 0),
 		.flags = (vma->vm_flags & VM_MAYSHARE ? MAP_SHARED : MAP_PRIVATE) |
 			 (vma->vm_flags & VM_LOCKED ? MAP_LOCKED : 0) |
-			 (vma->vm_flags & VM_HUGETLB ? MAP_HUGETLB : 0),
+			 (vma->vm_flags & VM_HUGETLB ? MAP_HUGETLB : 0) | kp_old_map_flags(vma),
 	};
 	if (vma->vm_file) {
 		const struct inode *inode = kp_mapped_inode(vma->vm_file);

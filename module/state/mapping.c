@@ -128,9 +128,7 @@ static vm_fault_t mapping_fault(struct vm_fault *fault)
 
 	if (fault->pgoff >= mapping->nr_pages)
 		return VM_FAULT_SIGBUS;
-	fault->page = mapping->pages[fault->pgoff];
-	get_page(fault->page);
-	return 0;
+	return kp_map_charged_page(fault, mapping->pages[fault->pgoff]);
 }
 
 static const struct vm_operations_struct mapping_operations = {
@@ -147,7 +145,8 @@ int kp_mapping_map(struct kp_mapping *mapping, struct vm_area_struct *vma)
 	if (vma->vm_flags & VM_WRITE && !is_tails)
 		return -EPERM;
 
-	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, is_tails ? 0 : VM_MAYWRITE);
+	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP | KP_VM_CHARGED_PAGES,
+		     is_tails ? 0 : VM_MAYWRITE);
 	vma->vm_ops = &mapping_operations;
 	vma->vm_private_data = mapping;
 	return 0;
