@@ -118,7 +118,7 @@ class ToolTest(unittest.TestCase):
 
     def wait_until_drained(self, tool):
         """It sleeps in poll() only while each of its rings is less than a quarter full."""
-        self.wait_until(lambda: "poll" in Path(f"/proc/{tool.pid}/wchan").read_text(),
+        self.wait_until(lambda: "poll" in Path(f"/proc/{tool.pid}/stack").read_text(),
                         "the tool to catch up")
 
     def start_outsider(self):

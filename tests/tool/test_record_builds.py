@@ -282,7 +282,7 @@ class Obstacles(BuildsTest):
         os.mkfifo(self.app)
         writer = self.start("sh", "-c", "echo opened > opt/app")
         self.wait_until(lambda: re.search("partner|fifo|pipe", Path(
-            f"/proc/{writer.pid}/wchan").read_text()), "the writer to wait for a reader")
+            f"/proc/{writer.pid}/stack").read_text()), "the writer to wait for a reader")
         self.assertIn("opt/app' may have no names", self.resume(tool))
         with open(os.open(self.app, os.O_RDONLY | os.O_NONBLOCK)) as fifo:
             self.finish(writer)

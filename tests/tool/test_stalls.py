@@ -37,7 +37,7 @@ class Stalled(RecordingTest):
         self.wait_until(lambda: not children.read_text(), "the command's end")
 
     def wait_for_stall(self, tool, function):
-        self.wait_until(lambda: function in Path(f"/proc/{tool.pid}/wchan").read_text(),
+        self.wait_until(lambda: function in Path(f"/proc/{tool.pid}/stack").read_text(),
                         "the tool to stall")
 
     def resume(self, tool, status):

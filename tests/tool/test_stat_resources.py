@@ -41,7 +41,7 @@ class Totals(ConsumeTest):
 
     def wait_until_asleep(self, process):
         """The bytes of its answer are accounted only after they have arrived."""
-        self.wait_until(lambda: "pipe_read" in Path(f"/proc/{process.pid}/wchan").read_text(),
+        self.wait_until(lambda: "pipe_read" in Path(f"/proc/{process.pid}/stack").read_text(),
                         "its sleep")
 
     def test_a_process_of_an_ordinary_user(self):
