@@ -14,7 +14,11 @@ class CorePmuTest(ToolTest):
 
     def load_pmu(self, *parameters):
         """Until the test ends. A family lets go of its counters some time after it is closed."""
-        self.command("insmod", Path(os.environ["KINPERF_TEST_MODULES"], "x86_core_pmu.ko"), *parameters)
+        module = Path(os.environ["KINPERF_TEST_MODULES"], "x86_core_pmu.ko")
+        result = self.command("insmod", module, *parameters, status=None)
+        if "hybrid=1" in parameters and "not supported" in result.stderr:
+            self.skipTest("this kernel's perf knows only one kind of CPU")
+        self.assertEqual(result.returncode, 0, result.stderr)
         self.addCleanup(self.wait_until, self.try_unloading, "the test PMU to be free")
 
     def try_unloading(self):

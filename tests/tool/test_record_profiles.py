@@ -38,7 +38,8 @@ class Symbols(RecordingTest):
         self.addCleanup(switch.write_text, "1")
         switch.write_text("0")
         stderr = self.record(*EVERY_FAULT, workload("places"), 100).stderr
-        self.assertEqual("hid some new mappings" in stderr, not self.symbols()["in_child"], stderr)
+        symbols = self.command("perf", "script", "-f", "-F", "ip,sym", "-i", "perf.data").stdout
+        self.assertEqual("hid some new mappings" in stderr, "in_child" not in symbols, stderr)
         self.assertRegex(self.kinperf("doctor").stdout, "mappings +kprobes are disarmed")
 
     def test_in_the_kernel_with_chains(self):

@@ -27,7 +27,7 @@ bool core_pmu_load(const char *parameters)
 
 	core_pmu_unload();
 	error = load_test_module(CORE_PMU, parameters);
-	must(!error || error == -ENOENT || error == -EBUSY);
+	must(!error || error == -ENOENT || error == -EBUSY || error == -EOPNOTSUPP);
 	return !error;
 }
 

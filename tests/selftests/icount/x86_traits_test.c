@@ -12,7 +12,8 @@
 
 /* Three general counters beside the watchdog's, and the fixed one */
 TEST_PMU_SUITE(x86, "");
-TEST_PMU_SUITE(hybrid, "hybrid=1 counters=7,3");
+SUITE_WITH_PMU(hybrid, core_pmu_load("hybrid=1 counters=7,3"),
+	       "needs an x86 guest without a PMU, whose perf knows two kinds of CPU");
 
 static struct totals count_steps(struct kinperf_create *request, int steps)
 {
