@@ -40,6 +40,9 @@ packages = $(shell $(PKG_CONFIG) $1 $(TOOL_PACKAGES))$(if $(filter 0,$(.SHELLSTA
 	WITHOUT=top does without ncurses, and WITHOUT=export without libmicrohttpd))
 TOOL_FLAGS = -Itool -Ipreload -pthread $(call packages,--cflags)
 
+# Libraries of their own before glibc 2.34.
+LIBC_PARTS := -Wl,--as-needed -pthread -ldl -Wl,-z,defs
+
 sources = $(sort $(shell find $1 -name '*.c'))
 objects = $(patsubst %.c,$(O)/user/%.o,$1)
 LIB_OBJECTS := $(call objects,$(call sources,lib))
@@ -78,7 +81,7 @@ $(O)/lib/libkinperf.a: $(LIB_OBJECTS)
 $(O)/lib/$(SHARED): $(LIB_OBJECTS) lib/libkinperf.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,now,-Bsymbolic-functions \
-		-Wl,--version-script=lib/libkinperf.map $(LIB_OBJECTS) -lpfm -o $@
+		-Wl,--version-script=lib/libkinperf.map $(LIB_OBJECTS) -lpfm $(LIBC_PARTS) -o $@
 
 $(O)/lib/libkinperf.so: $(O)/lib/$(SHARED)
 	ln -sf $(SHARED) $(O)/lib/$(SONAME)
@@ -87,7 +90,7 @@ $(O)/lib/libkinperf.so: $(O)/lib/$(SHARED)
 $(O)/lib/$(PRELOAD): $(PRELOAD_OBJECTS) preload/preload.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(PRELOAD),-z,now \
-		-Wl,--version-script=preload/preload.map $(PRELOAD_OBJECTS) -o $@
+		-Wl,--version-script=preload/preload.map $(PRELOAD_OBJECTS) $(LIBC_PARTS) -o $@
 
 $(O)/examples/%: $(O)/user/examples/%.o $(O)/lib/libkinperf.so
 	@mkdir -p $(@D)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "report.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stddef.h>
@@ -36,6 +37,24 @@ bool report_configure(void)
 	return *log_path || tool_size;
 }
 
+#define NAMED(error) [error] = #error
+
+/* Those that perf_event_open() gives. glibc has a call for this only from 2.32 on. */
+static void name_error(char *text, size_t size, unsigned int error)
+{
+	static const char *const names[] = {
+		NAMED(E2BIG),  NAMED(EACCES), NAMED(EBADF),  NAMED(EBUSY),	NAMED(EFAULT),
+		NAMED(EINTR),  NAMED(EINVAL), NAMED(EMFILE), NAMED(ENODEV),	NAMED(ENOENT),
+		NAMED(ENOMEM), NAMED(ENOSPC), NAMED(ENOSYS), NAMED(EOPNOTSUPP), NAMED(EOVERFLOW),
+		NAMED(EPERM),  NAMED(ESRCH),
+	};
+
+	if (error < sizeof(names) / sizeof(*names) && names[error])
+		snprintf(text, size, "%s", names[error]);
+	else
+		snprintf(text, size, "errno %u", error);
+}
+
 static void describe(char *line, size_t size, const struct lkp_request *request,
 		     const struct lkp_outcome *outcome)
 {
@@ -53,8 +72,7 @@ static void describe(char *line, size_t size, const struct lkp_request *request,
 	if (outcome->result >= 0)
 		snprintf(result, sizeof(result), "fd %d", outcome->result);
 	else
-		snprintf(result, sizeof(result), "%s",
-			 strerrorname_np(-outcome->result) ?: "error");
+		name_error(result, sizeof(result), -outcome->result);
 	snprintf(line, size, "[%d] %s%s%s%s: %spid=%d cpu=%d group_fd=%d -> %s", getpid(),
 		 verdicts[outcome->verdict], has_field ? " (" : "", outcome->field,
 		 has_field ? ")" : "", event, request->pid, request->cpu, request->group_fd,

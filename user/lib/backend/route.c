@@ -124,7 +124,7 @@ static struct lkp_outcome try_backend(const struct lkp_policy *policy,
 	struct lkp_outcome outcome;
 
 	if (device < 0) {
-		outcome = lkp_outcome_of(LKP_UNREACHED, strerrordesc_np(errno), 0);
+		outcome = lkp_outcome_of(LKP_UNREACHED, strerror(errno), 0);
 		outcome.result = lkp_open_natively(policy, request);
 		return outcome;
 	}
