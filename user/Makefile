@@ -41,7 +41,7 @@ packages = $(shell $(PKG_CONFIG) $1 $(TOOL_PACKAGES))$(if $(filter 0,$(.SHELLSTA
 TOOL_FLAGS = -Itool -Ipreload -pthread $(call packages,--cflags)
 
 # Libraries of their own before glibc 2.34.
-LIBC_PARTS := -Wl,--as-needed -pthread -ldl -Wl,-z,defs
+LIBC_PARTS := -Wl,--as-needed -pthread -ldl
 
 sources = $(sort $(shell find $1 -name '*.c'))
 objects = $(patsubst %.c,$(O)/user/%.o,$1)
@@ -102,7 +102,7 @@ $(OMITTED_STAMP):
 
 $(O)/bin/kinperf: $(TOOL_OBJECTS) $(O)/lib/libkinperf.a $(OMITTED_STAMP)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o %.a,$^) $(call packages,--libs) -lpfm -lm -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o %.a,$^) $(call packages,--libs) -lpfm -lm $(LIBC_PARTS) -o $@
 
 # A library page is also found under each name in its NAME section.
 LIB_PAGES := $(wildcard man/*.3)
