@@ -23,8 +23,9 @@ class ExpectedSkip:
 
     def covers(self, job: Job, skip: Skip) -> bool:
         terms = [term.strip() for term in self.where.split(",")]
+        title = f"{job} arm64" if job.lane.startswith("arm64-") else str(job)
         return skip.reason == self.reason and all(
-            has_term(str(job), term.removeprefix("not ")) != term.startswith("not ")
+            has_term(title, term.removeprefix("not ")) != term.startswith("not ")
             for term in terms)
 
 

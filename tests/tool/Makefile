@@ -27,7 +27,7 @@ $(O)/sanitized/sanitizer.o: sanitizer.c
 	$(CLANG) $(OWN_FLAGS) -c $< -o $@
 
 sanitized: $(O)/sanitized/sanitizer.o
-	$(MAKE) -C ../../user O=$(O)/sanitized CC=$(CLANG) CFLAGS='$(SANITIZE)' \
+	$(MAKE) -C ../../user O=$(O)/sanitized CC=$(CLANG) WERROR=-Werror CFLAGS='$(SANITIZE)' \
 		LDFLAGS='$< -Wl,--wrap=exit' tool
 
 check-sanitized: sanitized
