@@ -6,7 +6,7 @@
 use_archive bookworm arm64
 unpack_with_dependencies "$out" \
 	libc6-dev libpfm4-dev libjson-c-dev libncurses-dev libmicrohttpd-dev libgomp1 \
-	libelf-dev libzstd-dev \
+	libelf-dev libzstd-dev libpapi-dev \
 	base-files base-passwd libc-bin ncurses-base bash dash coreutils diffutils findutils \
 	grep sed mawk util-linux mount procps kmod busybox-static python3 linux-perf
 merge_usr "$out"
