@@ -8,7 +8,8 @@ $(PLACE_LIBRARIES): $(O)/tool-tests/lib%.so: workloads/lib/place.c workloads/pag
 	$(CC) $(OWN_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -DPLACE=in_$*_library $< -o $@
 
 $(O)/tool-tests/places: $(PLACE_LIBRARIES)
-$(O)/tool-tests/places: WORKLOAD_FLAGS = -fno-ipa-icf -L$(O)/tool-tests -llinked -Wl,-rpath,'$$ORIGIN'
+$(O)/tool-tests/places: WORKLOAD_FLAGS = \
+	-fno-ipa-icf -fno-omit-frame-pointer -L$(O)/tool-tests -llinked -Wl,-rpath,'$$ORIGIN'
 $(O)/tool-tests/split $(O)/tool-tests/napper: WORKLOAD_FLAGS = \
 	-O0 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
 $(O)/tool-tests/sorter: WORKLOAD_FLAGS = -fomit-frame-pointer -fno-optimize-sibling-calls

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sorter [stall]: without frame pointers, make page faults below main, outer, inner, libc's qsort
- * and compare. With "stall", its parent is stopped meanwhile, like a reader on a busy machine.
+ * sorter [stall|wait]: without frame pointers, make page faults below main, outer, inner, libc's
+ * qsort and compare. With "stall", its parent is stopped meanwhile, like a reader on a busy machine.
+ * With "wait", it first prints "ready" and waits for input.
  */
 #include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "pages.h"
 
@@ -37,11 +41,17 @@ static __attribute__((noinline)) void grow_stack(void)
 
 int main(int argc, char **argv)
 {
+	const bool stalls = argc > 1 && !strcmp(argv[1], "stall");
+
 	grow_stack();
-	if (argc > 1)
+	if (argc > 1 && !strcmp(argv[1], "wait")) {
+		dprintf(STDOUT_FILENO, "ready\n");
+		getchar();
+	}
+	if (stalls)
 		kill(getppid(), SIGSTOP);
 	outer();
-	if (argc > 1)
+	if (stalls)
 		kill(getppid(), SIGCONT);
 	return 0;
 }

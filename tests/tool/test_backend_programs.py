@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Programs that measure themselves, under kinperf run: the OpenMP example, and one that uses PAPI."""
+import re
+import subprocess
+from pathlib import Path
+
+from clients import FAULTS, STRICTLY, WORK, ClientTest
+from counting import SPEND, counts_of, needs_perf
+from harness import BUILD, needs_pmu, workload
+
+EXAMPLE = BUILD / "examples/backend_openmp"
+PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
+TURNS = 100_000_000
+
+
+class OpenMP(ClientTest):
+    def profile(self, **options):
+        """Each thread's samples and milliseconds."""
+        result = self.command(*STRICTLY, self.install(EXAMPLE), **options)
+        self.assertEqual(result.stderr, "")
+        self.assertRegex(result.stdout, r"\nsignals: [1-9]\d*\nlost: 0 records\n")
+        threads = re.findall(r"^thread \d: (\d+) samples in (\d+) ms$", result.stdout, re.M)
+        self.assertEqual(len(threads), 4, result.stdout)
+        self.others = int(re.search(r"^others: (\d+)", result.stdout, re.M)[1])
+        return [(int(samples), int(milliseconds)) for samples, milliseconds in threads]
+
+    def test_native_perf_refuses_the_mapping(self):
+        self.assertIn("mmap: Invalid argument", self.command(EXAMPLE, status=1).stderr)
+
+    def test_an_ordinary_user_has_samples_of_every_thread(self):
+        for samples, _ in self.profile(**self.ordinary_user()):
+            self.assertGreater(samples, 0)
+
+    def test_a_thread_has_a_sample_for_each_millisecond(self):
+        if subprocess.call(workload("icount")):
+            self.skipTest("needs --icount")
+        self.start("sh", "-c", "while :; do :; done")
+        for samples, milliseconds in self.profile():
+            self.assert_near(samples, milliseconds, 0.1)
+        self.assertLessEqual(self.others, 4)
+
+
+@needs_perf
+@needs_pmu
+class Papi(ClientTest):
+    def test_inherit_all(self):
+        # At Debian's level of 3, PAPI switches itself off, even for root.
+        self.addCleanup(PARANOID.write_text, PARANOID.read_text())
+        PARANOID.write_text("2")
+        client = workload("papi"), "perf::INSTRUCTIONS,perf::CYCLES,perf::PAGE-FAULTS"
+        steps = "loop", TURNS, *WORK
+        text, native = self.count_both_ways(client, "instructions:u,cycles:u,faults:u", 3, steps)
+        ours = counts_of(text)
+        alone = counts_of(self.command(*client, SPEND, *steps).stderr)
+        print(f"# served: {ours}\n# alone: {alone}\n# perf: {native}")
+        for name, event in ("perf::INSTRUCTIONS", "instructions:u"), ("perf::CYCLES", "cycles:u"):
+            self.assertGreater(native[event], TURNS)
+            self.assert_near(ours[name], native[event], 0.01)
+        self.assert_same_faults(ours["perf::PAGE-FAULTS"], native["faults:u"])
+        self.assertGreater(alone["perf::PAGE-FAULTS"], FAULTS)
+        for name in ours:
+            self.assert_near(ours[name], alone[name], 0.01)
