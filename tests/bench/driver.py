@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What tools.py and programs.py share: starting the tools, and checking that they counted."""
+"""What the scripts that measure share: starting the tools, and checking that they counted."""
 
 import functools
 import os
@@ -60,6 +60,10 @@ def finish(process: subprocess.Popen) -> str:
     if process.returncode:
         fail(process.args, f"exit status {process.returncode}")
     return output
+
+
+def timings(command: list[str]) -> list[float]:
+    return [float(line) for line in finish(start(command)).split()]
 
 
 def check_counts(command: list[str]) -> None:

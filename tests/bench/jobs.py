@@ -115,6 +115,7 @@ JOBS = [
         Script("tools.py", "adopt,per-comm"),
     ]),
     Job("recording", "recording", 8, [Script("tools.py", "record")]),
+    Job("backend", "backend", 8, [Script("backend.py", "stat,record,read")]),
     Job("births", "counting", 8, [
         Row("thread", INHERITS, 3, 250),
         Row("thread", ("cgroup", "kinperf"), 48, 250),

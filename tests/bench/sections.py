@@ -114,6 +114,20 @@ def recording(results: Results) -> Report:
     return report
 
 
+def backend(results: Results) -> Report:
+    report = Report([["", "native", "under `kinperf run`", "of native"]])
+    for row, title, share in (
+        ("stat-thread", "perf stat: thread create + join", 20),
+        ("stat-switch", "perf stat: switch inside the family", 3),
+        ("record-thread", "perf record: thread create + join", 10),
+        ("read", "read, 10,000 members (total)", 1000),
+    ):
+        native, ours = (results.added(f"backend-{row}", peer) for peer in ("perf", "kinperf"))
+        report.rows.append([title, native, ours, ratio(ours, native)])
+        report.ceiling(f"{title}: 1/{share:,} of native", ours, native * (1 / share))
+    return report
+
+
 def adopting(results: Results) -> Report:
     added = results.added
     report = Report(tool_rows(results, "stat", {
@@ -267,6 +281,6 @@ def against_release(section: str, results: Results) -> list[Target]:
 
 SECTIONS: dict[str, Callable[[Results], Report]] = {
     section.__name__: section
-    for section in (counting, recording, adopting, families, cgroups, resources, hardware, export,
-                    scaling, programs)
+    for section in (counting, recording, backend, adopting, families, cgroups, resources, hardware,
+                    export, scaling, programs)
 }

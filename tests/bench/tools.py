@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Iterator
 
 import driver
-from driver import MEASURE, emit
+from driver import MEASURE, emit, timings
 from machines import CGROUPS
 
 TOOLS = ("perf", "kinperf")
@@ -62,10 +62,6 @@ def kernel_threads_time() -> dict[int, int]:
         with suppress(OSError):
             times[pid] = cpu_time(pid)
     return times
-
-
-def timings(command: list[str]) -> list[float]:
-    return [float(line) for line in driver.finish(driver.start(command)).split()]
 
 
 def record() -> None:

@@ -21,6 +21,9 @@ PROGRAM_TIME = 1e9
 # Rows of the tool that are held to each other, since the release has no figure for them.
 UNRELEASED = ("idle-pid", "idle-cgroup", "search-400", "search-4000", "search-idle-400",
               "search-idle-4000")
+# The backend's rows, and how many times dearer native perf must be.
+BACKEND = {"backend-stat-thread": 20, "backend-stat-switch": 3, "backend-record-thread": 10,
+           "backend-read": 1000}
 
 
 def passing_rounds() -> Rounds:
@@ -42,6 +45,8 @@ def passing_rounds() -> Rounds:
     rounds |= {(row, peer): [100] for row, peer in rounds
                if row.startswith("resources-") and peer == "kinperf"}
     rounds |= {("resources-off-cpu", "perf"): [HUGE], ("resources-off-cpu", "kinperf"): [100]}
+    for row in BACKEND:
+        rounds |= {(row, "perf"): [HUGE], (row, "kinperf"): [100]}
     rounds |= {(f"read-mapped@{cpus}", "kinperf"): [30 * cpus] for cpus in SCALING_CPUS}
     return rounds | {("read-mapped", "kinperf"): [8 * 30], ("open-close", "kinperf"): [50_000]}
 
@@ -82,15 +87,21 @@ def test_every_row_of_kinperf_has_a_ceiling() -> None:
     rows.remove(("open-close-once", "kinperf"))
     # These are what their rows with build ids are held to.
     rows -= {("record-thread-B", "kinperf"), ("record-sample-B", "kinperf")}
-    # The next three tests have these.
-    rows = {key for key in rows
-            if key[0] not in UNRELEASED and not key[0].startswith(("cgroups-", "resources-"))}
+    # The next four tests have these.
+    rows = {key for key in rows if key[0] not in UNRELEASED
+            and not key[0].startswith(("backend-", "cgroups-", "resources-"))}
     done = judge({key: [100 * HUGE] for key in rows})
     assert done.returncode == 1
     own = {"open-close": "open, join, read, close", "read-mapped": "mapped read, a CPU:",
            **{f"read-mapped@{cpus}": f"mapped read, {cpus} vCPUs:" for cpus in SCALING_CPUS}}
     for row, peer in rows:
         assert f": {own.get(row, f'{row}, {peer}')}" in done.stderr, f"{row} under {peer} has none"
+
+
+def test_the_backend_is_held_to_shares_of_the_same_program_without_it() -> None:
+    for row, share in BACKEND.items():
+        expect({(row, "perf"): [100 * share]}, [], "backend")
+        expect({(row, "perf"): [100 * share - 1]}, [f"1/{share:,} of native"], "backend")
 
 
 def test_a_cgroup_is_held_to_a_pid_and_to_half_of_cgroup_mode() -> None:
