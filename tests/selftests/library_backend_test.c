@@ -219,6 +219,9 @@ CASE(library_backend, a_group_that_cannot_move_stays_as_it_was)
 	set_fd_limit(1024);
 	copy = dup(second);
 	EXPECT_EQ(-EOPNOTSUPP, try_open(DECLINED_COUNTER(), child.pid, -1, leader, 0));
+	close(second);
+	EXPECT_EQ(-EOPNOTSUPP, try_open(DECLINED_COUNTER(), child.pid, -1, leader, 0));
+	must(dup2(copy, second) == second);
 	close(copy);
 	read_value(second);
 	EXPECT_EQ(-EOPNOTSUPP, try_open(DECLINED_COUNTER(), child.pid, -1, leader, 0));

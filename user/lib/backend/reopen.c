@@ -98,12 +98,15 @@ bool lkp_has_native_partner(const struct lkp_request *request)
 	return false;
 }
 
-/* Finds the members that are still open. Returns whether all can move, and the leader is one. */
+/*
+ * Finds the members that are still open. Returns whether all can move, the leader is one, and none
+ * lives on under another number or in another process.
+ */
 static bool gather(struct group *group, int device, uint64_t leader_id)
 {
 	const struct lkp_entry like = { .leader_id = leader_id };
 	struct lkp_entry *entry, *next, *newest_first[MAX_GROUP_SIZE];
-	unsigned int count = 0;
+	unsigned int count = 0, whole_size = 0;
 
 	for (entry = lkp_ledger_first(LKP_BY_GROUP, &like); entry; entry = next) {
 		struct kinperf_perf_state state;
@@ -120,10 +123,11 @@ static bool gather(struct group *group, int device, uint64_t leader_id)
 		    count == MAX_GROUP_SIZE)
 			return false;
 		newest_first[count++] = entry;
+		whole_size = state.group_size;
 	}
 	while (count)
 		group->members[group->size++] = newest_first[--count];
-	return group->size && group->members[0]->id == leader_id;
+	return group->size && group->size == whole_size && group->members[0]->id == leader_id;
 }
 
 /* What fcntl() can have set on an event that is still unused. */
