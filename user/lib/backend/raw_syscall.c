@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #define MAX_ERRNO 4095
 
@@ -34,7 +35,11 @@ static long enter_kernel(long number, const long arguments[6])
 		     : "memory");
 	return x0;
 #else
-#error "kinperf runs on x86-64 and arm64"
+	/* The preload library is not built for 32-bit programs, so libc's call is the real one. */
+	const long result = syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],
+				    arguments[4], arguments[5]);
+
+	return result == -1 ? -errno : result;
 #endif
 }
 
