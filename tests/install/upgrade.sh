@@ -40,10 +40,11 @@ the_new_tool_counts_with_the_old_module() {
 what_the_old_module_lacks_comes_with_advice() {
 	as_user member kinperf doctor >advice
 	grep "release 0.1.0 is loaded, but the tool is $version.*rmmod" advice
-	fails as_user member kinperf stat --resources true 2>advice
-	grep rmmod advice
-	as_user member kinperf run perf stat -e page-faults:u true 2>advice || true
-	grep rmmod advice
+	as_user member kinperf stat --resources true 2>advice
+	grep "too old to count waits.*load this release's module" advice
+	grep '<not supported> *peak memory' advice
+	as_user member kinperf run true 2>advice
+	grep "too old to serve.*load this release's module" advice
 }
 
 the_open_family_has_lost_nothing() {
@@ -59,7 +60,8 @@ the_new_module_takes_over_after_a_reload() {
 	modprobe kinperf
 	udevadm settle
 	the_device_belongs_to_the_group
-	as_user member kinperf stat --resources true
+	as_user member kinperf stat --resources true 2>counted
+	grep -E '[0-9] .iB +peak memory' counted
 	faults=$(as_user member ./a.out)
 	((${faults%% *} >= 8000 && ${faults%% *} < 8400))
 }
