@@ -27,7 +27,7 @@ HELPERS := $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard helpers/*.c))
 
 # Debian keeps asm/, which serves both word sizes, under the 64-bit name.
 FLAGS32 = -m32 -idirafter /usr/include/$(shell $(CC) -print-multiarch)
-HELPERS32 := $(patsubst %,$(OUT)/obj32/helpers/%.o,child family machine native pmu test_pmu user workload)
+HELPERS32 := $(patsubst %,$(OUT)/obj32/helpers/%.o,child family machine native pmu test_pmu user view workload)
 
 .PHONY: all client32 install run_tests clean lint-flags
 .SECONDARY:

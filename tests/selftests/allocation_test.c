@@ -8,6 +8,7 @@
 #include "helpers/pmu.h"
 #include "helpers/sample.h"
 #include "helpers/user.h"
+#include "helpers/view.h"
 
 #define DEBUGFS "/sys/kernel/debug/"
 #define MOST_ALLOCATIONS 2000
@@ -213,6 +214,63 @@ TEST_F_TIMEOUT(allocation, a_family_that_takes_turns_is_whole_or_leaves_no_count
 		outcomes.refused += result < 0;
 		outcomes.wrong += result ? !is_injected(result) : holders.nr_holders != 3;
 		close(fd);
+	}
+	report(_metadata, outcomes);
+}
+
+/* Returns the leader's fd, or a negative errno. *@mapping is that of its ring, or MAP_FAILED. */
+static int open_sampled_group(int device, pid_t pid, int *sibling, void **mapping)
+{
+	struct kinperf_perf_open request = { sizeof(request), pid, -1, -1,
+					     (uintptr_t)FAULT_VIEW(.sample_period = 1, .task = 1) };
+	const int leader = try_ioctl(device, KINPERF_IOC_PERF_OPEN, &request);
+
+	request.attr = (uintptr_t)SOFTWARE_VIEW(PAGE_FAULTS_MIN);
+	request.group_fd = leader;
+	*sibling = leader < 0 ? leader : try_ioctl(device, KINPERF_IOC_PERF_OPEN, &request);
+	*mapping = leader < 0 ? MAP_FAILED :
+				mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
+				     leader, 0);
+	return leader;
+}
+
+TEST_F_TIMEOUT(allocation, an_ordinary_users_views_fail_cleanly_or_count_right, TIMEOUT_S)
+{
+	const int device = device_open();
+	struct outcomes outcomes = {};
+	struct child target;
+
+	if (user_child_fork(&target, USER)) {
+		for (;;) {
+			touch_pages(PAGES);
+			child_pause();
+		}
+	}
+	child_step(&target);
+	for_each_failure(outcomes, happened) {
+		struct perf_event_mmap_page *page;
+		int leader, sibling;
+
+		ASSERT_TRUE(no_family_is_left());
+		ASSERT_EQ(0, setegid(USER) ?: seteuid(USER));
+		must(!prctl(PR_SET_DUMPABLE, 1));
+		fail_nth(outcomes.tried);
+		leader = open_sampled_group(device, target.pid, &sibling, (void **)&page);
+		happened = stop_failing();
+		ASSERT_EQ(0, seteuid(0));
+
+		child_step(&target);
+		outcomes.refused += sibling < 0 || page == MAP_FAILED;
+		outcomes.wrong += leader < 0 ? !is_injected(leader) : view_value(leader) != PAGES;
+		outcomes.wrong += sibling < 0 ? !is_injected(sibling) :
+						view_value(sibling) != PAGES;
+		if (page != MAP_FAILED) {
+			outcomes.wrong += page->data_head !=
+					  PAGES * sizeof(struct perf_event_header);
+			munmap(page, 2 * getpagesize());
+		}
+		close(sibling);
+		close(leader);
 	}
 	report(_metadata, outcomes);
 }

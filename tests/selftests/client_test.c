@@ -2,6 +2,7 @@
 /* Every call of the ABI once. On x86 this is also built as a 32-bit program. */
 #include "helpers/test.h"
 #include "helpers/pmu.h"
+#include "helpers/view.h"
 
 SUITE(client);
 PMU_SUITE(pmu_client);
@@ -13,6 +14,8 @@ CASE(client, structs_have_the_same_sizes_for_every_client)
 	EXPECT_EQ(80, sizeof(struct kinperf_create));
 	EXPECT_EQ(64, sizeof(struct kinperf_holder));
 	EXPECT_EQ(24, sizeof(struct kinperf_holders));
+	EXPECT_EQ(72, sizeof(struct kinperf_perf_open));
+	EXPECT_EQ(24, sizeof(struct kinperf_perf_state));
 	EXPECT_EQ(40, sizeof(struct kinperf_attach));
 	EXPECT_EQ(16, sizeof(struct kinperf_sync));
 	EXPECT_EQ(16, sizeof(struct kinperf_peak));
@@ -108,6 +111,23 @@ CASE(pmu_client, uses_the_calls_of_sharing)
 	EXPECT_EQ(PERF_COUNT_HW_INSTRUCTIONS, holder.config[0]);
 	family_attach(&family, 0, KINPERF_SCOPE_THREAD);
 	EXPECT_TRUE(eventually(family_count(&family, 0) > 0));
+}
+
+/* The number of PERF_EVENT_IOC_ID depends on the size of a pointer. */
+CASE(client, counts_through_the_backend)
+{
+	const struct child toucher = toucher_start(100);
+	const int fd = view_open(FAULT_VIEW(.disabled = 1), toucher.pid);
+	struct kinperf_perf_state state = { sizeof(state), fd };
+
+	ASSERT_EQ(0, try_ioctl(device_open(), KINPERF_IOC_PERF_STATE, &state));
+	EXPECT_EQ(KINPERF_PERF_UNUSED, state.flags);
+	EXPECT_EQ(state.id, view_id(fd));
+	view_control(fd, PERF_EVENT_IOC_ENABLE, 0);
+	child_step(&toucher);
+	EXPECT_COUNT("faults", view_value(fd), 100);
+	ASSERT_EQ(0, try_ioctl(device_open(), KINPERF_IOC_PERF_STATE, &state));
+	EXPECT_EQ(0, state.flags);
 }
 
 TEST_HARNESS_MAIN

@@ -40,6 +40,8 @@ CASE(sized, a_struct_that_is_refused_as_too_long_says_how_much_was_known)
 	EXPECT_SIZE_COMES_BACK(device, INFO, kinperf_info);
 	EXPECT_SIZE_COMES_BACK(device, CREATE, kinperf_create);
 	EXPECT_SIZE_COMES_BACK(device, HOLDERS, kinperf_holders);
+	EXPECT_SIZE_COMES_BACK(device, PERF_OPEN, kinperf_perf_open);
+	EXPECT_SIZE_COMES_BACK(device, PERF_STATE, kinperf_perf_state);
 	EXPECT_SIZE_COMES_BACK(family.fd, ATTACH, kinperf_attach);
 	EXPECT_SIZE_COMES_BACK(family.fd, SYNC, kinperf_sync);
 	EXPECT_SIZE_COMES_BACK(family.fd, MEMBERS, kinperf_members);

@@ -13,6 +13,7 @@
 #include "child.h"
 #include "random.h"
 #include "random_request.h"
+#include "view_calls.h"
 
 /* Families live at fixed fds, so a thread that races a close meets no other kind of file. */
 #define FIRST_FD 200
@@ -297,18 +298,44 @@ static void use_views_in_a_fork(void)
 	reap(pid);
 }
 
+/* The backend has perf's errnos, of which this one is not among the ABI's. */
+static void note_view_call(long result)
+{
+	if (result < 0 && errno == EACCES)
+		errno = EPERM;
+	note(result);
+}
+
+/* Mostly on one task, so that events meet in one family. */
+static void open_on_backend(void)
+{
+	note_view_call(open_view_at_random(
+		device, one_in(4) ? 0 : targets[one_in(4) ? random_below(nr_targets) : 0]));
+}
+
+static void control_on_backend(void)
+{
+	note_view_call(control_view_at_random(device));
+}
+
+static void map_on_backend(void)
+{
+	note_view_call(map_view_at_random());
+}
+
 /* A long run makes fewer of the calls that are dear under emulation. */
 static const struct {
 	void (*call)(void);
 	int short_weight, long_weight;
 } choices[] = {
-	{ read_totals, 200, 6000 }, { ask_info, 30, 2000 },    { call_unknown, 20, 1500 },
-	{ poll_family, 50, 3000 },  { sync_rings, 50, 3000 },  { use_view, 150, 3000 },
-	{ list_members, 50, 500 },  { change_state, 60, 200 }, { switch_signals, 10, 100 },
-	{ attach, 40, 40 },	    { map_view, 20, 20 },      { reshape_view, 10, 10 },
-	{ create, 20, 12 },	    { close_family, 2, 1 },    { use_views_in_a_fork, 1, 1 },
-	{ describe, 20, 500 },	    { take_peak, 30, 500 },    { sample_waits, 30, 200 },
-	{ list_holders, 20, 300 },
+	{ read_totals, 200, 6000 }, { ask_info, 30, 2000 },	 { call_unknown, 20, 1500 },
+	{ poll_family, 50, 3000 },  { sync_rings, 50, 3000 },	 { use_view, 150, 3000 },
+	{ list_members, 50, 500 },  { change_state, 60, 200 },	 { switch_signals, 10, 100 },
+	{ attach, 40, 40 },	    { map_view, 20, 20 },	 { reshape_view, 10, 10 },
+	{ create, 20, 12 },	    { close_family, 2, 1 },	 { use_views_in_a_fork, 1, 1 },
+	{ describe, 20, 500 },	    { take_peak, 30, 500 },	 { sample_waits, 30, 200 },
+	{ list_holders, 20, 300 },  { open_on_backend, 50, 30 }, { control_on_backend, 200, 1500 },
+	{ map_on_backend, 50, 60 },
 };
 
 static int weight_of(size_t choice)
