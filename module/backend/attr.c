@@ -3,8 +3,8 @@
  * A caller's perf_event_attr: checks each field, and works out the event that a family needs for it.
  * The attr itself never reaches perf. Process context only.
  */
+#include <linux/ktime.h>
 #include <linux/sched/clock.h>
-#include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 
 #include "base/compat.h"

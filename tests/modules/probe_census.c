@@ -31,7 +31,8 @@ static int add_function(char *name)
 
 static int __init probe_census_init(void)
 {
-	int err = add_function("tracepoint_probe_register_prio") ?: add_function("tracepoint_probe_unregister");
+	int err = add_function("tracepoint_probe_register_prio") ?:
+			  add_function("tracepoint_probe_unregister");
 
 	if (!err)
 		err = register_ftrace_function(&hook);

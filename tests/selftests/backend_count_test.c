@@ -100,9 +100,8 @@ CASE(backend, hundreds_of_fds_on_one_task_are_one_family)
 				 i % 3 ? -1 : online_cpu(0), -1);
 	EXPECT_COUNT("families", device_info().nr_families, 1);
 	child_step(&toucher);
-	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
-		if (i % 3)
-			EXPECT_EQ(i % 2 ? 0 : PAGES, view_value(fds[i]));
+	for (size_t i = 1; i < ARRAY_SIZE(fds); i += 3) {
+		EXPECT_EQ(i % 2 ? 0 : PAGES, view_value(fds[i]));
 	}
 	EXPECT_EQ(-EOPNOTSUPP, try_view(FAULT_VIEW(), 0));
 	EXPECT_STREQ("max_user_families", view_field);

@@ -14,6 +14,8 @@ static int open_nth(int nth, bool is_pinned, pid_t pid, int cpu, int group_fd)
 {
 	struct perf_event_attr attr = native_attr(pmu_events()[nth]);
 
+	attr.exclude_guest = !(pmu_events()[nth].flags & KINPERF_EVENT_WITH_GUEST);
+	attr.exclude_host = !!(pmu_events()[nth].flags & KINPERF_EVENT_EXCLUDE_HOST);
 	attr.inherit = 1;
 	attr.pinned = is_pinned;
 	attr.read_format = BOTH_TIMES;

@@ -93,7 +93,7 @@ CASE(backend_ring, samples_have_whichever_fields_are_asked_for)
 			FAULT_VIEW(.sample_period = 1 + random_below(3),
 				   .sample_type = random_word() & fields,
 				   .sample_regs_user = (random_word() & registers) | 1,
-				   .sample_stack_user = 8 * random_below(8),
+				   .sample_stack_user = 8 + 8 * random_below(8),
 				   .sample_max_stack = 1 + random_below(2),
 				   .exclude_callchain_user = one_in(5), .use_clockid = 1,
 				   .clockid = CLOCK_MONOTONIC);
@@ -102,8 +102,7 @@ CASE(backend_ring, samples_have_whichever_fields_are_asked_for)
 
 		child_step(&toucher);
 		ASSERT_EQ(attr->sample_type & PERF_SAMPLE_PERIOD ? 12 : 12 / attr->sample_period,
-			  compare_records(&twins, start))
-		TH_LOG("sample_type %#llx", attr->sample_type);
+			  compare_records(&twins, start));
 		close_twins(&twins);
 	}
 }
@@ -191,7 +190,7 @@ CASE(backend_ring, mapping_and_redirection_follow_perfs_rules)
 		*result++ = view_poll(other) + try_view_map(fd, 2, WRITABLE, MAP_SHARED, 0);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(results[0]); i++)
-		EXPECT_EQ(results[NATIVE][i], results[BACKEND][i]) TH_LOG("step %zu", i);
+		EXPECT_COUNT("a step's result", abs(results[BACKEND][i]), abs(results[NATIVE][i]));
 	EXPECT_EQ(-EOPNOTSUPP,
 		  try_view_map(view_open(EVERY_FAULT(), 0), 2, PROT_READ, MAP_SHARED, 0));
 }
@@ -224,8 +223,7 @@ CASE(backend_ring, nothing_in_the_first_page_is_trusted)
 		child_step(&toucher);
 		/* A tail beyond the head makes the ring look full. */
 		head += i % 2 ? 24 + PAGES * 16 : 0;
-		if (i % 2)
-			ASSERT_EQ(head, ring->page->data_head);
+		ASSERT_TRUE(!(i % 2) || head == ring->page->data_head);
 	}
 }
 

@@ -37,22 +37,28 @@ bool report_configure(void)
 	return *log_path || tool_size;
 }
 
-#define NAMED(error) [error] = #error
+#define NAMED(error)          \
+	{                     \
+		error, #error \
+	}
 
 /* Those that perf_event_open() gives. glibc has a call for this only from 2.32 on. */
-static void name_error(char *text, size_t size, unsigned int error)
+static void name_error(char *text, size_t size, int error)
 {
-	static const char *const names[] = {
+	static const struct {
+		int number;
+		const char *name;
+	} names[] = {
 		NAMED(E2BIG),  NAMED(EACCES), NAMED(EBADF),  NAMED(EBUSY),	NAMED(EFAULT),
 		NAMED(EINTR),  NAMED(EINVAL), NAMED(EMFILE), NAMED(ENODEV),	NAMED(ENOENT),
 		NAMED(ENOMEM), NAMED(ENOSPC), NAMED(ENOSYS), NAMED(EOPNOTSUPP), NAMED(EOVERFLOW),
 		NAMED(EPERM),  NAMED(ESRCH),
 	};
 
-	if (error < sizeof(names) / sizeof(*names) && names[error])
-		snprintf(text, size, "%s", names[error]);
-	else
-		snprintf(text, size, "errno %u", error);
+	snprintf(text, size, "errno %d", error);
+	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
+		if (names[i].number == error)
+			snprintf(text, size, "%s", names[i].name);
 }
 
 static void describe(char *line, size_t size, const struct lkp_request *request,

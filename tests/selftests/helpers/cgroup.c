@@ -8,8 +8,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <linux/sched.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>

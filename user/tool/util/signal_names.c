@@ -7,9 +7,15 @@
 
 #include "array.h"
 
-#define NAMED(name) [SIG##name] = #name
+#define NAMED(name)              \
+	{                        \
+		SIG##name, #name \
+	}
 
-static const char *const names[] = {
+static const struct {
+	int number;
+	const char *name;
+} names[] = {
 	NAMED(HUP),  NAMED(INT),    NAMED(QUIT), NAMED(ILL),	NAMED(TRAP), NAMED(ABRT),
 	NAMED(BUS),  NAMED(FPE),    NAMED(KILL), NAMED(USR1),	NAMED(SEGV), NAMED(USR2),
 	NAMED(PIPE), NAMED(ALRM),   NAMED(TERM), NAMED(STKFLT), NAMED(CHLD), NAMED(CONT),
@@ -20,5 +26,8 @@ static const char *const names[] = {
 
 const char *signal_abbreviation(int number)
 {
-	return (size_t)number < ARRAY_SIZE(names) ? names[number] : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (names[i].number == number)
+			return names[i].name;
+	return NULL;
 }
