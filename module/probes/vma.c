@@ -38,8 +38,8 @@ static const char *name_of(struct vm_area_struct *vma, char **buffer)
 		return name ?: name_of_anonymous(vma);
 	}
 	/*
-	 * On PREEMPT_RT both steps may block on a spinlock_t, which ftrace allows for as it does for a
-	 * preemption. But it calls us with preemption off while some other tracer hooks the function too.
+	 * On PREEMPT_RT both steps may block on a spinlock_t. ftrace calls us with preemption off while
+	 * some other tracer hooks the function too.
 	 */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
 		return NULL;
@@ -142,22 +142,32 @@ static void record_vma(struct vm_area_struct *vma, const char *name)
 	}
 }
 
-static noinline void report_vma(struct vm_area_struct *vma)
+static void name_and_record(struct vm_area_struct *vma)
 {
 	char *buffer = NULL;
-	const char *name;
-	bool wanted;
+	const char *name = name_of(vma, &buffer);
 
-	preempt_disable();
-	wanted = is_wanted(vma);
-	preempt_enable();
-	if (!wanted)
-		return;
-	name = name_of(vma, &buffer);
 	preempt_disable();
 	record_vma(vma, name);
 	preempt_enable();
 	kfree(buffer);
+}
+
+/*
+ * ftrace does not wait for a hook that has blocked on a lock of PREEMPT_RT. RCU does, so the family
+ * that wants the mapping lasts meanwhile, and keeps the hook in place.
+ */
+static noinline void report_vma(struct vm_area_struct *vma)
+{
+	bool wanted;
+
+	rcu_read_lock();
+	preempt_disable();
+	wanted = is_wanted(vma);
+	preempt_enable();
+	if (wanted)
+		name_and_record(vma);
+	rcu_read_unlock();
 }
 
 /* In a member. */

@@ -53,6 +53,8 @@ static const char *why_options(int code, const struct kinperf_create *request,
 			return LKP_TOTALS_IN_TURNS;
 		if (!(info->features & KINPERF_FEATURE_MMAP_RECORDS))
 			return "this kernel does not show new mappings to kinperf; drop KINPERF_RECORDS_MMAP and read /proc/PID/maps";
+		if (request->records & KINPERF_RECORDS_MMAP)
+			return "kinperf cannot hook new mappings; if the sysctl kernel.ftrace_enabled is 0, set it to 1";
 		return "this kernel cannot give the records or sample parts asked for; ask for fewer";
 	default:
 		return NULL;
