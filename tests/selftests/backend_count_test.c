@@ -101,7 +101,9 @@ CASE(backend, hundreds_of_fds_on_one_task_are_one_family)
 	EXPECT_COUNT("families", device_info().nr_families, 1);
 	child_step(&toucher);
 	for (size_t i = 1; i < ARRAY_SIZE(fds); i += 3) {
-		EXPECT_EQ(i % 2 ? 0 : PAGES, view_value(fds[i]));
+		const __u64 expected = i % 2 ? 0 : PAGES;
+
+		EXPECT_EQ(expected, view_value(fds[i]));
 	}
 	EXPECT_EQ(-EOPNOTSUPP, try_view(FAULT_VIEW(), 0));
 	EXPECT_STREQ("max_user_families", view_field);

@@ -311,17 +311,12 @@ static __u64 native_value(const struct pair *wanted)
 
 static void control_pair(struct pair *pair)
 {
-	const unsigned long commands[] = { PERF_EVENT_IOC_ENABLE,
-					   PERF_EVENT_IOC_ENABLE,
-					   PERF_EVENT_IOC_ENABLE,
-					   PERF_EVENT_IOC_DISABLE,
-					   PERF_EVENT_IOC_DISABLE,
-					   PERF_EVENT_IOC_RESET,
-					   PERF_EVENT_IOC_REFRESH,
-					   PERF_EVENT_IOC_PERIOD,
-					   PERF_EVENT_IOC_PAUSE_OUTPUT,
-					   PERF_EVENT_IOC_SET_OUTPUT,
-					   _IO('$', 99) };
+	const unsigned long commands[] = { PERF_EVENT_IOC_ENABLE,     PERF_EVENT_IOC_ENABLE,
+					   PERF_EVENT_IOC_ENABLE,     PERF_EVENT_IOC_DISABLE,
+					   PERF_EVENT_IOC_DISABLE,    PERF_EVENT_IOC_RESET,
+					   PERF_EVENT_IOC_RESET,      PERF_EVENT_IOC_REFRESH,
+					   PERF_EVENT_IOC_PERIOD,     PERF_EVENT_IOC_PAUSE_OUTPUT,
+					   PERF_EVENT_IOC_SET_OUTPUT, _IO('$', 99) };
 	const unsigned long command = random_of(commands);
 	const bool whole_group = one_in(2);
 	const __u64 period = 1000;
@@ -343,6 +338,7 @@ static void control_pair(struct pair *pair)
 		if (whole_group ? each->leader == pair->leader : each == pair)
 			each->kept = native_value(each);
 	}
+	read_pair(pair, sizeof(struct readout));
 }
 
 static void dup_pair(struct pair *pair)
@@ -413,7 +409,7 @@ SUITE(backend_differential);
 
 CASE(backend_differential, random_calls_give_what_native_perf_gives)
 {
-	const long rounds = scaled(4, 60);
+	const long rounds = scaled(12, 100);
 
 	random_seed(choose_seed());
 	orders_to_actor = pipe_at(ACTORS_ORDERS, 0);
