@@ -76,7 +76,7 @@ class OnX86(CorePmuTest, RecordingTest):
         found = {(cpu, event, symbol) for cpu, event, _, symbol, *_ in self.samples("cpu,event,ip,sym")}
         expected = {(cpu, "cycles:u:", "three_parts") for cpu in ("[000]", "[001]")}
         self.assertEqual({sample[:2] for sample in found}, {sample[:2] for sample in expected})
-        self.need_mmap_records(stderr)
+        self.assert_saw_mappings(stderr)
         self.assertLessEqual(expected, found)
 
     def test_only_hardware_events_are_lowered_to_the_kernels_limit(self):
