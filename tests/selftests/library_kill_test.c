@@ -9,10 +9,12 @@
 #include <sys/wait.h>
 
 #include "helpers/test.h"
+#include "helpers/holdup.h"
 
 #define UNUSED_UID 54321
 
 SUITE(killing);
+HOLDUP_SUITE(killing_a_creator);
 
 static struct kinperf_error error;
 static uint64_t listing_work; /* calls of MEMBERS, and the entries that they gave */
@@ -192,6 +194,48 @@ CASE(killing, names_a_process_that_it_may_not_signal)
 	snprintf(words, sizeof(words), "pid %d;", root.pid);
 	EXPECT_NE(NULL, strstr(error.message, words));
 	child_finish(&root);
+}
+
+static struct kinperf_family *family_with_held_birth;
+
+/* The library's sleeps come here. The first lets the birth go on, and lasts until it is over. */
+int usleep(useconds_t length)
+{
+	const struct kinperf_family *family = family_with_held_birth;
+
+	family_with_held_birth = NULL;
+	if (family) {
+		holdup_end(BIRTH_HOLDUP);
+		must(eventually(status_of(family).born));
+	}
+	return nanosleep(&(struct timespec){ length / 1000000, length % 1000000 * 1000L }, NULL);
+}
+
+CASE(killing_a_creator, ends_the_child_that_it_was_about_to_have)
+{
+	struct kinperf_family *family;
+	struct child creator;
+
+	NEED(nr_online_cpus() > 1, "needs two CPUs");
+	NEED_TEST_MODULE(BIRTH_HOLDUP);
+	if (child_fork(&creator)) {
+		must(!move_to_cpu(online_cpu(1)));
+		child_pause();
+		must(fork() >= 0);
+		sleep_ms(2 * PATIENCE / MS);
+		_exit(0);
+	}
+	family = follow(&creator);
+	child_await_pause(&creator);
+	test_module_set(BIRTH_HOLDUP, "creator", creator.pid);
+	holdup_begin(BIRTH_HOLDUP);
+	child_release(&creator);
+	ASSERT_TRUE(holdup_is_reached(BIRTH_HOLDUP));
+
+	family_with_held_birth = family;
+	EXPECT_COUNT("killed", kinperf_kill(family, SIGKILL, &error), 2);
+	ASSERT_EQ(NULL, family_with_held_birth);
+	EXPECT_TRUE(eventually(no_child_is_left()));
 }
 
 TEST_HARNESS_MAIN

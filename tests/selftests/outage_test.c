@@ -44,9 +44,10 @@ static struct scene set_scene(void)
 	return scene;
 }
 
+/* Setting the parameter waits for the first repair, which could otherwise meet the CPU online again. */
 static void replug(int cpu)
 {
-	must(!set_cpu_online(cpu, false) && !set_cpu_online(cpu, true));
+	must(!set_cpu_online(cpu, false) && !exclude_cpus("\n") && !set_cpu_online(cpu, true));
 }
 
 /* The mapping, because read() fails once an event has. */

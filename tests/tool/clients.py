@@ -30,7 +30,7 @@ class ClientTest(StatTest):
 
     def wait_until_asleep(self, pid):
         """What says "ready" has a few faults left before it waits for its input."""
-        self.wait_until(lambda: all("pipe_read" in (task / "wchan").read_text()
+        self.wait_until(lambda: all("pipe_read" in (task / "stack").read_text()
                                     for task in Path(f"/proc/{pid}/task").iterdir()),
                         "the command to pause")
 

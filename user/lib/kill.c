@@ -22,10 +22,13 @@
 #define ROUNDS_IF_UNCATCHABLE 16384
 /* Rounds without a new process, after which any births are taken to be threads. */
 #define QUIET_ROUNDS 16
+/* The first and the last of the doubling sleeps in which killed members may exit, in microseconds. */
+#define FIRST_SLEEP 64
+#define LAST_SLEEP 524288
 
 struct process {
 	pid_t pid;
-	bool signalled;
+	bool signalled, denied;
 	uint64_t start_time; /* of the member by which it was signalled */
 };
 
@@ -36,7 +39,9 @@ struct sweep {
 	struct kinperf_member *member; /* the latest that was fetched */
 	void *processes; /* a tsearch() tree */
 	int signalled;
-	bool found_new; /* in this round */
+	/* In this round: */
+	bool found_new;
+	uint64_t nr_spared; /* members that get no signal */
 	/* In any round: */
 	bool found_caller;
 	bool found_invisible;
@@ -83,6 +88,7 @@ static int signal_process(struct sweep *sweep, struct process *process, int pidf
 	else
 		return errno == ESRCH ? 0 : -errno;
 	process->signalled = true;
+	process->denied = sweep->denied == process->pid;
 	process->start_time = sweep->member->start_time;
 	return 0;
 }
@@ -111,10 +117,12 @@ static int visit_member(struct sweep *sweep, const struct kinperf_members *place
 
 	if (!member->pid) {
 		sweep->found_invisible = true;
+		sweep->nr_spared++;
 		return 0;
 	}
 	if ((pid_t)member->pid == sweep->caller) {
 		sweep->found_caller = true;
+		sweep->nr_spared++;
 		return 0;
 	}
 	process = find_process(sweep, member->pid);
@@ -123,8 +131,10 @@ static int visit_member(struct sweep *sweep, const struct kinperf_members *place
 	/* No leader is younger than one of its threads, so this is a new process with an old pid. */
 	if (member->tid == member->pid && member->start_time > process->start_time)
 		process->signalled = false;
-	if (process->signalled)
+	if (process->signalled) {
+		sweep->nr_spared += process->denied;
 		return 0;
+	}
 
 	sweep->found_new = true;
 	return confirm_and_signal(sweep, process, *place);
@@ -150,6 +160,7 @@ static int run_round(struct sweep *sweep)
 	int result;
 
 	sweep->found_new = false;
+	sweep->nr_spared = 0;
 	do {
 		const struct kinperf_members place = next;
 
@@ -159,6 +170,22 @@ static int run_round(struct sweep *sweep)
 		result = visit_member(sweep, &place);
 	} while (!result);
 	return result;
+}
+
+/*
+ * A member that is killed late in fork() still has its child, which joins only afterwards. So this
+ * gives the killed about a second to exit, and returns as soon as they have or a task is born.
+ */
+static void await_exits(const struct sweep *sweep, uint64_t born)
+{
+	const __u64 *members = &sweep->family->status->members;
+
+	for (unsigned int sleep = FIRST_SLEEP; sleep <= LAST_SLEEP; sleep *= 2) {
+		if (__atomic_load_n(members, __ATOMIC_ACQUIRE) <= sweep->nr_spared ||
+		    born != births(sweep))
+			return;
+		usleep(sleep);
+	}
 }
 
 /* -EAGAIN if there are still new processes after @rounds. */
@@ -172,6 +199,8 @@ static int run_rounds(struct sweep *sweep, unsigned int rounds)
 		const int result = run_round(sweep);
 
 		quiet = sweep->found_new ? 0 : quiet + 1;
+		if (!result && quiet && sweep->signal == SIGKILL)
+			await_exits(sweep, born);
 		/* A listing can miss a process that is born, and whose parent exits, meanwhile. */
 		if (result || (quiet && born == births(sweep)))
 			return result;
