@@ -199,6 +199,7 @@ CASE(killing, names_a_process_that_it_may_not_signal)
 static struct kinperf_family *family_with_held_birth;
 
 /* The library's sleeps come here. The first lets the birth go on, and lasts until it is over. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int usleep(useconds_t length)
 {
 	const struct kinperf_family *family = family_with_held_birth;
