@@ -33,6 +33,7 @@ struct pair {
 	struct perf_event_attr attr;
 	int cpu;
 	struct pair *leader; /* NULL once it is closed */
+	bool lost_its_leader;
 	__u64 kept; /* by native perf at the last RESET, for children that had exited */
 };
 
@@ -220,12 +221,14 @@ static void open_pair(void)
 /* A read(), taken apart. */
 struct parsed {
 	int nr_values;
+	long size;
 	__u64 enabled, running;
 	__u64 value[MAX_PAIRS], id[MAX_PAIRS];
 };
 
 static struct parsed parse(const __u64 *word, __u64 format)
 {
+	const __u64 *const first = word;
 	struct parsed parsed = { .nr_values = format & PERF_FORMAT_GROUP ? (int)*word++ : 1 };
 
 	if (!(format & PERF_FORMAT_GROUP))
@@ -238,6 +241,7 @@ static struct parsed parse(const __u64 *word, __u64 format)
 		parsed.id[i] = format & PERF_FORMAT_ID ? *word++ : 0;
 		must(!(format & PERF_FORMAT_LOST) || !*word++);
 	}
+	parsed.size = (word - first) * sizeof(*word);
 	return parsed;
 }
 
@@ -254,7 +258,29 @@ static bool is_clock(const struct pair *pair)
 	       pair->attr.config == PERF_COUNT_SW_TASK_CLOCK;
 }
 
-/* Times depend on the host, so both must only agree on whether there was any. */
+/*
+ * Times depend on the host, so both must only agree on whether there was any. A known difference:
+ * when a disabled leader is closed, native perf takes its siblings to have been enabled all along.
+ */
+static void compare_times(const struct pair *reader, const struct parsed *ours,
+			  const struct parsed *theirs)
+{
+	const __u64 format = reader->attr.read_format;
+	const struct pair *timed = format & PERF_FORMAT_GROUP ? reader->leader : reader;
+	const bool is_backdated = timed->lost_its_leader && theirs->enabled;
+	const bool agree = (!ours->enabled == !theirs->enabled || is_backdated) &&
+			   !ours->running == !theirs->running;
+
+	if (!agree)
+		printf("# event %td on CPU %d ran %llu of %llu ns, and natively %llu of %llu\n",
+		       reader - pairs, reader->cpu, ours->running, ours->enabled, theirs->running,
+		       theirs->enabled);
+	must(agree);
+	if ((format & BOTH_TIMES) == BOTH_TIMES)
+		must(reader->cpu < 0 ? ours->running == ours->enabled :
+				       ours->running <= ours->enabled);
+}
+
 static void compare_reads(const struct pair *reader, const struct readout readouts[NR_SIDES])
 {
 	const __u64 format = reader->attr.read_format;
@@ -263,9 +289,7 @@ static void compare_reads(const struct pair *reader, const struct readout readou
 	int at = 0;
 
 	must(ours.nr_values == theirs.nr_values);
-	must(!ours.enabled == !theirs.enabled && !ours.running == !theirs.running);
-	if ((format & BOTH_TIMES) == BOTH_TIMES)
-		must(reader->cpu < 0 ? ours.running == ours.enabled : ours.running <= ours.enabled);
+	compare_times(reader, &ours, &theirs);
 	for (const struct pair *pair = pairs; pair < pairs + nr_pairs; pair++) {
 		__u64 expected;
 
@@ -285,6 +309,16 @@ static void compare_reads(const struct pair *reader, const struct readout readou
 	must(at == ours.nr_values);
 }
 
+/* Native perf goes on padding such a read to its former group's size, which is a known difference. */
+static long read_without_padding(const struct pair *pair, struct readout *readout, size_t room)
+{
+	long size;
+
+	*readout = view_read(pair->fd[NATIVE]);
+	size = parse(readout->word, pair->attr.read_format).size;
+	return size <= (long)room ? size : -ENOSPC;
+}
+
 static void read_pair(const struct pair *pair, size_t room)
 {
 	struct readout readouts[NR_SIDES];
@@ -294,6 +328,8 @@ static void read_pair(const struct pair *pair, size_t room)
 		result[side] = read(pair->fd[side], &readouts[side], room);
 		result[side] = result[side] < 0 ? -errno : result[side];
 	}
+	if (pair->lost_its_leader)
+		result[NATIVE] = read_without_padding(pair, &readouts[NATIVE], room);
 	expect_same_result("read", result);
 	if (result[NATIVE] > 0)
 		compare_reads(pair, readouts);
@@ -356,8 +392,10 @@ static void close_pair(struct pair *pair)
 	for_each_side(side)
 		must(!close(pair->fd[side]));
 	for (struct pair *each = pairs; each < pairs + nr_pairs; each++) {
-		if (each->leader == pair)
+		if (each->leader == pair) {
 			each->leader = each;
+			each->lost_its_leader = true;
+		}
 	}
 	pair->leader = NULL;
 }
