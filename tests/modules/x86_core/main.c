@@ -184,6 +184,8 @@ static void __exit core_pmu_exit(void)
 	if (hybrid)
 		perf_pmu_unregister(&pmus[SMALL]);
 	perf_pmu_unregister(&pmus[BIG]);
+	/* Up to Linux 6.1, the callback that frees a task's context reads its PMU. */
+	rcu_barrier();
 	free_percpu(cpu_pmus);
 }
 
