@@ -18,7 +18,7 @@ all: $(WORKLOADS)
 # A workloads/NAME.mk may add targets, or set WORKLOAD_FLAGS for one.
 include workloads/*.mk
 
-$(O)/tool-tests/%: workloads/%.c workloads/*.h
+$(O)/tool-tests/%: workloads/%.c workloads/*.h workloads/*.mk
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) $(CFLAGS) $(LDFLAGS) -pthread $< $(WORKLOAD_FLAGS) -o $@
 
