@@ -94,13 +94,7 @@ static int open_user_signals(void)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGUSR1);
 	sigaddset(&signals, SIGUSR2);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-
-	const int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-
-	if (fd < 0)
-		die("cannot watch for signals: %m; check 'ulimit -n'");
-	return fd;
+	return interrupt_watch(&signals);
 }
 
 static void pass_signals_on(int fd, pid_t program)

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "commands.h"
 #include "family/events.h"
+#include "run/interrupt.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -174,13 +174,7 @@ static int open_stop_signals(void)
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGINT);
 	sigaddset(&stop, SIGTERM);
-	sigprocmask(SIG_BLOCK, &stop, NULL);
-
-	const int fd = signalfd(-1, &stop, SFD_CLOEXEC);
-
-	if (fd < 0)
-		die("cannot watch for signals: %m; check 'ulimit -n'");
-	return fd;
+	return interrupt_watch(&stop);
 }
 
 static void serve_until_stopped(struct exporter *exporter, int listener)

@@ -12,6 +12,16 @@ static _Atomic int last_interrupt;
 static _Atomic bool got_sigint;
 static bool ended_by_sigint;
 
+int interrupt_watch(const sigset_t *signals)
+{
+	const int fd = signalfd(-1, signals, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	if (fd < 0)
+		die("cannot watch for signals: %m; check 'ulimit -n'");
+	sigprocmask(SIG_BLOCK, signals, NULL);
+	return fd;
+}
+
 int interrupt_open_signals(void)
 {
 	struct sigaction hangup;
@@ -26,13 +36,7 @@ int interrupt_open_signals(void)
 	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
-
-	const int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-
-	if (fd < 0)
-		die("cannot watch for signals: %m; check 'ulimit -n'");
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	return fd;
+	return interrupt_watch(&signals);
 }
 
 void interrupt_take(const struct signalfd_siginfo *info, pid_t command)

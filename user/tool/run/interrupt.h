@@ -3,10 +3,13 @@
 #ifndef KINPERF_TOOL_RUN_INTERRUPT_H
 #define KINPERF_TOOL_RUN_INTERRUPT_H
 
+#include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/types.h>
 
-/* Block them for good, with SIGCHLD and SIGWINCH, and return a non-blocking signalfd for all. */
+/* Block @signals for good, and return a non-blocking signalfd for them. */
+int interrupt_watch(const sigset_t *signals);
+/* Block the interrupts for good, with SIGCHLD and SIGWINCH, and return such an fd for all. */
 int interrupt_open_signals(void);
 /* Take note of one, and pass it on to @command unless that is 0 or has got it too. */
 void interrupt_take(const struct signalfd_siginfo *info, pid_t command);
