@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jobs import ROWS_OF_SUITE, TOP, Job, read_table
-from tap import Skip, Tally
+from tap import Failure, Skip, Tally
 
 TEST_SOURCES = "*_test.c", "*_test.py", "test_*.py"
 
@@ -38,31 +38,32 @@ def row_to_add(job: Job, skip: Skip) -> str:
     return f"{job.lane}, {detail} | {'test' if job.suite == 'test' else 'test-all'} | {skip.reason}"
 
 
-def unexpected_skips(job: Job, tally: Tally, expected: list[ExpectedSkip]) -> Iterator[str]:
+def unexpected_skips(job: Job, tally: Tally, expected: list[ExpectedSkip]) -> Iterator[Failure]:
     for skip in tally.skipped:
         if not skip.reason:
-            yield f"{skip.test} was skipped with no reason; give it one"
+            yield Failure(f"{skip.test} was skipped with no reason; give it one")
         elif not any(row.covers(job, skip) for row in expected):
-            yield (f"{skip.test} was skipped unexpectedly. Give it what it needs, "
-                   f"or add this line to tests/skips:\n    {row_to_add(job, skip)}")
+            yield Failure(f"{skip.test} was skipped unexpectedly. Give it what it needs, "
+                          "or add this line to tests/skips:", [row_to_add(job, skip)])
 
 
 def skipped_everywhere(suite: str, tallies: dict[Job, Tally],
-                       expected: list[ExpectedSkip]) -> list[str]:
+                       expected: list[ExpectedSkip]) -> list[Failure]:
     """After a whole suite: the skipped tests that tests/skips promises it to run in another job."""
     ran = set().union(*(tally.ran for tally in tallies.values()))
     due = [row for row in expected if row.suite in ROWS_OF_SUITE[suite]]
     missed = {skip.test: skip.reason for job, tally in tallies.items() for skip in tally.skipped
               if skip.test not in ran and any(row.covers(job, skip) for row in due)}
-    return [f"{test} ran in no job ({reason}); add a row that runs it to tests/jobs, "
-            "or name the suite that does in tests/skips" for test, reason in missed.items()]
+    return [Failure(f"{test} ran in no job ({reason}); add a row that runs it to tests/jobs, "
+                    "or name the suite that does in tests/skips")
+            for test, reason in missed.items()]
 
 
-def forgotten_sources(tallies: dict[Job, Tally], all_jobs: list[Job]) -> list[str]:
+def forgotten_sources(tallies: dict[Job, Tally], all_jobs: list[Job]) -> list[Failure]:
     """After a whole suite: the test files that no job found, as happens when one is moved."""
     known = "\n".join([*(job.command for job in all_jobs),
                        *(name for tally in tallies.values() for name in tally.names())])
     sources = sorted(path for pattern in TEST_SOURCES for path in (TOP / "tests").rglob(pattern))
-    return [f"no job ran {path.relative_to(TOP)}; move it to where docs/testing.md says that "
-            "tests are found, or add a row to tests/jobs"
+    return [Failure(f"no job ran {path.relative_to(TOP)}; move it to where docs/testing.md "
+                    "says that tests are found, or add a row to tests/jobs")
             for path in sources if not re.search(rf"\b{re.escape(path.stem)}\b", known)]

@@ -5,6 +5,13 @@ from dataclasses import dataclass, field
 
 KSELFTEST_SKIP = 4
 CONTEXT_LINES = 30
+TELLING_LINES = 4
+# What the runner and the kselftest harness print around any failure.
+ROUTINE = re.compile(r"TAP version|1\.\.\d|# Starting|# +(RUN|FAIL|FAILED:|Totals:) |"
+                     r"# \w+: Test (failed|terminated by assertion)$|"
+                     r"tests/vm/run: (building|waiting|emulating|booting)")
+# How the selftests and Python word a failed check, and the seed that repeats it.
+COMPLAINT = re.compile(r"WRONG: |\.[ch]:\d+:|Error: |ERROR: |KINPERF_SEED=|: Test (terminated|timed)")
 
 
 @dataclass
@@ -13,14 +20,28 @@ class Skip:
     test: str
     reason: str
 
-    def __str__(self) -> str:
-        return f"{self.program}: skipped {self.test}: {self.reason}"
+
+@dataclass
+class Failure:
+    title: str
+    context: list[str] = field(default_factory=list)
+
+    def in_full(self) -> str:
+        return "\n    ".join([self.title, *self.context[-CONTEXT_LINES:]])
+
+    def in_brief(self) -> str:
+        """With the last line, the first complaints, and what else there is room for."""
+        lines = [line for line in self.context if not ROUTINE.match(line)]
+        backwards = range(len(lines))[::-1]
+        complaints = (index for index, line in enumerate(lines) if COMPLAINT.search(line))
+        chosen = list(dict.fromkeys([*backwards[:1], *complaints, *backwards]))[:TELLING_LINES]
+        return "\n    ".join([self.title, *(lines[index] for index in sorted(chosen))])
 
 
 @dataclass
 class Tally:
     passed: int = 0
-    failed: list[str] = field(default_factory=list)
+    failed: list[Failure] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
     # The names of the tests that passed or failed, and of their programs.
     ran: set[str] = field(default_factory=set)
@@ -37,10 +58,6 @@ class Tally:
 
     def __str__(self) -> str:
         return f"{self.passed} passed, {len(self.failed)} failed, {len(self.skipped)} skipped"
-
-
-def failure(title: str, lines: list[str]) -> str:
-    return "\n    ".join([title, *lines[-CONTEXT_LINES:]])
 
 
 def name_of_test(result: str) -> str:
@@ -60,7 +77,7 @@ def judge_program(name: str, lines: list[str], status: int) -> Tally:
             seen += 1
             if line.startswith("not"):
                 # Some programs explain a failure before its line, and some after.
-                tally.failed.append(failure(f"{name}: {line}",
+                tally.failed.append(Failure(f"{name}: {line}",
                                             lines[since:index] + explanation(lines[index + 1:])))
                 tally.ran |= {name, name_of_test(line)}
             elif skip:
@@ -78,7 +95,7 @@ def judge_program(name: str, lines: list[str], status: int) -> Tally:
     elif planned != seen:
         problem = f"planned {planned or 'no'} results and gave {seen}"
     if problem:
-        tally.failed.append(failure(f"{name}: {problem}", lines[since:]))
+        tally.failed.append(Failure(f"{name}: {problem}", lines[since:]))
     return tally
 
 
@@ -100,5 +117,5 @@ def judge(name: str, output: str, status: int) -> Tally:
     if not programs or any(re.match(r"(not )?ok\b|1\.\.\d", line) for line in lines):
         tally.add(judge_program(name, lines, status))
     elif status > 1 or (status and not tally.failed):
-        tally.failed.append(failure(f"{name}: ended with status {status}", lines))
+        tally.failed.append(Failure(f"{name}: ended with status {status}", lines))
     return tally
