@@ -9,6 +9,8 @@ INHERITS = ("inherit", "inherit-per-cpu")
 PEERS = (*INHERITS, "cgroup", "kinperf")
 SWITCHES = ("switch-inside", "switch-across", "switch-outside")
 NEW_PAGES = ("new-page-member", "new-page-outsider")
+SYSCALLS = ("syscall-member", "syscall-outsider")
+ONE_CALL = "syscalls:sys_enter_getppid"
 SCALING_CPUS = (2, 8, 64)
 MANY = 10_000
 # What `kinperf stat --resources` counts.
@@ -84,6 +86,28 @@ def resources_job() -> Job:
     return Job("resources", "resources", 2, steps)
 
 
+def hooks_jobs() -> list[Job]:
+    """Events whose hooks in the kernel are run by every task of the machine."""
+    peers = ("inherit", "kinperf")
+
+    def calls(label: str, peers: tuple[str, ...], events: str) -> list[Row | Script]:
+        return [Row(name, peers, 2, 20_000, label=f"{name}-{label}", events=events)
+                for name in SYSCALLS]
+
+    return [
+        Job("hooks", "hooks", 1, [
+            *calls("enter", peers, ONE_CALL),
+            *calls("both", peers, "syscalls:sys_*_getppid"),
+            *(Row(name, peers, 2, 8000, label=f"minor-{name}", events="minor-faults")
+              for name in ("fault-member", "fault-outsider")),
+        ]),
+        Job("every-call", "every-call", 1, [
+            *calls("two", ("kinperf",), "syscalls:sys_*_getppid"),
+            *calls("all", ("kinperf",), "syscalls:*"),
+        ]),
+    ]
+
+
 def scaling_job(cpus: int) -> Job:
     """On arm64, because under icount an x86 guest with many vCPUs is slow to boot."""
     kinperf = ("kinperf",)
@@ -152,4 +176,5 @@ JOBS = [
     Job("cgroup-idle", "cgroups", 1, [Script("tools.py", "cgroup")]),
     Job("export", "export", 1, [Script("tools.py", "export,search")]),
     hardware_job(),
+    *hooks_jobs(),
 ]

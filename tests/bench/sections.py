@@ -3,7 +3,7 @@
 
 from typing import Callable
 
-from jobs import NEW_PAGES, PEERS, SCALING_CPUS, SWITCHES
+from jobs import NEW_PAGES, PEERS, SCALING_CPUS, SWITCHES, SYSCALLS
 from released import RELEASED
 from report import Report, Target, ratio
 from results import Figure, Results
@@ -19,6 +19,14 @@ TITLES = {
     "read-1": "read, 1 member (total)",
     "read-10000": "read, 10,000 members (total)",
     "memory-member": "kernel bytes a member",
+}
+HOOKS = {
+    "syscall-member-enter": "member's call, entry counted",
+    "syscall-outsider-enter": "outsider's call, entry counted",
+    "syscall-member-both": "member's call, entry and exit counted",
+    "syscall-outsider-both": "outsider's call, entry and exit counted",
+    "minor-fault-member": "member's fault, minor-faults counted",
+    "minor-fault-outsider": "outsider's fault, minor-faults counted",
 }
 PROGRAMS = {
     "build": "parallel build",
@@ -79,6 +87,30 @@ def counting(results: Results) -> Report:
     report.goal("mapped read, a CPU", mapped, Figure(40))
     report.ceiling("kernel bytes a member", added("memory-member"), Figure(128))
     report.goal("kernel bytes a member", added("memory-member"), Figure(64))
+    return report
+
+
+def hooks(results: Results) -> Report:
+    added = results.added
+    report = Report([["", "bare", "inherit", "kinperf", "of inherit"]])
+    report.rows += [peer_row(results, title, row, ("inherit", "kinperf"))
+                    for row, title in HOOKS.items()]
+    for row in ("syscall-outsider-enter", "syscall-outsider-both"):
+        report.ceiling(f"{HOOKS[row]}: inherit's", added(row), added(row, "inherit"))
+        report.goal(f"{HOOKS[row]}: 1/2", added(row), added(row, "inherit") * 0.5)
+    for row in ("syscall-member-enter", "syscall-member-both", "minor-fault-member",
+                "minor-fault-outsider"):
+        report.goal(f"{HOOKS[row]}: inherit's", added(row), added(row, "inherit"))
+    return report
+
+
+def every_call(results: Results) -> Report:
+    report = Report([["", "its own two events", "`syscalls:*`"]])
+    for row, title in zip(SYSCALLS, ("member's call", "outsider's call")):
+        two, every = results.added(f"{row}-two"), results.added(f"{row}-all")
+        report.rows.append([title, two, every])
+        report.ceiling(f"{title} under syscalls:*: {SAME} of that under two events", every,
+                       two * SAME)
     return report
 
 
@@ -280,7 +312,7 @@ def against_release(section: str, results: Results) -> list[Target]:
 
 
 SECTIONS: dict[str, Callable[[Results], Report]] = {
-    section.__name__: section
-    for section in (counting, recording, backend, adopting, families, cgroups, resources, hardware,
-                    export, scaling, programs)
+    section.__name__.replace("_", "-"): section
+    for section in (counting, hooks, every_call, recording, backend, adopting, families, cgroups,
+                    resources, hardware, export, scaling, programs)
 }

@@ -8,7 +8,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from jobs import JOBS, SCALING_CPUS, SWITCHES, Row
+from jobs import JOBS, SCALING_CPUS, SWITCHES, SYSCALLS, Row
 from released import RELEASED
 from sections import PROGRAMS
 
@@ -24,6 +24,7 @@ UNRELEASED = ("idle-pid", "idle-cgroup", "search-400", "search-4000", "search-id
 # The backend's rows, and how many times dearer native perf must be.
 BACKEND = {"backend-stat-thread": 20, "backend-stat-switch": 3, "backend-record-thread": 10,
            "backend-read": 1000}
+HOOKS = ("syscall-", "minor-")
 
 
 def passing_rounds() -> Rounds:
@@ -48,6 +49,8 @@ def passing_rounds() -> Rounds:
     for row in BACKEND:
         rounds |= {(row, "perf"): [HUGE], (row, "kinperf"): [100]}
     rounds |= {(f"read-mapped@{cpus}", "kinperf"): [30 * cpus] for cpus in SCALING_CPUS}
+    rounds |= {(row, peer): [100] for row, peer in rounds
+               if row.startswith(HOOKS) and peer == "kinperf"}
     return rounds | {("read-mapped", "kinperf"): [8 * 30], ("open-close", "kinperf"): [50_000]}
 
 
@@ -87,9 +90,9 @@ def test_every_row_of_kinperf_has_a_ceiling() -> None:
     rows.remove(("open-close-once", "kinperf"))
     # These are what their rows with build ids are held to.
     rows -= {("record-thread-B", "kinperf"), ("record-sample-B", "kinperf")}
-    # The next four tests have these.
+    # The next tests have these.
     rows = {key for key in rows if key[0] not in UNRELEASED
-            and not key[0].startswith(("backend-", "cgroups-", "resources-"))}
+            and not key[0].startswith(("backend-", "cgroups-", "resources-", *HOOKS))}
     done = judge({key: [100 * HUGE] for key in rows})
     assert done.returncode == 1
     own = {"open-close": "open, join, read, close", "read-mapped": "mapped read, a CPU:",
@@ -123,6 +126,17 @@ def test_resources_are_held_to_shares_of_what_perf_adds_without_them() -> None:
     for row, task in ("member", "thread"), ("process", "process"):
         expect({(f"resources-memory-{row}", "kinperf"): [257]}, [f"kernel bytes a {task}"],
                "resources")
+
+
+def test_an_outsiders_call_is_held_to_inherit() -> None:
+    for row in ("syscall-outsider-enter", "syscall-outsider-both"):
+        expect({(row, "inherit"): [100]}, [], "hooks")
+        expect({(row, "inherit"): [99]}, ["inherit's"], "hooks")
+
+
+def test_a_call_is_no_dearer_when_all_are_counted() -> None:
+    for row in SYSCALLS:
+        expect({(f"{row}-all", "kinperf"): [111]}, ["1.1 of that under two events"], "every-call")
 
 
 def test_a_search_by_name_is_linear_and_then_idle() -> None:

@@ -37,7 +37,7 @@ static void create_processes(long count, void *unused __attribute__((unused)))
 static double time_births(const struct peer *peer, operations_fn *create,
 			  double (*time)(operations_fn *run, void *context))
 {
-	struct expected switches = { PERF_COUNT_SW_CONTEXT_SWITCHES, settings.operations };
+	struct expected switches = { "context-switches", settings.operations };
 	struct observer observer = observe_caller(peer, switches);
 	double figure = time(create, NULL);
 

@@ -24,7 +24,7 @@ static void read_mapping(long count, void *context)
 
 static double time_reads(const struct peer *peer, operations_fn *read_often)
 {
-	struct expected switches = { PERF_COUNT_SW_CONTEXT_SWITCHES, settings.members - 1 };
+	struct expected switches = { "context-switches", settings.members - 1 };
 	struct counting counting;
 	double figure;
 

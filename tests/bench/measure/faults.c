@@ -9,6 +9,8 @@
 
 #include "measure.h"
 
+#define FAULTS "*-faults"
+
 static void read_pages(long count, void *context)
 {
 	volatile char **next = context;
@@ -47,8 +49,7 @@ static double time_faults(struct observer observer, operations_fn *touch)
 
 static struct observer observe_faults(const struct peer *peer)
 {
-	return observe_caller(peer,
-			      (struct expected){ PERF_COUNT_SW_PAGE_FAULTS, settings.operations });
+	return observe_caller(peer, (struct expected){ FAULTS, settings.operations });
 }
 
 double row_fault_member(const struct peer *peer)
@@ -58,7 +59,7 @@ double row_fault_member(const struct peer *peer)
 
 double row_fault_outsider(const struct peer *peer)
 {
-	return time_faults(observe_others(peer), read_pages);
+	return time_faults(observe_others(peer, FAULTS), read_pages);
 }
 
 double row_new_page_member(const struct peer *peer)
@@ -68,5 +69,5 @@ double row_new_page_member(const struct peer *peer)
 
 double row_new_page_outsider(const struct peer *peer)
 {
-	return time_faults(observe_others(peer), write_pages);
+	return time_faults(observe_others(peer, FAULTS), write_pages);
 }

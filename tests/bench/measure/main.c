@@ -37,6 +37,8 @@ static const struct row {
 	{ "fault-outsider", row_fault_outsider, 0 },
 	{ "new-page-member", row_new_page_member, ROW_WARM_UP },
 	{ "new-page-outsider", row_new_page_outsider, ROW_WARM_UP },
+	{ "syscall-member", row_syscall_member, 0 },
+	{ "syscall-outsider", row_syscall_outsider, 0 },
 	{ "read", row_read, ROW_TOTAL | ROW_IN_CHILD },
 	{ "read-mapped", row_read_mapped, ROW_TOTAL | ROW_KINPERF_ONLY },
 	{ "open-close", row_open_close, ROW_TOTAL | ROW_WARM_UP },

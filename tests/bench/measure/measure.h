@@ -17,7 +17,8 @@
 		result_;                     \
 	})
 
-#define MAX_EVENTS 16
+/* Enough for syscalls:*, which names the entry and the exit of every call. */
+#define MAX_EVENTS 1024
 
 struct settings {
 	struct kinperf_events *events;
@@ -56,9 +57,9 @@ struct counting {
 	int nr_groups;
 };
 
-/* The least that a peer must have counted of a software event, if it counts that one. */
+/* The least that a peer must have counted of the events whose names match a shell pattern. */
 struct expected {
-	enum perf_sw_ids event;
+	const char *events;
 	uint64_t minimum;
 };
 
@@ -89,7 +90,7 @@ struct observer {
 };
 
 struct observer observe_caller(const struct peer *peer, struct expected expected);
-struct observer observe_others(const struct peer *peer);
+struct observer observe_others(const struct peer *peer, const char *events);
 void observer_finish(struct observer observer);
 
 /* tasks.c */
@@ -125,6 +126,8 @@ double row_fault_member(const struct peer *peer);
 double row_fault_outsider(const struct peer *peer);
 double row_new_page_member(const struct peer *peer);
 double row_new_page_outsider(const struct peer *peer);
+double row_syscall_member(const struct peer *peer);
+double row_syscall_outsider(const struct peer *peer);
 double row_read(const struct peer *peer);
 double row_read_mapped(const struct peer *peer);
 double row_open_close(const struct peer *peer);

@@ -92,7 +92,7 @@ static double bytes_in_use(void)
 /* What each of settings.members births adds. */
 double row_memory_member(const struct peer *peer)
 {
-	struct expected switches = { PERF_COUNT_SW_CONTEXT_SWITCHES, settings.members };
+	struct expected switches = { "context-switches", settings.members };
 	struct observer observer = observe_caller(peer, switches);
 	double before = bytes_in_use(), added;
 
@@ -149,7 +149,7 @@ double row_memory_first(const struct peer *peer)
 /* The same while another task is counted already. */
 double row_memory_further(const struct peer *peer)
 {
-	struct observer observer = observe_others(peer);
+	struct observer observer = observe_others(peer, "context-switches");
 	double added = row_memory_first(peer);
 
 	observer_finish(observer);

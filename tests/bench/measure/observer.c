@@ -5,14 +5,25 @@
 
 #include "measure.h"
 
+/* What outsiders are timed on, so that there is something to count. Waiting adds a switch. */
+static void call_and_fault(void)
+{
+	static volatile char fresh[2 * 65536];
+
+	getppid();
+	fresh[sizeof(fresh) / 2] = 1;
+}
+
 static void observe(const struct peer *peer, pid_t target, struct expected expected, int socket)
 {
 	struct counting counting;
 	char byte = 0;
 
 	counting_start(&counting, peer, target);
-	if (target == getpid())
+	if (target == getpid()) {
 		park_threads(settings.members - 1);
+		call_and_fault();
+	}
 	MUST(write(socket, &byte, 1));
 	MUST(read(socket, &byte, 1));
 	counting_finish(&counting, expected);
@@ -43,10 +54,10 @@ struct observer observe_caller(const struct peer *peer, struct expected expected
 	return fork_observer(peer, getpid(), expected);
 }
 
-/* The caller is an outsider, and settings.members other tasks are members. */
-struct observer observe_others(const struct peer *peer)
+/* The caller is an outsider. settings.members other tasks are members, and cause some @events. */
+struct observer observe_others(const struct peer *peer, const char *events)
 {
-	return fork_observer(peer, 0, (struct expected){ PERF_COUNT_SW_CONTEXT_SWITCHES, 1 });
+	return fork_observer(peer, 0, (struct expected){ events, 1 });
 }
 
 void observer_finish(struct observer observer)

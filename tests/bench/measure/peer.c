@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The peers, behind one interface, and the check that each really counted. */
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,7 +104,9 @@ static bool is_always_counted(const struct kinperf_event *event)
 	if (event->type == KINPERF_TYPE_RESOURCE)
 		return event->config == KINPERF_RESOURCE_PEAK_RSS ||
 		       event->config == KINPERF_RESOURCE_RUNQUEUE_TIME;
-	return event->type != PERF_TYPE_SOFTWARE || kinperf_event_is_clock(event);
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return kinperf_event_is_clock(event);
+	return event->type != PERF_TYPE_TRACEPOINT;
 }
 
 /* A peer that counts nothing is cheap for the wrong reason. */
@@ -111,16 +114,14 @@ static void check(const struct peer *peer, const struct kinperf_total *totals,
 		  struct expected expected)
 {
 	for (size_t i = 0; i < kinperf_events_count(settings.events); i++) {
-		const struct kinperf_event *event = kinperf_events_at(settings.events, i);
-		bool software = event->type == PERF_TYPE_SOFTWARE;
-		uint64_t minimum = is_always_counted(event);
+		const char *name = kinperf_events_name(settings.events, i);
+		uint64_t minimum = is_always_counted(kinperf_events_at(settings.events, i));
 
-		if (software && event->config == expected.event && expected.minimum)
+		if (expected.minimum && !fnmatch(expected.events, name, 0))
 			minimum = expected.minimum;
 		if (totals[i].value < minimum)
 			errx(1, "%s counted %llu %s, not at least %llu, so its cost means nothing",
-			     peer->name, totals[i].value, kinperf_events_name(settings.events, i),
-			     (unsigned long long)minimum);
+			     peer->name, totals[i].value, name, (unsigned long long)minimum);
 	}
 }
 

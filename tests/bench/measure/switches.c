@@ -66,8 +66,7 @@ static double time_switches(struct partner partner, struct observer observer)
 
 static struct expected switches_by(long nr_members)
 {
-	return (struct expected){ PERF_COUNT_SW_CONTEXT_SWITCHES,
-				  nr_members * settings.operations };
+	return (struct expected){ "context-switches", nr_members * settings.operations };
 }
 
 double row_switch_inside(const struct peer *peer)
@@ -87,7 +86,7 @@ double row_switch_across(const struct peer *peer)
 
 double row_switch_outside(const struct peer *peer)
 {
-	struct observer observer = observe_others(peer);
+	struct observer observer = observe_others(peer, "context-switches");
 
 	return time_switches(start_partner(), observer);
 }
