@@ -8,6 +8,7 @@
 
 #include "error.h"
 #include "family.h"
+#include "refusal.h"
 
 /* Tasks that have joined stay, so each try has less of a growing tree to catch up with. */
 #define MAX_TRIES 100

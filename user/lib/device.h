@@ -4,18 +4,14 @@
 
 #include "libkinperf.h"
 
-#define LKP_GUEST_FLAGS (KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST)
-
 struct lkp_device {
 	int fd;
 	struct kinperf_info info;
 };
 
-/* Whether a PMU's driver counts it, rather than the kernel's core or the module. */
-static inline bool lkp_event_is_on_pmu(const struct kinperf_event *event)
+static inline bool lkp_can_share_pmu(const struct kinperf_info *info)
 {
-	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT &&
-	       event->type != PERF_TYPE_BREAKPOINT && event->type != KINPERF_TYPE_RESOURCE;
+	return info->features & KINPERF_FEATURE_SHARING;
 }
 
 /* After a success the caller closes the fd. */

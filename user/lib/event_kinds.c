@@ -9,6 +9,12 @@ bool lkp_event_is_generic(const struct kinperf_event *event)
 	       event->type == PERF_TYPE_HW_CACHE || event->type == KINPERF_TYPE_RESOURCE;
 }
 
+bool lkp_event_is_on_pmu(const struct kinperf_event *event)
+{
+	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT &&
+	       event->type != PERF_TYPE_BREAKPOINT && event->type != KINPERF_TYPE_RESOURCE;
+}
+
 static bool is_software(const struct kinperf_event *event, enum perf_sw_ids config)
 {
 	return event->type == PERF_TYPE_SOFTWARE && event->config == config;

@@ -8,6 +8,7 @@
 #define LKP_NAME_SIZE 512
 
 #define LKP_FILTERS (KINPERF_EVENT_EXCLUDE_USER | KINPERF_EVENT_EXCLUDE_KERNEL)
+#define LKP_GUEST_FLAGS (KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST)
 #define LKP_GUEST_ONLY (KINPERF_EVENT_WITH_GUEST | KINPERF_EVENT_EXCLUDE_HOST)
 
 /* What a PMU says of one count of a named event. */
@@ -42,6 +43,8 @@ struct kinperf_events *lkp_events_copy(const struct kinperf_events *events);
 void lkp_events_truncate(struct kinperf_events *events, size_t count);
 /* Whether it is of a type that callers without privilege may use. */
 bool lkp_event_is_generic(const struct kinperf_event *event);
+/* Whether a PMU's driver counts it, rather than the kernel's core or the module. */
+bool lkp_event_is_on_pmu(const struct kinperf_event *event);
 /* Its usual name, or else its type and config as the parser takes them. */
 void lkp_describe_event(const struct kinperf_event *event, char name[LKP_NAME_SIZE]);
 

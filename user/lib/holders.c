@@ -57,7 +57,7 @@ int kinperf_list_holders(kinperf_holder_fn *visit, void *context, struct kinperf
 
 	if (result)
 		return result;
-	if (device.info.features & KINPERF_FEATURE_SHARING)
+	if (lkp_can_share_pmu(&device.info))
 		result = walk(device.fd, visit, context, error);
 	else
 		result = lkp_fail(error, EOPNOTSUPP,

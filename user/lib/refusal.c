@@ -6,6 +6,7 @@
 #include "error.h"
 #include "family.h"
 #include "limit.h"
+#include "refusal.h"
 
 static const char *why_options_are_invalid(const struct kinperf_create *request)
 {

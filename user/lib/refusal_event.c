@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The words for each way in which the module, or a PMU's driver, refuses one event. */
-#include "device.h"
-#include "error.h"
+#include <errno.h>
+
 #include "events.h"
+#include "refusal.h"
 
 /* Intel's top-down metrics are pseudo-events: event 0x00 with a umask from 0x80 to 0x87. */
 #define TOPDOWN_METRIC 0x8000
