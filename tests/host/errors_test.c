@@ -254,6 +254,19 @@ static void says_when_the_module_is_too_old(void)
 	check_error(EINVAL, "too old to record arguments", "load the one");
 }
 
+/* The fake knows neither ioctl, like the module of release 0.1.0. */
+static void a_family_of_an_older_module_has_no_resources(void)
+{
+	struct kinperf_family *family;
+	uint64_t number = 0;
+
+	fake_reset();
+	family = fake_family(1, 0, 0);
+	CHECK_EQ(kinperf_take_peak(family, &number), -EOPNOTSUPP);
+	CHECK_EQ(kinperf_sample_waits(family, &number), -EOPNOTSUPP);
+	kinperf_close(family);
+}
+
 int main(void)
 {
 	RUN(tells_apart_the_ways_to_have_no_device);
@@ -264,6 +277,7 @@ int main(void)
 	RUN(an_event_from_a_later_header_loses_no_field);
 	RUN(outputs_need_a_size_and_have_later_fields_zeroed);
 	RUN(says_when_the_module_is_too_old);
+	RUN(a_family_of_an_older_module_has_no_resources);
 	RUN(explains_attach_and_spawn);
 	RUN(open_keeps_one_fd_and_restricts_a_caller_without_privilege);
 	return tap_done();

@@ -359,6 +359,7 @@ const struct kinperf_record_trailer *kinperf_record_trailer(const struct perf_ev
 /*
  * Take the off-CPU samples of members that are still waiting, while the family is enabled. *@cursor
  * starts as 0. Returns 1 if records must be read before it is called again, and 0 when it is done.
+ * -EOPNOTSUPP for a family that does not sample off-CPU time.
  */
 int kinperf_sample_waits(struct kinperf_family *family, uint64_t *cursor);
 
