@@ -33,7 +33,7 @@ void listener_open(struct listener *listener)
 	char *value = xasprintf("%s%s", listener->key, name);
 
 	if (setenv(PRELOAD_RUN_VARIABLE, value, 1))
-		must_have(NULL);
+		out_of_memory();
 	free(value);
 }
 

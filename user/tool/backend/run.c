@@ -35,7 +35,7 @@ static const struct command_syntax syntax = {
 static void set_variable(const char *name, const char *value)
 {
 	if (setenv(name, value, 1))
-		must_have(NULL);
+		out_of_memory();
 }
 
 static void take_option(const struct given_option *option, void *context)

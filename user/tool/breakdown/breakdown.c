@@ -38,16 +38,17 @@ static size_t member_size(const struct kinperf_member *member)
 
 static int copy_member(const struct kinperf_member *member, void *stream)
 {
-	must_have(fwrite(member, member_size(member), 1, stream) ? stream : NULL);
+	if (!fwrite(member, member_size(member), 1, stream))
+		out_of_memory();
 	return 0;
 }
 
 static void list_members(struct kinperf_family *family, struct listing *listing)
 {
-	FILE *stream = must_have(open_memstream(&listing->bytes, &listing->size));
+	FILE *stream = xopen_memstream(&listing->bytes, &listing->size);
 
 	family_visit_members(family, copy_member, stream);
-	must_have(fclose(stream) ? NULL : listing->bytes);
+	xclose_memstream(stream);
 }
 
 static void note_listed(struct breakdown *breakdown, const struct listing *listing, bool leaders)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/compare.h"
 #include "ledger.h"
 #include "table.h"
 
@@ -39,10 +40,9 @@ static void add_life(struct builder *builder, struct node *node, struct life lif
 
 static int compare_placements(const void *left, const void *right)
 {
-	const uintptr_t a = (uintptr_t)((const struct placement *)left)->program;
-	const uintptr_t b = (uintptr_t)((const struct placement *)right)->program;
+	const struct placement *a = left, *b = right;
 
-	return (a > b) - (a < b);
+	return compare_numbers((uintptr_t)a->program, (uintptr_t)b->program);
 }
 
 static struct placement *get_placement(struct builder *builder, const struct program *program)

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "util/alloc.h"
+#include "util/compare.h"
 #include "ledger.h"
 
 void process_times_set_wait(struct process_times *times, enum column_kind kind, uint64_t time)
@@ -45,9 +46,8 @@ static int compare_namesakes(const void *left, const void *right)
 {
 	const struct ledger_stint *a = left, *b = right;
 
-	if (a->program != b->program)
-		return (uintptr_t)a->program > (uintptr_t)b->program ? 1 : -1;
-	return strcmp(a->name, b->name);
+	return compare_numbers((uintptr_t)a->program, (uintptr_t)b->program) ?:
+		       strcmp(a->name, b->name);
 }
 
 /* @served has a stint for each program and name that has had its time. */

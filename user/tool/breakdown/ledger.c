@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/compare.h"
 #include "ledger.h"
 
 static int compare_ids(const void *left, const void *right)
 {
 	const struct ledger_task *a = left, *b = right;
 
-	return (a->id > b->id) - (a->id < b->id);
+	return compare_numbers(a->id, b->id);
 }
 
 static int compare_identities(const void *left, const void *right)
@@ -19,9 +20,7 @@ static int compare_identities(const void *left, const void *right)
 	const struct ledger_identity *a = &((const struct ledger_task *)left)->left_as;
 	const struct ledger_identity *b = &((const struct ledger_task *)right)->left_as;
 
-	if (a->tid != b->tid)
-		return (a->tid > b->tid) - (a->tid < b->tid);
-	return (a->start_time > b->start_time) - (a->start_time < b->start_time);
+	return compare_numbers(a->tid, b->tid) ?: compare_numbers(a->start_time, b->start_time);
 }
 
 static struct ledger_identity identity_of(const struct kinperf_member *member)

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "util/compare.h"
+
 #include "idle.h"
 #include "table.h"
 

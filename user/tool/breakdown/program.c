@@ -6,12 +6,13 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/compare.h"
 
 static int compare_pids(const void *left, const void *right)
 {
 	const struct program *a = left, *b = right;
 
-	return (a->pid > b->pid) - (a->pid < b->pid);
+	return compare_numbers(a->pid, b->pid);
 }
 
 static struct program *find(const struct programs *programs, uint32_t pid)

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "util/alloc.h"
+#include "util/compare.h"
 
 static int compare_nodes(const void *left, const void *right)
 {

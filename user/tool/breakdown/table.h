@@ -37,11 +37,6 @@ struct table {
 	struct breakdown_row *rows;
 };
 
-static inline int compare_numbers(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static inline uint64_t table_extra(const struct table *table, const struct node *node,
 				   enum extra_column column)
 {

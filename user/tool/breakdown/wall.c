@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "util/alloc.h"
+#include "util/compare.h"
 
 struct wall_entry {
 	struct wall *wall;
@@ -27,7 +28,7 @@ static int compare_starts(const void *left, const void *right)
 {
 	const struct wall_entry *a = left, *b = right;
 
-	return (a->life.start > b->life.start) - (a->life.start < b->life.start);
+	return compare_numbers(a->life.start, b->life.start);
 }
 
 void wall_batch_finish(struct wall_batch *batch)

@@ -12,6 +12,7 @@
 #include "family/family.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/compare.h"
 #include "trial.h"
 
 #define ROUNDS 9
@@ -104,7 +105,7 @@ static double excess_in(const struct round *round)
 
 static int compare_rounds(const void *left, const void *right)
 {
-	return (excess_in(left) > excess_in(right)) - (excess_in(left) < excess_in(right));
+	return compare_reals(excess_in(left), excess_in(right));
 }
 
 /* Its count is a number of things that happen to a task, and does not grow with time. */

@@ -9,6 +9,7 @@
 
 #include "util/alloc.h"
 #include "util/array.h"
+#include "util/compare.h"
 #include "util/proc_arguments.h"
 #include "report.h"
 
@@ -34,20 +35,15 @@ static bool is_hidden(const struct kinperf_holder *holder)
 	return holder->flags & KINPERF_HOLDER_HIDDEN;
 }
 
-static int compare_numbers(uint32_t a, uint32_t b)
-{
-	return (a > b) - (a < b);
-}
-
 /* By counter, and within one the hidden last. */
 static int compare_holders(const void *left, const void *right)
 {
 	const struct kinperf_holder *a = left, *b = right;
+	int order = compare_numbers(a->counter, b->counter);
 
-	return compare_numbers(a->counter, b->counter) ?:
-		       is_hidden(a) - is_hidden(b)     ?:
-		       compare_numbers(a->uid, b->uid) ?:
-							 compare_numbers(a->pid, b->pid);
+	order = order ?: is_hidden(a) - is_hidden(b);
+	order = order ?: compare_numbers(a->uid, b->uid);
+	return order ?: compare_numbers(a->pid, b->pid);
 }
 
 static void put_event(FILE *line, const struct kinperf_holder *holder)
@@ -62,7 +58,8 @@ static void put_event(FILE *line, const struct kinperf_holder *holder)
 	};
 	struct kinperf_events *events = must_have(kinperf_events_new());
 
-	must_have(kinperf_events_add(events, &event, NULL) < 0 ? NULL : events);
+	if (kinperf_events_add(events, &event, NULL) < 0)
+		out_of_memory();
 	fprintf(line, "%s%s", holder->sample_period ? "the sampler of " : "",
 		kinperf_events_name(events, 0));
 	kinperf_events_free(events);
@@ -111,7 +108,7 @@ static void report_counter(const struct kinperf_holder *holders, size_t count)
 	};
 	size_t size;
 	char *text;
-	FILE *line = must_have(open_memstream(&text, &size));
+	FILE *line = xopen_memstream(&text, &size);
 
 	if (is_hidden(holders))
 		fputs("an event", line);
@@ -120,7 +117,8 @@ static void report_counter(const struct kinperf_holder *holders, size_t count)
 	fprintf(line, " %s, for ",
 		holders->claim < ARRAY_SIZE(claims) ? claims[holders->claim] : "has a counter");
 	put_owners(line, holders, count);
-	report(FINE, "counter", "%s", (char *)must_have(fclose(line) ? NULL : text));
+	xclose_memstream(line);
+	report(FINE, "counter", "%s", text);
 	free(text);
 }
 

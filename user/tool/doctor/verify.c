@@ -35,7 +35,7 @@ static const struct default_event {
 
 struct verification {
 	bool native_has_kernel_mode;
-	unsigned int tallies[BROKEN + 1]; /* by verdict */
+	unsigned int nr_rows[BROKEN + 1]; /* by verdict */
 };
 
 static bool is_privileged(void)
@@ -78,7 +78,7 @@ static void report_forbidden(int code)
 static void report_row(struct verification *verification, const char *method, const char *name,
 		       struct comparison row)
 {
-	verification->tallies[row.verdict]++;
+	verification->nr_rows[row.verdict]++;
 	if (row.has_figures)
 		report(row.verdict, method,
 		       NAME_FORMAT " %11" PRIu64 " %11" PRIu64 " %+9.2f%%  %" PRIu64 " to %" PRIu64
@@ -125,7 +125,7 @@ static void verify_kind(struct verification *verification, const struct cpu_kind
 
 	putchar('\n');
 	if (!kind->nr_cpus || refusal) {
-		verification->tallies[IMPAIRED]++;
+		verification->nr_rows[IMPAIRED]++;
 		if (refusal)
 			report_forbidden(refusal);
 		else
@@ -150,19 +150,19 @@ static void verify_kind(struct verification *verification, const struct cpu_kind
 		verify_event(verification, &default_events[i], &site);
 }
 
-static enum verdict conclude(const unsigned int *tallies)
+static enum verdict conclude(const unsigned int *nr_rows)
 {
-	const unsigned int compared = tallies[FINE] + tallies[BROKEN];
+	const unsigned int compared = nr_rows[FINE] + nr_rows[BROKEN];
 
 	putchar('\n');
-	if (tallies[BROKEN]) {
+	if (nr_rows[BROKEN]) {
 		report(BROKEN, "verdict",
 		       "kinperf and native perf disagree in %u of %u comparisons; do not trust those "
 		       "events, and report this as a bug with all of the above",
-		       tallies[BROKEN], compared);
+		       nr_rows[BROKEN], compared);
 		return BROKEN;
 	}
-	if (tallies[IMPAIRED] || !compared) {
+	if (nr_rows[IMPAIRED] || !compared) {
 		report(IMPAIRED, "verdict",
 		       "not verified, as only %u comparisons could be made; follow the advice above, "
 		       "and run this again",
@@ -170,7 +170,7 @@ static enum verdict conclude(const unsigned int *tallies)
 		return IMPAIRED;
 	}
 	report(FINE, "verdict", "kinperf agrees with native perf in all %u comparisons%s", compared,
-	       tallies[SKIPPED] ? ", which leave out the events marked skip" : "");
+	       nr_rows[SKIPPED] ? ", which leave out the events marked skip" : "");
 	return FINE;
 }
 
@@ -184,5 +184,5 @@ enum verdict verify(void)
 	for (size_t i = 0; i < nr_kinds; i++)
 		verify_kind(&verification, &kinds[i]);
 	cpu_kinds_free(kinds, nr_kinds);
-	return conclude(verification.tallies);
+	return conclude(verification.nr_rows);
 }

@@ -132,8 +132,7 @@ static void prepare_events(struct exporter *exporter, bool resources)
 /* Until a scan is due, or one of @fds is readable. Each watch has one after the shared ones. */
 static void wait_for_news(const struct exporter *exporter, struct pollfd *fds)
 {
-	const uint64_t now = now_ns();
-	uint64_t due = WATCH_NEVER;
+	uint64_t due = NEVER;
 
 	fds[FD_CGROUPS] = (struct pollfd){ followers_fd(), POLLIN, 0 };
 	for (size_t i = 0; i < exporter->nr_watches; i++) {
@@ -142,13 +141,7 @@ static void wait_for_news(const struct exporter *exporter, struct pollfd *fds)
 		fds[NR_SHARED_FDS + i] = (struct pollfd){ source_fd(&watch->source), POLLIN, 0 };
 		due = MIN(due, watch->scan_at);
 	}
-
-	const struct timespec timeout = timespec_of(due > now ? due - now : 0);
-
-	if (ppoll(fds, NR_SHARED_FDS + exporter->nr_watches, due == WATCH_NEVER ? NULL : &timeout,
-		  NULL) < 0 &&
-	    errno != EINTR)
-		die("cannot wait for the targets: %m; check 'ulimit -n' and free memory");
+	poll_until(fds, NR_SHARED_FDS + exporter->nr_watches, due);
 }
 
 static void scan_due(const struct exporter *exporter, const struct pollfd *fds)

@@ -104,12 +104,11 @@ static char *metrics_text(const struct exporter *exporter)
 {
 	char *text = NULL;
 	size_t size;
-	FILE *file = must_have(open_memstream(&text, &size));
-	bool failed;
+	FILE *file = xopen_memstream(&text, &size);
 
 	metrics_print(file, exporter);
-	failed = ferror(file);
-	return must_have(fclose(file) || failed ? NULL : text);
+	xclose_memstream(file);
+	return text;
 }
 
 static enum MHD_Result answer(void *exporter, struct MHD_Connection *connection, const char *url,

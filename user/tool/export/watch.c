@@ -162,7 +162,7 @@ void watch_scan(struct watch *watch)
 	free(state);
 	/* A cgroup's changes are announced. */
 	if (is_settled && watch->source.kind == SOURCE_CGROUP)
-		watch->scan_at = WATCH_NEVER;
+		watch->scan_at = NEVER;
 	else
 		watch->scan_at = now_ns() + (up ? UP_SCAN_NS : DOWN_SCAN_NS);
 }

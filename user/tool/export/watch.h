@@ -14,8 +14,6 @@
 
 #include "source.h"
 
-#define WATCH_NEVER UINT64_MAX
-
 enum watch_figure {
 	WATCH_UP,
 	WATCH_MEMBERS,
@@ -48,7 +46,7 @@ struct watch {
 	char *name; /* valid UTF-8 */
 	struct kinperf_events *events;
 	struct source source;
-	uint64_t scan_at; /* when the next scan is due, by now_ns(), or WATCH_NEVER */
+	uint64_t scan_at; /* when the next scan is due, by now_ns(), or NEVER */
 	uint64_t reported_at;
 	char *reported_state;
 	struct kinperf_error reported_error;

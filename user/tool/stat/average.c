@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/compare.h"
 
 /* Welford's update, which stays accurate when the runs hardly differ. */
 static void add_to_mean(struct mean *mean, const struct mean *run, uint64_t nr_runs)
@@ -130,7 +131,7 @@ static void weigh_estimate(const struct selection *selection, struct part *row)
 static int compare_weights(const void *left, const void *right)
 {
 	const struct part *a = left, *b = right;
-	const int lead = (b->weight.value > a->weight.value) - (b->weight.value < a->weight.value);
+	const int lead = compare_reals(b->weight.value, a->weight.value);
 
 	if (a->lost != b->lost)
 		return a->lost - b->lost;

@@ -105,7 +105,7 @@ static int signal_members(struct budget *budget, int signal)
 	const pid_t escaped = escaped_command(budget);
 	struct kinperf_error error;
 
-	budget_free(budget);
+	close(budget->spare_fd);
 
 	const int result = kinperf_kill_others(budget->run->family, signal, &error);
 

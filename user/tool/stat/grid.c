@@ -93,11 +93,6 @@ bool grid_marks_cell(const struct grid *grid, const struct column *column, const
 	       row->figures[column->event].count.value > 0;
 }
 
-static char *join_scaled(const char *mark, struct scaled amount)
-{
-	return xasprintf("%s%s%s%s", mark, amount.number, *amount.unit ? " " : "", amount.unit);
-}
-
 /* It frees @count. Rounding never makes a share 0 or 100. */
 static char *add_share(char *count, const struct figure *figure)
 {
@@ -119,7 +114,7 @@ char *grid_cell(const struct grid *grid, const struct column *column, const stru
 {
 	if (column->event == COLUMN_WALL)
 		return row->lost ? xstrdup("") :
-				   join_scaled("", scale_time((double)row->wall.value));
+				   scaled_text("", scale_time((double)row->wall.value));
 
 	const struct sheet *sheet = grid->printer->sheet;
 	const struct figure *figures = inclusive ? row->inclusive : row->figures;
@@ -134,7 +129,7 @@ char *grid_cell(const struct grid *grid, const struct column *column, const stru
 		return sheet->whole.figures[column->event].turn_time ? add_share(text, figure) :
 								       text;
 	}
-	return join_scaled(!inclusive && grid_marks_cell(grid, column, row) ? "*" : "",
+	return scaled_text(!inclusive && grid_marks_cell(grid, column, row) ? "*" : "",
 			   print_scaled(selected, figure->state, count));
 }
 

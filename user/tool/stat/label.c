@@ -15,7 +15,7 @@
 #define MIN_COMMAND_WIDTH 12
 
 /* How many tasks or processes the row stands for, and in how many runs. */
-static char *new_tally(const struct printer *printer, const struct part *row)
+static char *new_remark(const struct printer *printer, const struct part *row)
 {
 	const uint64_t merged = llroundl(row->merged.value), nr_runs = printer->sheet->nr_runs;
 
@@ -62,9 +62,9 @@ static char *new_arguments(const struct part *row, int width)
 
 char *label_new(const struct printer *printer, const struct part *row, int width)
 {
-	char *tally = new_tally(printer, row), *name, *arguments, *label;
+	char *remark = new_remark(printer, row), *name, *arguments, *label;
 
-	width -= (int)strlen(tally);
+	width -= (int)strlen(remark);
 	if (printer->config->split == SPLIT_COMMAND && row->command) {
 		name = command_line_for_terminal(row->command, MAX(width, MIN_COMMAND_WIDTH));
 		arguments = xstrdup("");
@@ -75,9 +75,9 @@ char *label_new(const struct printer *printer, const struct part *row, int width
 		arguments = new_arguments(row, width - (int)text_width(name));
 		free(indented);
 	}
-	label = xasprintf("%s%s%s", name, tally, arguments);
+	label = xasprintf("%s%s%s", name, remark, arguments);
 	free(arguments);
 	free(name);
-	free(tally);
+	free(remark);
 	return label;
 }

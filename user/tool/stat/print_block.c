@@ -26,10 +26,8 @@ static struct line line_of(const struct printer *printer, enum resource resource
 static char *amount_of(const struct printer *printer, enum resource resource)
 {
 	const struct line line = line_of(printer, resource);
-	const struct scaled amount =
-		print_scaled(line.selected, line.figure->state, line.figure->count.value);
 
-	return xasprintf("%s%s%s", amount.number, *amount.unit ? " " : "", amount.unit);
+	return scaled_text("", print_scaled(line.selected, line.figure->state, line.figure->count.value));
 }
 
 /* The sum of the four times, or 0 if that is not wholly known. */

@@ -74,7 +74,7 @@ char *print_table_remarks(const struct printer *printer, const struct line *line
 	const bool from_family = line->selected->source == SOURCE_FAMILY;
 	char *text;
 	size_t length;
-	FILE *stream = must_have(open_memstream(&text, &length));
+	FILE *stream = xopen_memstream(&text, &length);
 
 	if (sheet->nr_runs - line->figure->nr_unknown > 1 && line->figure->state == FIGURE_COUNTED)
 		fprintf(stream, "  ( +-%6.2f%% )", error);
@@ -82,8 +82,8 @@ char *print_table_remarks(const struct printer *printer, const struct line *line
 		fprintf(stream, "  (%.2f%%)", figure_share(line->figure));
 	if (from_family && sheet->tasks_lost)
 		fputs("  (at least: tasks were lost)", stream);
-	fclose(stream);
-	return must_have(text);
+	xclose_memstream(stream);
+	return text;
 }
 
 void print_table_start(const struct printer *printer, const struct line *line, bool scaled)

@@ -12,6 +12,7 @@
 #include "run/child.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/compare.h"
 #include "util/json_output.h"
 #include "util/text.h"
 
@@ -28,19 +29,9 @@ struct summary {
 /* Of @count values, which are in order. */
 typedef double statistic_fn(const double *values, size_t count);
 
-static void set_or_null(struct json_object *object, const char *key, struct json_object *value)
-{
-	must_have(json_object_object_add(object, key, value) ? NULL : object);
-}
-
-static void append(struct json_object *array, struct json_object *value)
-{
-	must_have(json_object_array_add(array, json_object_get(value)) ? NULL : array);
-}
-
 static void copy_members(struct json_object *to, struct json_object *from)
 {
-	json_object_object_foreach(from, key, value) set_or_null(to, key, json_object_get(value));
+	json_object_object_foreach(from, key, value) json_set_or_null(to, key, json_object_get(value));
 }
 
 /* json-c would write 0.1 with 17 digits. */
@@ -59,10 +50,10 @@ static struct json_object *new_ending(const struct run *run, const struct select
 	char *signal = WIFSIGNALED(status) ? signal_name(WTERMSIG(status)) : NULL;
 	struct json_object *ending = json_new();
 
-	set_or_null(ending, "exit-status", exited ? new_number(WEXITSTATUS(status)) : NULL);
-	set_or_null(ending, "signal", signal ? json_new_text(signal) : NULL);
-	set_or_null(ending, "limit", passed ? json_new_text(passed->budget_text) : NULL);
-	json_set(ending, "stopped", json_object_new_boolean(run->stopped));
+	json_set_or_null(ending, "exit-status", exited ? new_number(WEXITSTATUS(status)) : NULL);
+	json_set_or_null(ending, "signal", signal ? json_new_text(signal) : NULL);
+	json_set_or_null(ending, "limit", passed ? json_new_text(passed->budget_text) : NULL);
+	json_set_bool(ending, "stopped", run->stopped);
 	free(signal);
 	return ending;
 }
@@ -77,8 +68,8 @@ struct summary *summary_new(const struct stat_config *config, const struct selec
 		.keys = xcalloc(selection->nr_events, sizeof(*summary->keys)),
 		.ending = new_ending(&(struct run){}, NULL),
 		.estimated = json_new(),
-		.runs = must_have(json_object_new_array()),
-		.counted = must_have(json_object_new_array()),
+		.runs = json_new_array(),
+		.counted = json_new_array(),
 	};
 	for (size_t i = 0; i < selection->nr_events; i++)
 		summary->keys[i] = text_as_utf8(selection->events[i].name);
@@ -120,7 +111,7 @@ static struct json_object *new_values(const struct summary *summary, const struc
 		const double value = (double)selected_scale(selected, figure->count.value);
 
 		if (figure->state != FIGURE_ABSENT)
-			set_or_null(values, summary->keys[i],
+			json_set_or_null(values, summary->keys[i],
 				    figure_stands_for_all(figure) && !lacks_tasks ?
 					    new_number(value) :
 					    NULL);
@@ -129,7 +120,7 @@ static struct json_object *new_values(const struct summary *summary, const struc
 }
 
 /* Two rows may read the same, as when a task calls itself "(lost)". The later gets an apostrophe. */
-static char *free_key(struct json_object *rows, const char *label)
+static char *unused_key(struct json_object *rows, const char *label)
 {
 	char *key = text_as_utf8(label);
 
@@ -147,7 +138,7 @@ static struct json_object *new_rows(const struct summary *summary, const struct 
 	struct json_object *rows = json_new();
 
 	for (size_t i = 0; i < sheet->nr_parts; i++) {
-		char *key = free_key(rows, sheet->parts[i].label);
+		char *key = unused_key(rows, sheet->parts[i].label);
 
 		json_set(rows, key, new_values(summary, sheet, &sheet->parts[i]));
 		free(key);
@@ -172,29 +163,26 @@ void summary_add_run(struct summary *summary, const struct sheet *sheet, bool co
 	if (has_rows(summary))
 		json_set(run, "rows", new_rows(summary, sheet));
 	copy_members(run, summary->ending);
-	json_set(run, "complete", json_object_new_boolean(complete));
+	json_set_bool(run, "complete", complete);
 	if (complete || !json_object_array_length(summary->runs))
-		append(summary->counted, run);
-	append(summary->runs, run);
-	json_object_put(run);
+		json_append(summary->counted, json_object_get(run));
+	json_append(summary->runs, run);
 }
 
 /* An array with the member @key of each of @objects that has it. */
 static struct json_object *pluck(struct json_object *objects, const char *key)
 {
-	struct json_object *members = must_have(json_object_new_array()), *member;
+	struct json_object *members = json_new_array(), *member;
 
 	for (size_t i = 0; i < json_object_array_length(objects); i++)
 		if (json_object_object_get_ex(json_object_array_get_idx(objects, i), key, &member))
-			append(members, member);
+			json_append(members, json_object_get(member));
 	return members;
 }
 
 static int compare_doubles(const void *left, const void *right)
 {
-	const double a = *(const double *)left, b = *(const double *)right;
-
-	return (a > b) - (a < b);
+	return compare_reals(*(const double *)left, *(const double *)right);
 }
 
 /* Give @result the statistic of the member @key of @objects. Zeros make those up to @count. */
@@ -212,7 +200,7 @@ static void reduce(struct json_object *result, const char *key, struct json_obje
 	}
 	qsort(values, count, sizeof(*values), compare_doubles);
 	if (nr_numbers)
-		set_or_null(result, key, known ? new_number(statistic(values, count)) : NULL);
+		json_set_or_null(result, key, known ? new_number(statistic(values, count)) : NULL);
 	free(values);
 	json_object_put(numbers);
 }
@@ -280,8 +268,8 @@ struct json_object *summary_finish(struct summary *summary, int exit_code)
 
 	json_set_number(result, "status", exit_code);
 	copy_members(result, summary->ending);
-	set_or_null(result, "median", reduce_runs(summary, median));
-	set_or_null(result, "minimum", reduce_runs(summary, minimum));
+	json_set_or_null(result, "median", reduce_runs(summary, median));
+	json_set_or_null(result, "minimum", reduce_runs(summary, minimum));
 	for (size_t i = 0; i < summary->selection->nr_events; i++) {
 		if (summary->selection->events[i].source != SOURCE_LEFT_OUT)
 			json_set_text(units, summary->keys[i],

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kinperf top: its options, its keys, and when it collects and draws. */
-#include <ctype.h>
+/* kinperf top: its options, and when it collects and draws. */
 #include <curses.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,7 +14,7 @@
 #include "util/message.h"
 #include "util/stall.h"
 #include "util/text.h"
-#include "draw.h"
+#include "keys.h"
 #include "terminal.h"
 
 /* The first five are the columns that fit in a terminal of 80. */
@@ -101,73 +99,6 @@ static enum run_verdict feed(struct run *run)
 	return RUN_CONTINUE;
 }
 
-static void set_view(struct top_display *display, enum breakdown_view view)
-{
-	display->view = view;
-	display->first_row = 0;
-}
-
-/* The columns are the events and then the name, and wrap around. */
-static void move_sort(struct top_display *display, bool forward)
-{
-	const size_t nr_events = kinperf_events_count(display->events);
-	size_t column = display->sort == BREAKDOWN_BY_NAME ? nr_events : display->sort;
-
-	column = (column + (forward ? 1 : nr_events)) % (nr_events + 1);
-	display->sort = column == nr_events ? BREAKDOWN_BY_NAME : column;
-	display->first_row = 0;
-}
-
-static void take_scroll_key(struct top_display *display, int key)
-{
-	if (key == KEY_UP || key == KEY_DOWN)
-		display->first_row += key == KEY_UP ? -1 : 1;
-	else if (key == KEY_PPAGE || key == KEY_NPAGE)
-		display->first_row += key == KEY_PPAGE ? -display->page_rows : display->page_rows;
-	else if (key == KEY_HOME || key == KEY_END)
-		display->first_row = key == KEY_HOME ? 0 : INT_MAX;
-}
-
-static void take_key(struct top_display *display, int key)
-{
-	switch (key) {
-	case 't':
-		set_view(display, BREAKDOWN_TREE);
-		break;
-	case 'p':
-		set_view(display, BREAKDOWN_PROCESS);
-		break;
-	case 'r':
-		set_view(display, BREAKDOWN_THREAD);
-		break;
-	case 'n':
-		set_view(display, BREAKDOWN_COMM);
-		break;
-	case '\t':
-		set_view(display, (display->view + 1) % TOP_VIEWS);
-		break;
-	case '<':
-	case KEY_LEFT:
-		move_sort(display, false);
-		break;
-	case '>':
-	case 's':
-	case KEY_RIGHT:
-		move_sort(display, true);
-		break;
-	case ' ':
-		display->paused = !display->paused;
-		break;
-	case '?':
-	case 'h':
-	case KEY_F(1):
-		display->help = true;
-		break;
-	default:
-		take_scroll_key(display, key);
-	}
-}
-
 static enum run_verdict read_keys(struct run *run)
 {
 	struct top *top = run->context;
@@ -176,16 +107,9 @@ static enum run_verdict read_keys(struct run *run)
 	/* A terminal that has hung up stays readable for ever. */
 	if (!isatty(run->input_fd))
 		return RUN_STOP;
-	while ((key = getch()) != ERR) {
-		if (key == KEY_RESIZE)
-			continue;
-		if (!top->display.help && (key == 'q' || key == 'Q'))
+	while ((key = getch()) != ERR)
+		if (key != KEY_RESIZE && !top_take_key(&top->display, key))
 			return RUN_STOP;
-		if (top->display.help)
-			top->display.help = false;
-		else
-			take_key(&top->display, isascii(key) ? tolower(key) : key);
-	}
 	show(top);
 	return RUN_CONTINUE;
 }

@@ -11,6 +11,7 @@
 #include "family/events.h"
 #include "family/family.h"
 #include "util/alloc.h"
+#include "util/compare.h"
 
 struct task {
 	uint64_t id;
@@ -69,7 +70,7 @@ static int compare_ids(const void *left, const void *right)
 {
 	const struct task *a = left, *b = right;
 
-	return (a->id > b->id) - (a->id < b->id);
+	return compare_numbers(a->id, b->id);
 }
 
 static struct task *find_task(const struct history *history, uint64_t id)

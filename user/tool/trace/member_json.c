@@ -18,7 +18,7 @@ void json_set_ids(struct json_object *object, const struct kinperf_member *membe
 
 void json_set_moved_in(struct json_object *object)
 {
-	json_set(object, "moved_in", json_object_new_boolean(true));
+	json_set_bool(object, "moved_in", true);
 }
 
 void json_set_counts(struct json_object *object, const struct kinperf_member *member,
@@ -42,8 +42,8 @@ void json_set_counts(struct json_object *object, const struct kinperf_member *me
 			json_set_number(resources, name, count);
 		if (kinperf_gap_causes(family, i, -1)) {
 			if (!incomplete)
-				incomplete = must_have(json_object_new_array());
-			json_object_array_add(incomplete, json_new_text(name));
+				incomplete = json_new_array();
+			json_append(incomplete, json_new_text(name));
 		}
 		free(name);
 	}
@@ -60,9 +60,9 @@ void json_set_exit(struct json_object *object, const struct kinperf_member_recor
 	json_set_number(object, "lifetime_ns",
 			kinperf_record_time(&record->header) - record->member.start_time);
 	if (record->flags & KINPERF_MEMBER_LEFT)
-		json_set(object, "left", json_object_new_boolean(true));
+		json_set_bool(object, "left", true);
 	else if (record->flags & KINPERF_MEMBER_MOVED)
-		json_set(object, "moved_out", json_object_new_boolean(true));
+		json_set_bool(object, "moved_out", true);
 	else if (WIFSIGNALED(record->exit_status))
 		json_set_number(object, "signal", WTERMSIG(record->exit_status));
 	else

@@ -16,6 +16,7 @@
 #include "family/family.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/compare.h"
 #include "member_json.h"
 #include "trace_event.h"
 #include "tracks.h"
@@ -107,10 +108,9 @@ static void put_slice(struct timeline *timeline, struct task *task, uint64_t end
 
 static int compare_ids(const void *left, const void *right)
 {
-	const uint64_t left_id = ((const struct task *)left)->member.id;
-	const uint64_t right_id = ((const struct task *)right)->member.id;
+	const struct task *a = left, *b = right;
 
-	return (left_id > right_id) - (left_id < right_id);
+	return compare_numbers(a->member.id, b->member.id);
 }
 
 static struct task *find_task(const struct timeline *timeline, uint64_t id)
@@ -231,7 +231,7 @@ static int end_living(const struct kinperf_member *member, void *context)
 	struct timeline *timeline = context;
 	struct json_object *arguments = ids_of(member);
 
-	json_set(arguments, "running", json_object_new_boolean(true));
+	json_set_bool(arguments, "running", true);
 	json_set_counts(arguments, member, timeline->run->family, timeline->history);
 	put_slice(timeline, see_task(timeline, member, 0, member->start_time),
 		  stamp(timeline, timeline->now), arguments);
@@ -248,7 +248,7 @@ static void end_unseen(const void *node, VISIT visit, void *context)
 	if ((visit != postorder && visit != leaf) || task->written)
 		return;
 	arguments = ids_of(&task->member);
-	json_set(arguments, "end_unknown", json_object_new_boolean(true));
+	json_set_bool(arguments, "end_unknown", true);
 	put_slice(timeline, task, stamp(timeline, timeline->now), arguments);
 }
 

@@ -7,13 +7,18 @@
 
 #include "message.h"
 
-void *must_have(void *allocation)
+void out_of_memory(void)
 {
-	if (allocation)
-		return allocation;
 	/* Not die(), which allocates. */
 	fputs("kinperf: out of memory; free some, or raise 'ulimit -v'\n", stderr);
 	exit(EXIT_OWN_FAILURE);
+}
+
+void *must_have(void *allocation)
+{
+	if (!allocation)
+		out_of_memory();
+	return allocation;
 }
 
 void *xcalloc(size_t count, size_t size)
@@ -40,7 +45,9 @@ char *xvasprintf(const char *format, va_list arguments)
 {
 	char *text;
 
-	return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	return text;
 }
 
 char *xasprintf(const char *format, ...)
@@ -52,4 +59,15 @@ char *xasprintf(const char *format, ...)
 	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+FILE *xopen_memstream(char **bytes, size_t *size)
+{
+	return must_have(open_memstream(bytes, size));
+}
+
+void xclose_memstream(FILE *stream)
+{
+	if (ferror(stream) || fclose(stream))
+		out_of_memory();
 }

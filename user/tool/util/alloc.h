@@ -5,7 +5,9 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 
+_Noreturn void out_of_memory(void);
 /* Returns @allocation, or dies if it is NULL. */
 void *must_have(void *allocation);
 void *xcalloc(size_t count, size_t size);
@@ -14,5 +16,9 @@ char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t length);
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 char *xvasprintf(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* Writes to such a stream need no checks, since closing it dies if any has failed. */
+FILE *xopen_memstream(char **bytes, size_t *size);
+void xclose_memstream(FILE *stream);
 
 #endif

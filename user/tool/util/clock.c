@@ -43,5 +43,5 @@ void poll_until(struct pollfd *sources, size_t count, uint64_t deadline)
 	const struct timespec timeout = timespec_of(deadline > now ? deadline - now : 0);
 
 	if (ppoll(sources, count, deadline == NEVER ? NULL : &timeout, NULL) < 0 && errno != EINTR)
-		die("cannot wait for the family: %m; check 'ulimit -n' and free memory");
+		die("cannot wait in poll(): %m; check 'ulimit -n' and free memory");
 }

@@ -107,7 +107,7 @@ static char *join(const struct command_line *line, bool with_directory)
 {
 	char *text;
 	size_t size;
-	FILE *stream = must_have(open_memstream(&text, &size));
+	FILE *stream = xopen_memstream(&text, &size);
 
 	for (const char *argument = NULL; (argument = next_argument(line, argument));) {
 		if (argument != line->arguments) {
@@ -121,7 +121,8 @@ static char *join(const struct command_line *line, bool with_directory)
 	}
 	if (line->is_cut)
 		fputs(ELLIPSIS, stream);
-	return must_have(fclose(stream) ? NULL : text);
+	xclose_memstream(stream);
+	return text;
 }
 
 char *command_line_text(const struct command_line *line)
@@ -156,10 +157,10 @@ void json_set_command_line(struct json_object *object, const struct command_line
 
 	if (!line)
 		return;
-	array = must_have(json_object_new_array());
+	array = json_new_array();
 	for (const char *argument = NULL; (argument = next_argument(line, argument));)
-		must_have(json_object_array_add(array, json_new_text(argument)) ? NULL : array);
+		json_append(array, json_new_text(argument));
 	json_set(object, "argv", array);
 	if (line->is_cut)
-		json_set(object, "argv_cut", json_object_new_boolean(true));
+		json_set_bool(object, "argv_cut", true);
 }

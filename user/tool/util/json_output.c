@@ -22,9 +22,31 @@ struct json_object *json_new(void)
 	return must_have(json_object_new_object());
 }
 
+struct json_object *json_new_array(void)
+{
+	return must_have(json_object_new_array());
+}
+
+void json_append(struct json_object *array, struct json_object *value)
+{
+	if (json_object_array_add(array, value))
+		out_of_memory();
+}
+
+void json_set_or_null(struct json_object *object, const char *key, struct json_object *value)
+{
+	if (json_object_object_add(object, key, value))
+		out_of_memory();
+}
+
 void json_set(struct json_object *object, const char *key, struct json_object *value)
 {
-	must_have(json_object_object_add(object, key, must_have(value)) ? NULL : object);
+	json_set_or_null(object, key, must_have(value));
+}
+
+void json_set_bool(struct json_object *object, const char *key, bool value)
+{
+	json_set(object, key, json_object_new_boolean(value));
 }
 
 void json_set_number(struct json_object *object, const char *key, uint64_t value)

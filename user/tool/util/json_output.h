@@ -4,13 +4,21 @@
 #define KINPERF_TOOL_UTIL_JSON_OUTPUT_H
 
 #include <json-c/json.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
 /* A string of text_as_utf8(). */
 struct json_object *json_new_text(const char *text);
 struct json_object *json_new(void);
+struct json_object *json_new_array(void);
+
+/* These three take over the reference to @value. In the first two, NULL stands for null. */
+void json_append(struct json_object *array, struct json_object *value);
+void json_set_or_null(struct json_object *object, const char *key, struct json_object *value);
 void json_set(struct json_object *object, const char *key, struct json_object *value);
+
+void json_set_bool(struct json_object *object, const char *key, bool value);
 void json_set_number(struct json_object *object, const char *key, uint64_t value);
 /* In milliseconds, with six decimals, so that nothing is rounded. */
 void json_set_msec(struct json_object *object, const char *key, uint64_t nanoseconds);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "units.h"
+
 #include <stdio.h>
 
-#include "util/array.h"
-#include "util/units.h"
+#include "alloc.h"
+#include "array.h"
 
 static struct scaled scale(double value, double step, const char *const *units, size_t nr_units)
 {
@@ -31,4 +33,9 @@ struct scaled scale_time(double nanoseconds)
 	static const char *const units[] = { "us", "ms", "s" };
 
 	return scale(nanoseconds / 1000, 1000, units, ARRAY_SIZE(units));
+}
+
+char *scaled_text(const char *prefix, struct scaled amount)
+{
+	return xasprintf("%s%s%s%s", prefix, amount.number, *amount.unit ? " " : "", amount.unit);
 }

@@ -12,5 +12,7 @@ struct scaled {
 struct scaled scale_bytes(double bytes);
 /* us, ms or s. */
 struct scaled scale_time(double nanoseconds);
+/* Such as "3.80 s", after @prefix. The caller frees it. */
+char *scaled_text(const char *prefix, struct scaled amount);
 
 #endif
