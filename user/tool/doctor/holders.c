@@ -10,7 +10,7 @@
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/compare.h"
-#include "util/proc_arguments.h"
+#include "util/proc.h"
 #include "report.h"
 
 #define MAX_NAMED 4

@@ -73,7 +73,7 @@ static void add_watch(struct exporter *exporter, const char *text)
 		if (!strcmp(exporter->watches[i].name, watch.name))
 			die("--watch: two targets are named '%s'; give each its own name",
 			    watch.name);
-	source_parse(&watch.source, equals + 1);
+	locator_parse(&watch.locator, equals + 1);
 	exporter->watches =
 		xreallocarray(exporter->watches, exporter->nr_watches + 1, sizeof(watch));
 	exporter->watches[exporter->nr_watches++] = watch;
@@ -138,7 +138,7 @@ static void wait_for_news(const struct exporter *exporter, struct pollfd *fds)
 	for (size_t i = 0; i < exporter->nr_watches; i++) {
 		const struct watch *watch = &exporter->watches[i];
 
-		fds[NR_SHARED_FDS + i] = (struct pollfd){ source_fd(&watch->source), POLLIN, 0 };
+		fds[NR_SHARED_FDS + i] = (struct pollfd){ locator_fd(&watch->locator), POLLIN, 0 };
 		due = MIN(due, watch->scan_at);
 	}
 	poll_until(fds, NR_SHARED_FDS + exporter->nr_watches, due);
@@ -155,7 +155,7 @@ static void scan_due(const struct exporter *exporter, const struct pollfd *fds)
 		struct watch *watch = &exporter->watches[i];
 
 		if (now >= watch->scan_at || fds[NR_SHARED_FDS + i].revents ||
-		    (cgroups_changed && source_has_heard(&watch->source)))
+		    (cgroups_changed && locator_has_heard(&watch->locator)))
 			watch_scan(watch);
 	}
 }

@@ -2,67 +2,18 @@
 #include "process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "family/family.h"
 
-/* The fields of /proc/PID/stat, numbered as in proc(5). */
-enum stat_field {
-	FIELD_STATE = 3,
-	FIELD_PARENT = 4,
-	FIELD_FLAGS = 9,
-	FIELD_START_TIME = 22,
-};
-
-/* The kernel's PF_KTHREAD. */
-#define FLAG_KERNEL_THREAD 0x00200000
-
-bool read_start(const char *path, char *text, size_t size, struct stat *file)
-{
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	ssize_t length;
-
-	if (fd < 0)
-		return false;
-	length = file && fstat(fd, file) ? -1 : read(fd, text, size - 1);
-	close(fd);
-	if (length < 0)
-		return false;
-	text[length] = '\0';
-	return true;
-}
-
 bool process_read(struct process *process)
 {
-	unsigned long long fields[FIELD_START_TIME + 1];
-	char path[32], text[1024];
-
-	snprintf(path, sizeof(path), "/proc/%d/stat", process->pid);
-	if (!read_start(path, text, sizeof(text), NULL))
-		return false;
-
-	const char *name = strchr(text, '('), *name_end = strrchr(text, ')'), *next = name_end;
-
-	if (!name || !name_end)
-		return false;
-	for (int field = FIELD_STATE; field <= FIELD_START_TIME; field++) {
-		next = strchr(next + 1, ' ');
-		if (!next)
-			return false;
-		fields[field] = strtoull(next, NULL, 10);
-	}
-	process->parent = (pid_t)fields[FIELD_PARENT];
-	process->start_ticks = fields[FIELD_START_TIME];
-	process->is_kernel_thread = fields[FIELD_FLAGS] & FLAG_KERNEL_THREAD;
-	snprintf(process->name, sizeof(process->name), "%.*s", (int)(name_end - name - 1),
-		 name + 1);
-	return true;
+	return proc_read_stat_of(process->pid, &process->stat);
 }
 
 bool process_is_unreadable(int error)
@@ -115,7 +66,7 @@ enum attach_outcome process_attach(const struct process *process, enum kinperf_s
 		return ATTACH_FAILED;
 	}
 
-	const bool is_same = is_read && current.start_ticks == process->start_ticks;
+	const bool is_same = is_read && current.stat.start_ticks == process->stat.start_ticks;
 	const int result = is_same ? kinperf_attach_pidfd(family, pidfd, scope, &attached, &error) :
 				     -ESRCH;
 

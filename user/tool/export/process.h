@@ -3,16 +3,14 @@
 #ifndef KINPERF_TOOL_EXPORT_PROCESS_H
 #define KINPERF_TOOL_EXPORT_PROCESS_H
 
-#include <sys/stat.h>
+
+#include "util/proc.h"
 
 #include "finding.h"
 
 struct process {
 	pid_t pid;
-	pid_t parent;
-	unsigned long long start_ticks; /* pids are reused, but not with the same start time */
-	bool is_kernel_thread;
-	char name[KINPERF_NAME_SIZE];
+	struct proc_stat stat;
 };
 
 enum attach_outcome {
@@ -21,9 +19,6 @@ enum attach_outcome {
 	ATTACH_TOO_LATE, /* the family has ended, so try again with the next one */
 	ATTACH_FAILED, /* with an error in the finding */
 };
-
-/* The start of a file, as a string. It does not wait for a FIFO. @file may be NULL. */
-bool read_start(const char *path, char *text, size_t size, struct stat *file);
 
 /* Fill in the rest from @process->pid. False if there is no such process. */
 bool process_read(struct process *process);

@@ -27,7 +27,7 @@ struct look {
 
 static bool is_wanted(const struct search *search, const struct process *process)
 {
-	if (search->name ? strcmp(search->name, process->name) != 0 :
+	if (search->name ? strcmp(search->name, process->stat.name) != 0 :
 			   !process_is_of(process, search->user))
 		return false;
 	return process->pid != getpid();
@@ -37,9 +37,9 @@ static bool is_wanted(const struct search *search, const struct process *process
 static const struct roster_entry *parent_inside(const struct search *search,
 						const struct process *process)
 {
-	const struct roster_entry *parent = roster_find(&search->roster, process->parent);
+	const struct roster_entry *parent = roster_find(&search->roster, process->stat.parent);
 
-	if (!parent || parent->process.start_ticks > process->start_ticks)
+	if (!parent || parent->process.stat.start_ticks > process->stat.start_ticks)
 		return NULL;
 	return parent->state == ENTRY_TAKEN || parent->state == ENTRY_REFUSED ? parent : NULL;
 }
@@ -82,7 +82,7 @@ static void judge(struct look *look, struct roster_entry *entry)
 
 	const struct roster_entry *parent = parent_inside(search, &entry->process);
 
-	if (entry->process.is_kernel_thread) {
+	if (entry->process.stat.is_kernel_thread) {
 		entry->state = ENTRY_IGNORED;
 	} else if (is_new && look->births_join && parent && parent->state == ENTRY_TAKEN &&
 		   parent->taken_at + 1 < search->pass) {
@@ -121,7 +121,7 @@ static void review(struct look *look)
 	for (size_t i = 0; i < roster->count; i++) {
 		const size_t index = (first + i) % roster->count;
 		struct roster_entry *entry = &roster->entries[index];
-		const bool is_young = entry->process.start_ticks >= old;
+		const bool is_young = entry->process.stat.start_ticks >= old;
 
 		if (!may_change(entry) || (!is_young && !turns))
 			continue;
@@ -180,9 +180,9 @@ const char *search_similar_name(const struct search *search)
 		const struct roster_entry *entry = &search->roster.entries[i];
 
 		if (entry->state == ENTRY_OUTSIDE &&
-		    strcmp(entry->process.name, search->name) != 0 &&
-		    !strcasecmp(entry->process.name, search->name))
-			return entry->process.name;
+		    strcmp(entry->process.stat.name, search->name) != 0 &&
+		    !strcasecmp(entry->process.stat.name, search->name))
+			return entry->process.stat.name;
 	}
 	return NULL;
 }

@@ -137,7 +137,7 @@ void watch_scan(struct watch *watch)
 	if (!watch->family || family_status(watch->family).flags & KINPERF_STATUS_ENDED)
 		renew_family(watch, &finding);
 	if (watch->family) {
-		up = source_attach(&watch->source, watch->family, &finding);
+		up = locator_attach(&watch->locator, watch->family, &finding);
 
 		const struct kinperf_status status = family_status(watch->family);
 
@@ -161,7 +161,7 @@ void watch_scan(struct watch *watch)
 
 	free(state);
 	/* A cgroup's changes are announced. */
-	if (is_settled && watch->source.kind == SOURCE_CGROUP)
+	if (is_settled && watch->locator.kind == LOCATOR_CGROUP)
 		watch->scan_at = NEVER;
 	else
 		watch->scan_at = now_ns() + (up ? UP_SCAN_NS : DOWN_SCAN_NS);
@@ -181,7 +181,7 @@ void watch_free(struct watch *watch)
 {
 	pthread_mutex_destroy(&watch->lock);
 	kinperf_close(watch->family);
-	source_free(&watch->source);
+	locator_free(&watch->locator);
 	free(watch->reported_state);
 	free(watch->carried);
 	free(watch->name);

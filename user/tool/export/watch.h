@@ -12,7 +12,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "source.h"
+#include "locator.h"
 
 enum watch_figure {
 	WATCH_UP,
@@ -45,7 +45,7 @@ struct watch_reading {
 struct watch {
 	char *name; /* valid UTF-8 */
 	struct kinperf_events *events;
-	struct source source;
+	struct locator locator;
 	uint64_t scan_at; /* when the next scan is due, by now_ns(), or NEVER */
 	uint64_t reported_at;
 	char *reported_state;
@@ -56,7 +56,7 @@ struct watch {
 	struct watch_reading *carried; /* from the families that have ended */
 };
 
-/* The caller has set @name and @source. Dies if it can have no family. */
+/* The caller has set @name and @locator. Dies if it can have no family. */
 void watch_start(struct watch *watch, struct kinperf_events *events);
 /* Attach what is new, say on stderr what has changed, and set @watch->scan_at. */
 void watch_scan(struct watch *watch);

@@ -24,8 +24,6 @@
 #define PATIENCE_SECONDS 1
 /* While this many are stuck, nothing is read. */
 #define NR_READERS 4
-/* In /proc/PID/stat, the fields between the name and the start time. */
-#define FIELDS_BEFORE_START 19
 
 struct reader {
 	sem_t asked;
@@ -40,17 +38,17 @@ struct reader {
 
 static struct reader *readers[NR_READERS];
 
-static size_t read_file(int directory, const char *name, bool own_only, char *to, size_t room)
+static size_t read_cmdline(int directory, struct reader *reader)
 {
-	const int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
+	const int fd = openat(directory, "cmdline", O_RDONLY | O_CLOEXEC);
 	struct stat status;
 	ssize_t size = 0;
 
 	if (fd < 0)
 		return 0;
 	/* Root owns the files of a task that is not dumpable. */
-	if (!own_only || (!fstat(fd, &status) && status.st_uid == geteuid()))
-		size = read(fd, to, room);
+	if (!reader->own_only || (!fstat(fd, &status) && status.st_uid == geteuid()))
+		size = read(fd, reader->bytes, sizeof(reader->bytes));
 	close(fd);
 	return size < 0 ? 0 : size;
 }
@@ -68,18 +66,10 @@ static bool is_as_old(const struct kinperf_member *member, uint64_t start_ticks)
 
 static bool is_member(int directory, const struct kinperf_member *member)
 {
-	char line[1024] = "", *name, *field;
+	struct proc_stat facts;
 
-	read_file(directory, "stat", false, line, sizeof(line) - 1);
-	name = strchr(line, '(');
-	field = strrchr(line, ')');
-	if (!name || !field)
-		return false;
-	*field++ = '\0';
-	for (int i = 0; field && i < FIELDS_BEFORE_START; i++)
-		field = strchr(field + 1, ' ');
-	return field && !strcmp(name + 1, member->name) &&
-	       is_as_old(member, strtoull(field, NULL, 10));
+	return proc_read_stat(directory, "stat", &facts) && !strcmp(facts.name, member->name) &&
+	       is_as_old(member, facts.start_ticks);
 }
 
 /* Whether @word is how the task was started. One that takes a title may take it as its name too. */
@@ -123,8 +113,7 @@ static size_t read_arguments(struct reader *reader)
 	directory = open(path, O_PATH | O_CLOEXEC);
 	if (directory < 0)
 		return 0;
-	size = read_file(directory, "cmdline", reader->own_only, reader->bytes,
-			 sizeof(reader->bytes));
+	size = read_cmdline(directory, reader);
 	if (size && !is_member(directory, &reader->member))
 		size = 0;
 	size = size_without_padding(directory, reader, size);
@@ -185,15 +174,6 @@ static bool ask(struct reader *reader)
 	return !reader->is_late;
 }
 
-/* One that was mounted for another pid namespace has other tasks under the same numbers. */
-static bool proc_is_ours(void)
-{
-	char self[16] = "";
-
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
-}
-
 static struct command_line *line_of(const struct reader *reader)
 {
 	if (reader->size > KINPERF_MAX_ARGUMENTS_SIZE)
@@ -210,15 +190,4 @@ struct command_line *command_line_from_proc(const struct kinperf_member *member,
 	reader->member = *member;
 	reader->own_only = own_only;
 	return ask(reader) ? line_of(reader) : NULL;
-}
-
-char *process_name_from_proc(uint32_t pid)
-{
-	char path[32], name[KINPERF_NAME_SIZE];
-	size_t size;
-
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/comm", pid);
-	size = proc_is_ours() ? read_file(AT_FDCWD, path, false, name, sizeof(name)) : 0;
-	/* Only the last newline is /proc's own. */
-	return size ? xstrndup(name, size - 1) : NULL;
 }

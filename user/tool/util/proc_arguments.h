@@ -7,13 +7,11 @@
 #include <stdint.h>
 
 #include "command_line.h"
+#include "proc.h"
 
 /*
  * NULL for a kernel thread, if /proc does not answer within a second, or if the thread id now stands
  * for another task or another name. With @own_only, also unless it is a dumpable task of this user.
  */
 struct command_line *command_line_from_proc(const struct kinperf_member *member, bool own_only);
-/* The name of a process, or NULL. The caller frees it. */
-char *process_name_from_proc(uint32_t pid);
-
 #endif

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A cgroup: target, which waits for its unit or cgroup to appear and then follows it. */
-#ifndef KINPERF_TOOL_EXPORT_CGROUP_SOURCE_H
-#define KINPERF_TOOL_EXPORT_CGROUP_SOURCE_H
+#ifndef KINPERF_TOOL_EXPORT_CGROUP_LOCATOR_H
+#define KINPERF_TOOL_EXPORT_CGROUP_LOCATOR_H
 
 #include "run/follower.h"
 #include "finding.h"
 
-struct cgroup_source {
+struct cgroup_locator {
 	const char *name; /* as typed */
 	char *directory; /* NULL until its unit has been seen, and then kept through restarts */
 	struct follower *follower; /* likewise */
@@ -16,10 +16,10 @@ struct cgroup_source {
 };
 
 /* Dies if @name is a cgroup of version 1. */
-void cgroup_source_start(struct cgroup_source *source, const char *name);
+void cgroup_locator_start(struct cgroup_locator *locator, const char *name);
 /* Returns whether the cgroup is attached and has tasks. Call followers_listen() first. */
-bool cgroup_source_attach(struct cgroup_source *source, struct kinperf_family *family,
+bool cgroup_locator_attach(struct cgroup_locator *locator, struct kinperf_family *family,
 			  struct finding *finding);
-void cgroup_source_free(struct cgroup_source *source);
+void cgroup_locator_free(struct cgroup_locator *locator);
 
 #endif
