@@ -120,12 +120,9 @@ uint64_t option_duration(const struct given_option *option, uint64_t bare_unit, 
 int option_signal(const struct given_option *option)
 {
 	char *text = text_trimmed(option->value);
-	const char *name = strncasecmp(text, "SIG", 3) ? text : text + 3;
-	int found = strspn(text, DIGITS) ? (int)option_number(option, 1, SIGRTMAX) : 0;
+	const int found = strspn(text, DIGITS) ? (int)option_number(option, 1, SIGRTMAX) :
+						 signal_number(text);
 
-	for (int number = 1; !found && number < NSIG; number++)
-		if (signal_abbreviation(number) && !strcasecmp(name, signal_abbreviation(number)))
-			found = number;
 	if (!found)
 		die("%s cannot take '%s'; give a signal from 'kill -l', such as TERM", option->flag,
 		    option->value);
