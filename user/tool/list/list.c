@@ -44,6 +44,7 @@ static const struct kind kinds[] = {
 struct listing {
 	struct output output;
 	char **filters;
+	bool *has_matched; /* for each filter */
 	const struct kind *kind;
 	bool json;
 	bool names_only;
@@ -84,16 +85,30 @@ static bool matches(const char *filter, const char *name)
 	return name && (strcasestr(name, filter) || !fnmatch(filter, name, FNM_CASEFOLD));
 }
 
-/* With no @name, whether any event of the kind might be. */
+/* With no @name, whether it might select any event of the kind. */
+static bool selects(const char *filter, const struct kind *kind, const char *name,
+		    const char *alias)
+{
+	const struct kind *named = kind_named(filter);
+
+	if (named)
+		return named == kind;
+	return !name || matches(filter, name) || matches(filter, alias);
+}
+
 static bool is_wanted(const struct listing *listing, const char *name, const char *alias)
 {
-	for (char **filter = listing->filters; *filter; filter++) {
-		const struct kind *kind = kind_named(*filter);
-
-		if (kind ? kind == listing->kind :
-			   !name || matches(*filter, name) || matches(*filter, alias))
+	for (char **filter = listing->filters; *filter; filter++)
+		if (selects(*filter, listing->kind, name, alias))
 			return true;
-	}
+	return !listing->filters[0];
+}
+
+static bool is_whole_kind_wanted(const struct listing *listing)
+{
+	for (char **filter = listing->filters; *filter; filter++)
+		if (kind_named(*filter) == listing->kind)
+			return true;
 	return !listing->filters[0];
 }
 
@@ -152,10 +167,12 @@ static int visit_name(const char *name, const char *alias, void *context)
 {
 	struct listing *listing = context;
 
-	if (is_wanted(listing, name, alias) && works_here(listing, name)) {
-		print_event(listing, name, alias);
-		listing->nr_listed++;
-	}
+	if (!is_wanted(listing, name, alias) || !works_here(listing, name))
+		return 0;
+	print_event(listing, name, alias);
+	listing->nr_listed++;
+	for (size_t i = 0; listing->filters[i]; i++)
+		listing->has_matched[i] |= selects(listing->filters[i], listing->kind, name, alias);
 	return 0;
 }
 
@@ -164,9 +181,8 @@ static void list_kind(struct listing *listing)
 	const size_t before = listing->nr_listed;
 	const enum kinperf_event_kind kind = listing->kind->kind;
 	const int result = kinperf_list_names(kind, visit_name, listing);
-	const bool asked = !listing->filters[0] || kind_named(listing->filters[0]) == listing->kind;
 
-	if (listing->nr_listed > before || !asked || listing->names_only)
+	if (listing->nr_listed > before || !is_whole_kind_wanted(listing) || listing->names_only)
 		return;
 	if (kind == KINPERF_KIND_HARDWARE)
 		print_note(
@@ -187,6 +203,7 @@ int list_main(int argc, char **argv)
 	const struct option_group group = { specs, take_option, &listing };
 
 	listing.filters = parse_options(argc, argv, &syntax, &group, 1);
+	listing.has_matched = xcalloc(argc, sizeof(*listing.has_matched));
 	listing.privileged = module_info()->rights & KINPERF_RIGHT_PRIVILEGED;
 	/* With nothing to clean up, 'kinperf list | head' may end quietly. */
 	sigprocmask(SIG_SETMASK, &(sigset_t){}, NULL);
@@ -199,8 +216,10 @@ int list_main(int argc, char **argv)
 		if (is_wanted(&listing, NULL, NULL))
 			list_kind(&listing);
 	kinperf_close(anchor);
-	if (!listing.nr_listed && listing.filters[0] && !kind_named(listing.filters[0]))
-		print_note("no event here matches '%s'; 'kinperf list' shows them all",
-			   listing.filters[0]);
+	for (size_t i = 0; listing.filters[i]; i++)
+		if (!listing.has_matched[i] && !kind_named(listing.filters[i]))
+			print_note("no event here matches '%s'; 'kinperf list' shows them all",
+				   listing.filters[i]);
+	free(listing.has_matched);
 	return output_close(&listing.output) ? 0 : EXIT_OWN_FAILURE;
 }
