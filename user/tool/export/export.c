@@ -108,12 +108,19 @@ static bool is_repeat(const struct kinperf_events *events, size_t index)
 }
 
 /* Prometheus rejects two samples with the same labels. */
-static void refuse_repeated_names(const struct kinperf_events *events)
+static void refuse_repeated_names(const struct exporter *exporter)
 {
+	struct kinperf_events *events = must_have(kinperf_events_new());
+
+	for (size_t i = 0; i < kinperf_events_count(exporter->events); i++)
+		events_copy(events, exporter->events, i);
+	for (size_t i = 0; i < kinperf_events_count(exporter->unsupported); i++)
+		events_copy(events, exporter->unsupported, i);
 	for (size_t i = 0; i < kinperf_events_count(events); i++)
 		if (is_repeat(events, i))
 			die("-e: '%s' is given twice; name each event once",
 			    kinperf_events_name(events, i));
+	kinperf_events_free(events);
 }
 
 /* Events that this machine lacks are set apart rather than dropped, to be named in the metrics. */
@@ -125,8 +132,7 @@ static void prepare_events(struct exporter *exporter, bool resources)
 		events_append_new(exporter->events, RESOURCE_EVENTS);
 	exporter->unsupported = must_have(kinperf_events_new());
 	events_prepare(exporter->events, exporter->unsupported);
-	refuse_repeated_names(exporter->events);
-	refuse_repeated_names(exporter->unsupported);
+	refuse_repeated_names(exporter);
 }
 
 /* Until a scan is due, or one of @fds is readable. Each watch has one after the shared ones. */

@@ -89,8 +89,8 @@ static uid_t parse_user(const char *value)
 void locator_parse(struct locator *locator, const char *text)
 {
 	static const char *const kinds[] = {
-		[LOCATOR_PID] = "pid",	[LOCATOR_PIDFILE] = "pidfile", [LOCATOR_COMM] = "comm",
-		[LOCATOR_USER] = "user", [LOCATOR_CGROUP] = "cgroup",   NULL,
+		[LOCATOR_PID] = "pid",	 [LOCATOR_PIDFILE] = "pidfile", [LOCATOR_COMM] = "comm",
+		[LOCATOR_USER] = "user", [LOCATOR_CGROUP] = "cgroup",	NULL,
 	};
 	const char *colon = strchrnul(text, ':');
 	char *kind = xstrndup(text, colon - text);
@@ -106,6 +106,10 @@ void locator_parse(struct locator *locator, const char *text)
 	if (locator->kind == LOCATOR_COMM && strlen(value) >= KINPERF_NAME_SIZE)
 		die("--watch: the kernel cuts a task's name to %d bytes; use comm:%.*s",
 		    KINPERF_NAME_SIZE - 1, KINPERF_NAME_SIZE - 1, value);
+	if ((locator->kind == LOCATOR_COMM || locator->kind == LOCATOR_USER) && !proc_is_ours())
+		die("--watch: /proc does not show the processes of this pid namespace, so '%s' "
+		    "cannot be found; mount a /proc for it, as 'unshare --mount-proc' does",
+		    text);
 	if (locator->kind == LOCATOR_PID)
 		locator->root = parse_pid(value);
 	else if (locator->kind == LOCATOR_COMM)
