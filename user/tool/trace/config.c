@@ -6,6 +6,7 @@
 #include "breakdown/invocation.h"
 #include "family/events.h"
 #include "family/rings.h"
+#include "util/alloc.h"
 #include "util/array.h"
 
 #define DEFAULT_EVENTS "task-clock,context-switches,page-faults"
@@ -47,7 +48,7 @@ static void take_option(const struct given_option *option, void *context)
 
 	switch (option->key) {
 	case 'e':
-		events_append(&config->events, option->value);
+		events_append(&config->named_events, option->value);
 		break;
 	case OPTION_RESOURCES:
 		config->wants_resources = true;
@@ -78,21 +79,33 @@ bool trace_prints_lines(const struct trace_config *config)
 /* A timeline has the resources unasked, as far as this machine does. */
 static void choose_events(struct trace_config *config)
 {
-	struct kinperf_events **events = &config->events;
-	const bool adds_resources = config->wants_resources || (config->path && !*events);
+	const bool adds_resources = config->wants_resources ||
+				    (config->path && !config->named_events);
+	struct kinperf_events *events = must_have(kinperf_events_new());
 
-	if (!*events)
-		events_append(events, DEFAULT_EVENTS);
-	config->nr_named_events = kinperf_events_count(*events);
+	if (!config->named_events)
+		events_append(&config->named_events, DEFAULT_EVENTS);
+
+	const size_t nr_named = kinperf_events_count(config->named_events);
+
+	for (size_t i = 0; i < nr_named; i++)
+		events_copy(events, config->named_events, i);
 	if (adds_resources)
-		events_append_new(*events, RESOURCE_EVENTS);
-	for (size_t i = kinperf_events_count(*events); i-- > config->nr_named_events;) {
-		const struct kinperf_event event = events_get(*events, i);
+		events_append_new(events, RESOURCE_EVENTS);
+	for (size_t i = kinperf_events_count(events); i-- > nr_named;) {
+		const struct kinperf_event event = events_get(events, i);
 
 		if (!config->wants_resources && kinperf_event_probe(&event, NULL) < 0)
-			kinperf_events_remove(*events, i);
+			kinperf_events_remove(events, i);
 	}
-	events_prepare(*events, NULL);
+	events_prepare(events, NULL);
+	config->events = events;
+}
+
+bool trace_has_added(const struct trace_config *config, const struct kinperf_event *event)
+{
+	return event->type == KINPERF_TYPE_RESOURCE &&
+	       events_find_resource(config->named_events, event->config) < 0;
 }
 
 void trace_config_parse(struct trace_config *config, int argc, char **argv)
@@ -120,4 +133,11 @@ void trace_config_parse(struct trace_config *config, int argc, char **argv)
 	if (trace_prints_lines(config))
 		config->options.watermark = EVERY_RECORD;
 	target_shape_family(&config->target, &config->options);
+}
+
+void trace_config_free(struct trace_config *config)
+{
+	kinperf_events_free(config->named_events);
+	kinperf_events_free(config->events);
+	target_free(&config->target);
 }

@@ -84,7 +84,7 @@ static void put_counts(const struct lines *lines, const struct kinperf_member *m
 		const struct kinperf_event event = events_get(lines->config->events, i);
 		const uint64_t count = history_count(lines->history, member, i);
 
-		if (!count && i >= lines->config->nr_named_events &&
+		if (!count && trace_has_added(lines->config, &event) &&
 		    !kinperf_gap_causes(lines->family, i, -1))
 			continue;
 		fputs(", ", lines->file);

@@ -17,6 +17,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/compare.h"
+#include "util/text.h"
 #include "member_json.h"
 #include "trace_event.h"
 #include "tracks.h"
@@ -54,7 +55,7 @@ struct timeline *timeline_open(const char *path, const char *title, const struct
 			       struct history *history, uint64_t origin)
 {
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
-	char *short_title = xstrndup(title, MAX_TITLE);
+	char *short_title = text_start(title, MAX_TITLE);
 
 	timeline->file = trace_event_open(path);
 	timeline->run = run;

@@ -231,7 +231,6 @@ int trace_main(int argc, char **argv)
 
 	history_free(tracer.history);
 	kinperf_close(run.family);
-	kinperf_events_free(tracer.config.events);
-	target_free(&tracer.config.target);
+	trace_config_free(&tracer.config);
 	return status;
 }

@@ -148,6 +148,18 @@ size_t text_fitting(const char *text, size_t width)
 	return end - text;
 }
 
+char *text_start(const char *text, size_t size)
+{
+	const char *end = text, *next = text;
+
+	for (; *end; end = next) {
+		take_character(&next);
+		if ((size_t)(next - text) > size)
+			break;
+	}
+	return xstrndup(text, end - text);
+}
+
 char *text_trimmed(const char *text)
 {
 	while (isspace((unsigned char)*text))

@@ -18,6 +18,8 @@ char *text_of_json(const char *json);
 size_t text_width(const char *text);
 /* How many bytes of such a text fit in @width columns, in whole characters. */
 size_t text_fitting(const char *text, size_t width);
+/* Its first @size bytes, or fewer so that no character is split. */
+char *text_start(const char *text, size_t size);
 /* Without the white space around it. */
 char *text_trimmed(const char *text);
 /* As a line of a tree. A deep one gives its depth as a number, so that lines stay short. */
