@@ -24,7 +24,8 @@ static int check_event(const struct kinperf_event *event, const char *name,
 			error, ENOENT,
 			"the loaded module is too old to count '%.128s'; load the one that came with this library",
 			name);
-	if (event->flags & LKP_GUEST_FLAGS && lkp_event_is_on_pmu(event) && !lkp_can_share_pmu(info))
+	if (event->flags & LKP_GUEST_FLAGS && lkp_event_is_on_pmu(event) &&
+	    !lkp_can_share_pmu(info))
 		return lkp_fail(
 			error, EOPNOTSUPP,
 			"the loaded module is too old to count a guest's time in '%.128s'; drop :G or set exclude_guest, or load the module that came with this library",
@@ -68,7 +69,7 @@ static int check_options(const struct kinperf_options *options, const struct kin
 
 /* An older module refuses flags that it does not know, even those that would change nothing. */
 static uint32_t needless_flags(size_t index, const struct kinperf_options *options,
-			   const struct kinperf_info *info)
+			       const struct kinperf_info *info)
 {
 	const bool may_be_grouped = index && options->flags & KINPERF_CREATE_SHARE_PMU;
 

@@ -87,7 +87,8 @@ static int seek_unit(struct cgroup_locator *locator, struct finding *finding)
 static void follow(struct cgroup_locator *locator, struct kinperf_family *family,
 		   struct finding *finding)
 {
-	locator->follower = locator->follower ?: follower_new(locator->directory, locator->has_waited);
+	locator->follower = locator->follower ?:
+						follower_new(locator->directory, locator->has_waited);
 
 	const struct follower_history *history = follower_history(locator->follower);
 	const struct follower_history before = *history;
@@ -108,7 +109,7 @@ static void stop_watching(int slices)
 }
 
 bool cgroup_locator_attach(struct cgroup_locator *locator, struct kinperf_family *family,
-			  struct finding *finding)
+			   struct finding *finding)
 {
 	const int slices = locator->directory ? -1 : seek_unit(locator, finding);
 

@@ -19,7 +19,7 @@ struct cgroup_locator {
 void cgroup_locator_start(struct cgroup_locator *locator, const char *name);
 /* Returns whether the cgroup is attached and has tasks. Call followers_listen() first. */
 bool cgroup_locator_attach(struct cgroup_locator *locator, struct kinperf_family *family,
-			  struct finding *finding);
+			   struct finding *finding);
 void cgroup_locator_free(struct cgroup_locator *locator);
 
 #endif

@@ -3,7 +3,6 @@
 #ifndef KINPERF_TOOL_EXPORT_LOCATOR_H
 #define KINPERF_TOOL_EXPORT_LOCATOR_H
 
-
 #include "cgroup_locator.h"
 #include "root.h"
 #include "search.h"
@@ -34,7 +33,8 @@ void locator_parse(struct locator *locator, const char *text);
  * Attach whatever is there now and is not yet a member. Nothing being there is no error. Returns
  * whether the target is up.
  */
-bool locator_attach(struct locator *locator, struct kinperf_family *family, struct finding *finding);
+bool locator_attach(struct locator *locator, struct kinperf_family *family,
+		    struct finding *finding);
 /* After followers_listen(): whether it should be attached again. */
 bool locator_has_heard(const struct locator *locator);
 /* Another fd that becomes readable when it should be, or -1. */

@@ -3,7 +3,6 @@
 #ifndef KINPERF_TOOL_EXPORT_PROCESS_H
 #define KINPERF_TOOL_EXPORT_PROCESS_H
 
-
 #include "util/proc.h"
 
 #include "finding.h"

@@ -89,4 +89,3 @@ void root_attach(struct root *root, struct kinperf_family *family, struct findin
 
 	root->is_settled = outcome == ATTACH_DONE || outcome == ATTACH_GONE;
 }
-

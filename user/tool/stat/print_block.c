@@ -27,7 +27,8 @@ static char *amount_of(const struct printer *printer, enum resource resource)
 {
 	const struct line line = line_of(printer, resource);
 
-	return scaled_text("", print_scaled(line.selected, line.figure->state, line.figure->count.value));
+	return scaled_text("", print_scaled(line.selected, line.figure->state,
+					    line.figure->count.value));
 }
 
 /* The sum of the four times, or 0 if that is not wholly known. */

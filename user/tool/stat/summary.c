@@ -31,7 +31,8 @@ typedef double statistic_fn(const double *values, size_t count);
 
 static void copy_members(struct json_object *to, struct json_object *from)
 {
-	json_object_object_foreach(from, key, value) json_set_or_null(to, key, json_object_get(value));
+	json_object_object_foreach(from, key, value)
+		json_set_or_null(to, key, json_object_get(value));
 }
 
 /* json-c would write 0.1 with 17 digits. */
@@ -112,9 +113,9 @@ static struct json_object *new_values(const struct summary *summary, const struc
 
 		if (figure->state != FIGURE_ABSENT)
 			json_set_or_null(values, summary->keys[i],
-				    figure_stands_for_all(figure) && !lacks_tasks ?
-					    new_number(value) :
-					    NULL);
+					 figure_stands_for_all(figure) && !lacks_tasks ?
+						 new_number(value) :
+						 NULL);
 	}
 	return values;
 }
