@@ -74,11 +74,12 @@ static void take_table_key(struct top_display *display, int key)
 
 bool top_take_key(struct top_display *display, int key)
 {
-	if (display->help)
+	if (display->help) {
 		display->help = false;
-	else if (key == 'q' || key == 'Q')
+		return true;
+	}
+	if (key == 'q' || key == 'Q')
 		return false;
-	else
-		take_table_key(display, isascii(key) ? tolower(key) : key);
+	take_table_key(display, isascii(key) ? tolower(key) : key);
 	return true;
 }
