@@ -32,6 +32,15 @@ static const char *why_options_are_invalid(const struct kinperf_create *request)
 	return "flags, records or sample_parts has bits that the module does not take; check them against kinperf.h";
 }
 
+/* A failure record for each event, and one for lost tasks, must fit in an eighth of a ring. */
+static bool has_room_for_failures(const struct kinperf_create *request)
+{
+	const size_t record_size =
+		sizeof(struct kinperf_failure_record) + sizeof(struct kinperf_record_trailer);
+
+	return (request->nr_events + 1) * record_size <= request->ring_size / 8;
+}
+
 /* The why_*() functions give NULL for a code that they have nothing particular to say about. */
 static const char *why_options(int code, const struct kinperf_create *request,
 			       const struct kinperf_info *info)
@@ -43,6 +52,8 @@ static const char *why_options(int code, const struct kinperf_create *request,
 			return "the loaded module is too old to record arguments; load the one that came with this library";
 		return why_options_are_invalid(request);
 	case EMSGSIZE:
+		if (!has_room_for_failures(request))
+			return "the rings are too small for so many events; use larger rings, or fewer events";
 		return "the rings are too small for the largest sample; use larger rings, a lower watermark or a smaller stack copy";
 	case EPERM:
 		if (request->sample_parts & KINPERF_SAMPLE_KERNEL_CHAIN)

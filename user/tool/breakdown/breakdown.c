@@ -13,6 +13,8 @@
 
 /* About 2,000 records a CPU. */
 #define RING_SIZE (256 * 1024)
+/* A ring holds the counts of this many, however many events there are. */
+#define FEWEST_EXITS 256
 /* Stints that are over and may wait to be forgotten, beyond one for each living member. */
 #define SWEEP_BATCH 512
 
@@ -160,9 +162,15 @@ void breakdown_configure(struct kinperf_options *options, bool by_program)
 		options->ring_size = RING_SIZE;
 }
 
-void breakdown_enlarge_rings(struct kinperf_options *options)
+void breakdown_enlarge_rings(struct kinperf_options *options, size_t nr_events)
 {
-	options->ring_size = MAX(options->ring_size, 2 * RING_SIZE);
+	const bool has_turns = options->flags & KINPERF_CREATE_SHARE_PMU;
+	const size_t counts_size = (has_turns ? 3 : 1) * nr_events * sizeof(uint64_t);
+
+	if (has_turns)
+		options->ring_size = MAX(options->ring_size, 2 * RING_SIZE);
+	while (options->ring_size < MIN(FEWEST_EXITS * counts_size, KINPERF_MAX_RING_SIZE))
+		options->ring_size *= 2;
 }
 
 struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep)

@@ -103,8 +103,11 @@ bool breakdown_ask_for_commands(struct kinperf_options *options);
  * @by_program is for the views that go by program, and warns if the module cannot give them.
  */
 void breakdown_configure(struct kinperf_options *options, bool by_program);
-/* After that, for a family that shares the PMU and so has longer records. */
-void breakdown_enlarge_rings(struct kinperf_options *options);
+/*
+ * After that, unless the user has chosen the rings' size. A member's record is longer with more
+ * events, and in a family that shares the PMU.
+ */
+void breakdown_enlarge_rings(struct kinperf_options *options, size_t nr_events);
 
 /* Before members are attached. Do not use kinperf_reset() on the run's family. */
 struct breakdown *breakdown_new(const struct run *run, enum breakdown_keep keep);

@@ -191,12 +191,13 @@ static struct kinperf_family *try_create(const struct fitting *fitting,
 					 struct kinperf_options options,
 					 struct kinperf_error *error)
 {
-	if (wants_turns(fitting->selection, fitting->config)) {
+	const struct kinperf_events *events = fitting->selection->family_events;
+
+	if (wants_turns(fitting->selection, fitting->config))
 		options.flags |= KINPERF_CREATE_SHARE_PMU;
-		if (config_has_breakdown(fitting->config) && !fitting->config->ring_size)
-			breakdown_enlarge_rings(&options);
-	}
-	return family_try(fitting->selection->family_events, &options, error);
+	if (config_has_breakdown(fitting->config) && !fitting->config->ring_size)
+		breakdown_enlarge_rings(&options, kinperf_events_count(events));
+	return family_try(events, &options, error);
 }
 
 struct kinperf_family *fit_create_family(struct selection *selection,

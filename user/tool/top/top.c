@@ -143,6 +143,8 @@ static int watch_target(struct top *top, const struct target *target)
 
 	target_shape_family(target, &options);
 	breakdown_configure(&options, true);
+	if (!top->ring_size)
+		breakdown_enlarge_rings(&options, kinperf_events_count(top->display.events));
 	run.family = family_create(top->display.events, &options);
 	top->breakdown = breakdown_new(&run, BREAKDOWN_KEEP_INTERVAL);
 

@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "breakdown/invocation.h"
+#include "breakdown/breakdown.h"
 #include "family/events.h"
 #include "family/rings.h"
 #include "util/alloc.h"
@@ -126,10 +126,15 @@ void trace_config_parse(struct trace_config *config, int argc, char **argv)
 	/* For the peak of a program that an exec ends. */
 	if (events_find_resource(config->events, KINPERF_RESOURCE_PEAK_RSS) >= 0)
 		config->options.records |= KINPERF_RECORDS_EXEC_COUNTS;
+
+	const bool has_chosen_rings = config->options.ring_size;
+
 	if (!config->hides_arguments)
 		invocations_configure(&config->options);
 	if (!config->options.ring_size)
 		config->options.ring_size = DEFAULT_RING_SIZE;
+	if (!has_chosen_rings)
+		breakdown_enlarge_rings(&config->options, kinperf_events_count(config->events));
 	if (trace_prints_lines(config))
 		config->options.watermark = EVERY_RECORD;
 	target_shape_family(&config->target, &config->options);
