@@ -13,13 +13,13 @@ SHARED := client.c pages.c ../host/tap.c client.h pages.h ../host/tap.h Makefile
 STUB := $(OUT)/stub/libkinperf.so
 
 # With -z now, a symbol that the library has lost stops the program at its start.
-link = $(CC) $(FLAGS) $1 -Wl,-z,now -o $@ $(filter %.c %.so,$^)
+link = $(CC) $(FLAGS) $1 -Wl,-z,now -o $@ $(filter %.c %.so %.a,$^)
 
 .PHONY: all clients grown-source grown-module grown-user lint-flags
 .DELETE_ON_ERROR:
 
 all: grown-module grown-user clients
-clients: $(addprefix $(OUT)/,abi_client library_client grown_client touch)
+clients: $(addprefix $(OUT)/,abi_client library_client grown_client ceilings touch)
 
 grown-source:
 	./grow $(GROWN)
@@ -47,6 +47,11 @@ $(OUT)/library_client: library_client.c $(SHARED) $(RELEASED_HEADERS) $(STUB)
 
 $(OUT)/grown_client: grown_client.c $(SHARED) $(GROWN_HEADERS) $(STUB)
 	$(call link,$(GROWN_FLAGS))
+
+$(OUT)/grown/lib/libkinperf.a: grown-user ;
+
+$(OUT)/ceilings: ceilings.c ../host/tap.c ../host/tap.h $(OUT)/grown/lib/libkinperf.a Makefile
+	$(call link,$(GROWN_FLAGS)) -lpfm -pthread
 
 $(OUT)/touch: touch.c pages.c pages.h Makefile
 	@mkdir -p $(@D)

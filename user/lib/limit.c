@@ -12,6 +12,7 @@
 /* The module's bound is out of any request's reach. */
 #define UNBOUNDED 0
 
+/* The module does not report its bounds, so tests/compat/ceilings.c holds these to it. */
 static const struct limit_text {
 	const char *parameter;
 	const char *cause;
