@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The library's tests that need no module, under ASan and UBSan: make [O=DIR] check
-# KINPERF_SEED repeats a run. `make update-abi` pins additions to the ABI or the library.
+# KINPERF_SEED repeats a run. `make update-abi` pins additions, and refuses other changes.
 
 TOP := $(abspath ../..)
 O ?= $(TOP)/build/$(shell uname -m)

@@ -10,13 +10,14 @@ import unittest
 from pathlib import Path
 
 import machine
+import promises
 
 TOP = Path(__file__).resolve().parents[2]
 PINNED = Path(__file__).with_name("abi.txt")
 LIBRARY = machine.PROGRAMS / "plain/lib/libkinperf.so"
-HEADERS = re.sub(r"(?s)/\*.*?\*/", "", "".join(
-    (TOP / name).read_text() for name in ("uapi/kinperf.h", "user/lib/libkinperf.h")))
-INCLUDES = [f"-I{TOP}/uapi", f"-I{TOP}/user/lib"]
+HEADERS = TOP / "uapi/kinperf.h", TOP / "user/lib/libkinperf.h"
+INCLUDES = [f"-I{header.parent}" for header in HEADERS]
+RELEASES = TOP / "tests/compat"
 PREAMBLE = """\
 # SPDX-License-Identifier: GPL-2.0
 # What programs are built against. Once released, lines may be added, and structs that begin with
@@ -32,26 +33,30 @@ def output(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
-def statements():
-    """C that prints every struct and constant that the headers have now."""
-    for name, body in re.findall(r"(?m)^(struct \w+) \{([^}]*)\}", HEADERS):
+def code_of(headers):
+    return re.sub(r"(?s)/\*.*?\*/", "", "".join(header.read_text() for header in headers))
+
+
+def statements(code):
+    """C that prints every struct and constant in the headers' code."""
+    for name, body in re.findall(r"(?m)^(struct \w+) \{([^}]*)\}", code):
         yield f'printf("{name} %zu:", sizeof({name}));'
         for field in re.findall(r"(\w+)(?:\[\w+\])?;", body):
             yield (f'printf(" {field}@%zu+%zu", offsetof({name}, {field}), '
                    f"sizeof((({name} *)0)->{field}));")
         yield 'puts("");'
-    for name in re.findall(r"(?m)^(?:#define |\t)(KINPERF_\w+)", HEADERS):
+    for name in re.findall(r"(?m)^(?:#define |\t)(KINPERF_\w+)", code):
         if name == "KINPERF_DEVICE":
             yield f'puts("{name} " {name});'
         else:
             yield f'printf("{name} 0x%llx\\n", (unsigned long long)({name}));'
 
 
-def layouts(*flags):
+def layouts(*flags, headers=HEADERS):
     source = "#include <libkinperf.h>\n#include <stdio.h>\nint main(void) {%s}"
     with tempfile.TemporaryDirectory() as directory:
-        output("gcc", *flags, *INCLUDES, "-xc", "-", "-o", f"{directory}/print",
-               input=source % "\n".join(statements()))
+        output("gcc", *flags, *(f"-I{header.parent}" for header in headers), "-xc", "-",
+               "-o", f"{directory}/print", input=source % "\n".join(statements(code_of(headers))))
         return output(f"{directory}/print").splitlines()
 
 
@@ -61,6 +66,12 @@ def prototypes():
         output("gcc", *INCLUDES, "-fsyntax-only", "-aux-info", listing.name, "-xc", "-",
                input="#include <libkinperf.h>")
         return re.findall(r"libkinperf\.h:.*\*/ (extern .*);", listing.read())
+
+
+def callbacks():
+    """Likewise, since a prototype gives only their names."""
+    return [re.sub(r" ?\w+(?=[,)])", "", " ".join(typedef.split()))
+            for typedef in re.findall(r"typedef [^;]*", code_of(HEADERS))]
 
 
 def symbols():
@@ -77,6 +88,19 @@ def calls():
     return {re.search(r"(\w+) \(", prototype)[1] for prototype in prototypes()}
 
 
+def nodes_in(version_script):
+    return {node: set(re.findall(r"(kinperf_\w+);", body))
+            for node, body in re.findall(r"(KINPERF_\w+) \{([^}]*)\}", version_script.read_text())}
+
+
+def update():
+    lines = layouts() + prototypes() + callbacks() + symbols()
+    if lost := promises.broken([line for line in pinned("") if not line.startswith("#")], lines):
+        sys.exit("\n".join(["These lines would be lost, so programs would break:", *lost,
+                            f"Undo that, or remove from {PINNED.name} what was never released."]))
+    PINNED.write_text(PREAMBLE + "\n".join(lines) + "\n")
+
+
 class Abi(unittest.TestCase):
     maxDiff = None
 
@@ -91,7 +115,46 @@ class Abi(unittest.TestCase):
                                           if "_sample_parts " not in line.lower()])
 
     def test_prototypes(self):
-        self.assertCountEqual(prototypes(), pinned("extern"))
+        self.assertCountEqual(prototypes() + callbacks(), pinned("extern", "typedef"))
+
+    def test_no_struct_has_padding(self):
+        for name, size, fields in map(promises.struct_in, pinned("struct")):
+            self.assertEqual(sum(length for _, _, length in fields), size, name)
+
+    def test_a_struct_that_can_grow_has_a_first_size_that_ends_a_field(self):
+        constants = dict(map(str.split, pinned("KINPERF_FIRST_SIZE_")))
+        for name, _, fields in map(promises.struct_in, pinned("struct")):
+            if promises.begins_with_its_size(fields):
+                first_size = constants[name.upper().replace("STRUCT KINPERF", "KINPERF_FIRST_SIZE")]
+                self.assertIn(int(first_size, 16), [at + length for _, at, length in fields], name)
+
+    def test_the_first_releases_headers_still_hold(self):
+        released = layouts(headers=sorted((RELEASES / "0.1.0").glob("*.h")))
+        self.assertEqual(promises.broken(released, layouts()), [])
+
+    def test_an_update_may_only_add(self):
+        sized = "struct a 8: size@0+4 flags@4+4"
+        fixed = "struct b 8: time@0+8"
+        for earlier, later, is_kept in (
+                (sized, "struct a 16: size@0+4 flags@4+4 more@8+8", True),
+                (sized, "struct a 16: size@0+4 more@4+8 flags@12+4", False),
+                (sized, "struct a 8: size@0+4 options@4+4", False),
+                (sized, "struct c 16: size@0+4 flags@4+4 more@8+8", False),
+                (fixed, "struct b 16: time@0+8 more@8+8", False),
+                ("KINPERF_A 0x1", "KINPERF_A 0x2", False)):
+            self.assertEqual(promises.broken([earlier], [later]), [] if is_kept else [earlier], later)
+
+    def test_a_released_symbol_version_neither_gains_nor_loses(self):
+        exported = "\n".join(symbols())
+        for release in "0.1.0", "0.2.0":
+            for node, names in nodes_in(RELEASES / release / "libkinperf.map").items():
+                self.assertEqual(set(re.findall(rf"(?m)(\w+)@@?{node}$", exported)), names,
+                                 "put new calls in a new node of libkinperf.map")
+
+    def test_the_debian_package_knows_each_symbol_version(self):
+        self.assertCountEqual(
+            re.findall(r"\(symver\)(\S+)", (TOP / "debian/libkinperf1.symbols").read_text()),
+            nodes_in(TOP / "user/lib/libkinperf.map"))
 
     def test_exported_symbols_are_the_headers_calls(self):
         self.assertCountEqual(symbols(), pinned("soname", "symbol"))
@@ -116,6 +179,6 @@ class Abi(unittest.TestCase):
 
 
 if sys.argv[1:] == ["--update"]:
-    PINNED.write_text(PREAMBLE + "\n".join(layouts() + prototypes() + symbols()) + "\n")
+    update()
 else:
     machine.run_tests()
