@@ -15,6 +15,7 @@
 #include "tap.h"
 
 #define PARAMETERS "/sys/module/kinperf/parameters/"
+#define SINCE ", since "
 
 struct advice {
 	char parameter[64];
@@ -50,16 +51,14 @@ static struct advice advice_on(enum kinperf_limit limit)
 	const struct kinperf_refusal refusal = { .limit = limit, .value = UINT32_MAX };
 	struct kinperf_error error;
 	struct advice advice = {};
-	const char *since;
+	const char *name;
 
 	lkp_explain_limit(&error, &refusal, 0, "test");
-	since = strstr(error.message, ", since ");
-	if (since) {
-		sscanf(since, ", since %63s", advice.parameter);
-		advice.ceiling = strtoul(strrchr(since, ' '), NULL, 10);
-	} else {
-		sscanf(strrchr(error.message, '/'), "/%63s", advice.parameter);
-	}
+	name = strstr(error.message, SINCE);
+	if (name)
+		advice.ceiling = strtoul(strrchr(name, ' '), NULL, 10);
+	name = name ? name + strlen(SINCE) : strrchr(error.message, '/') + 1;
+	snprintf(advice.parameter, sizeof(advice.parameter), "%.*s", (int)strcspn(name, " "), name);
 	return advice;
 }
 

@@ -128,7 +128,6 @@ static void names_each_limit_with_its_value_and_parameter(void)
 
 static void names_the_option_that_is_wrong(void)
 {
-	const struct kinperf_options one_page = { .size = sizeof(one_page), .ring_size = 4096 };
 	LONGER(kinperf_options) longer = { { .size = sizeof(longer) }, 1 };
 
 	fake_reset();
@@ -145,10 +144,10 @@ static void names_the_option_that_is_wrong(void)
 	check_open_fails("cs", OPTIONS(.stack_size = 64), EINVAL, "stack_size", "USER_STACK");
 	check_open_fails("cs", OPTIONS(.flags = 1 << 30), EINVAL, "flags", "kinperf.h");
 	fake.refusal_errno = EMSGSIZE;
-	check_open_fails("cs,cs,cs,cs,cs,cs,cs,cs,cs", &one_page, EMSGSIZE, "largest sample",
-			 "larger rings");
-	check_open_fails("cs,cs,cs,cs,cs,cs,cs,cs,cs,cs", &one_page, EMSGSIZE, "so many events",
-			 "fewer events");
+	check_open_fails("cs,cs,cs,cs,cs,cs,cs,cs,cs", OPTIONS(.ring_size = 4096), EMSGSIZE,
+			 "largest sample", "larger rings");
+	check_open_fails("cs,cs,cs,cs,cs,cs,cs,cs,cs,cs", OPTIONS(.ring_size = 4096), EMSGSIZE,
+			 "so many events", "fewer events");
 }
 
 static void an_event_from_a_later_header_loses_no_field(void)
