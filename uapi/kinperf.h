@@ -5,12 +5,13 @@
  * A family is a set of tasks, its members, and a list of events. KINPERF_IOC_CREATE on
  * /dev/kinperf returns a family's fd; every other call on a family is made on that fd.
  *
- * A struct that begins with its size in bytes may grow at the end. The others never change. The
- * caller sets the size in what it passes, and any from the struct's KINPERF_FIRST_SIZE_* up will do:
- * fields that the caller lacks count as zero, and the reply is cut to the caller's size. After a
+ * A struct that begins with its size in bytes may grow at the end, and so may a record that ends
+ * with one. The others never change. Layouts are the same for 32-bit and 64-bit callers.
+ *
+ * The caller sets the size in what it passes, and any from the struct's KINPERF_FIRST_SIZE_* up will
+ * do. Fields that the caller lacks count as zero, and the reply is cut to the caller's size. After a
  * call, failed or not, the size says how much of a longer struct the kernel knew, and the rest is
- * untouched. Unknown flags and non-zero reserved fields are refused. Layouts are the same for
- * 32-bit and 64-bit callers.
+ * untouched. Unknown flags and non-zero reserved fields are refused.
  *
  * Times are in nanoseconds, and timestamps are the host's CLOCK_MONOTONIC. The pids that a family
  * reports are those of its creator's pid namespace, or 0 for a task that is not visible there.
@@ -120,7 +121,7 @@
  */
 enum kinperf_limit {
 	KINPERF_LIMIT_NONE = 0,
-	/* max_user_families: open families a user. With privilege, it only holds back PERF_OPEN. */
+	/* max_user_families: open families a user. It binds a privileged caller only in PERF_OPEN. */
 	KINPERF_LIMIT_USER_FAMILIES = 1,
 	/*
 	 * max_user_locked_kb: ring memory a user, in KiB, unless with CAP_IPC_LOCK. The caller's
@@ -396,8 +397,9 @@ enum kinperf_reason {
  * @refusal: output
  * @reason: output: an enum kinperf_reason
  * @pmu_errno: output: what the PMU's driver said to the event at fault, as a positive errno, or 0.
- *        ENOENT from CREATE stands for any of several. EINVAL here often means that the event exists,
- *        but not with these filters or terms, or only in a group that perf must lead.
+ *        CREATE gives ENOENT for several of the drivers' errnos, and this tells them apart. EINVAL
+ *        often means that the event exists, but not with these filters or terms, or only in a group
+ *        that perf must lead.
  */
 struct kinperf_create {
 	__u32 size;
@@ -419,10 +421,12 @@ struct kinperf_create {
 
 /* How a hardware counter has its place on the PMU. */
 enum kinperf_claim {
-	KINPERF_CLAIM_PINNED = 0, /* a privileged family's: it outranks all that is not pinned */
-	KINPERF_CLAIM_FLEXIBLE =
-		1, /* an ordinary user's: it keeps its place, but yields to the pinned */
-	KINPERF_CLAIM_TURNS = 2, /* it takes turns in what is left */
+	/* A privileged family's. It outranks every counter that is not pinned. */
+	KINPERF_CLAIM_PINNED = 0,
+	/* An ordinary user's. It keeps its place until a pinned counter needs it. */
+	KINPERF_CLAIM_FLEXIBLE = 1,
+	/* It takes turns in the places that are left. */
+	KINPERF_CLAIM_TURNS = 2,
 };
 
 /* Another user's family, and the caller has no privilege: only claim and counter are filled in. */
@@ -478,7 +482,7 @@ struct kinperf_holders {
 /**
  * struct kinperf_perf_open - perf_event_open(), for an inherited event on a task
  * @size: sizeof(struct kinperf_perf_open)
- * @pid: as in perf_event_open(), like the next four
+ * @pid: as in perf_event_open(), as are @cpu, @group_fd, @attr and @flags
  * @cpu: a CPU, or -1
  * @group_fd: an fd from this call, or -1
  * @attr: pointer to a struct perf_event_attr
@@ -507,8 +511,9 @@ struct kinperf_perf_open {
 };
 
 /*
- * Another event could take its place unnoticed. It has counted nothing and seen no birth or exec,
- * it has had no read(), ioctl(), mmap(), poll() or O_ASYNC, and no other fd refers to it.
+ * The event is unused, so a native one could take its place unnoticed. It has counted nothing and
+ * seen no birth or exec. It has had no read(), ioctl(), mmap(), poll() or O_ASYNC, and no other fd
+ * refers to it.
  */
 #define KINPERF_PERF_UNUSED (1U << 0)
 
@@ -808,7 +813,7 @@ struct kinperf_mapping {
  * @left_tasks: members that left because they gained privilege by exec
  * @adopted: members that joined by ATTACH
  * @cpu_changes: times that a CPU came or went
- * @reserved: 0; keeps what births write off the cache line above
+ * @reserved: 0; padding, so that the fields which births write start a new cache line
  * @members: living members
  * @peak_members: the most at once
  * @born: members that joined at birth
@@ -850,10 +855,9 @@ struct kinperf_status {
 #define KINPERF_CAUSES_FAILED (KINPERF_CAUSE_EVICTED | KINPERF_CAUSE_NO_COUNTER)
 /* Only in struct kinperf_failure_record. */
 #define KINPERF_CAUSE_LOST_TASK (1U << 5)
-/* These two are no failures. */
+/* These two are not failures. */
 #define KINPERF_CAUSE_TURNS (1U << 6) /* the event, or its group, was waiting for its turn */
-#define KINPERF_CAUSE_EXCLUDED_CPU \
-	(1U << 7) /* the module's parameter excluded_cpus names the CPU */
+#define KINPERF_CAUSE_EXCLUDED_CPU (1U << 7) /* the parameter excluded_cpus names the CPU */
 
 /**
  * struct kinperf_event_status - one event's gaps over all CPUs; sticky
@@ -907,9 +911,11 @@ struct kinperf_gap {
  *        or overflow has time for. Delivered + lost = generated; PERF_RECORD_LOST is in none of
  *        the three.
  * @throttles: times that sampling on this CPU was throttled
- * @kernel_throttles: those of them in which members had passed kernel.perf_event_max_sample_rate
- * @outsider_throttles: those in which the kernel had throttled a sampler before a member came to
- *        the CPU. That ends at the next tick. The rest are for the module's max_sample_rate.
+ * @kernel_throttles: the part of @throttles in which members had passed the sysctl
+ *        kernel.perf_event_max_sample_rate
+ * @outsider_throttles: the part in which the kernel had throttled a sampler before a member came to
+ *        the CPU, which lasts until the next tick. What is left of @throttles after these two is
+ *        due to the module's max_sample_rate.
  *
  * Records in one ring are in time order. Samples may fill three quarters of it, and the last bytes
  * are kept for failures: one for each event, and one for lost tasks.

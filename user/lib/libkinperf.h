@@ -11,8 +11,8 @@
  * others never change. Any size from the struct's KINPERF_FIRST_SIZE_* up will do, and a smaller one
  * gives EINVAL. Fields that the caller lacks count as zero, and replies are cut to its size. Fields
  * that this library does not know give E2BIG unless they are zero, or are zeroed where they are
- * output. The layout and the members are handed out as the module wrote them, so check their size
- * before reading a field that came after the first release.
+ * output. The layout, members and holders are handed out as the module wrote them, so check their
+ * size before reading a field that lies beyond the struct's first size.
  *
  * Calls marked "signal-safe" are async-signal-safe: they neither allocate nor lock.
  */
@@ -88,7 +88,8 @@ void kinperf_events_free(struct kinperf_events *events);
  * {groups}, raw codes, pmu/term=value,name=label/, libpfm4's names, and tracepoints with globs.
  * Returns how many were added; on failure none is. An unknown name gives EINVAL and any known one
  * that is near, and a vendor's name that libpfm4 encodes differently from perf gives EOPNOTSUPP.
- * All but the first of a group have KINPERF_EVENT_GROUPED, which the first of a list always loses.
+ * Each event of a group but its first has KINPERF_EVENT_GROUPED. The first event of a list never has
+ * that flag, however it was added.
  */
 int kinperf_events_parse(struct kinperf_events *events, const char *text,
 			 struct kinperf_error *error);
@@ -98,7 +99,7 @@ int kinperf_events_add(struct kinperf_events *events, const struct kinperf_event
 /* Append an event of a list, with its name, :D and scale. EINVAL past the last. */
 int kinperf_events_add_from(struct kinperf_events *events, const struct kinperf_events *from,
 			    size_t index);
-/* If it led a group, the next in the group does from now on. */
+/* If the event led a group, the group's next event becomes the leader. */
 void kinperf_events_remove(struct kinperf_events *events, size_t index);
 size_t kinperf_events_count(const struct kinperf_events *events);
 /* As it was typed, or its name= term. */
@@ -160,7 +161,10 @@ int kinperf_list_names(enum kinperf_event_kind kind, kinperf_name_fn *visit, voi
 
 struct kinperf_family;
 
-/* Up to stack_size, as in struct kinperf_create. Zeros give an enabled family that only counts. */
+/*
+ * The fields up to stack_size mean what they do in struct kinperf_create. Zeros give an enabled
+ * family that only counts.
+ */
 struct kinperf_options {
 	uint32_t size; /* sizeof(struct kinperf_options) */
 	uint32_t flags;
@@ -191,13 +195,13 @@ struct kinperf_family *kinperf_open(const char *events, const struct kinperf_opt
  * caller's to close. The events get names that say what they count. EBADF: not a family's fd.
  */
 struct kinperf_family *kinperf_from_fd(int fd, struct kinperf_error *error);
-/* Members run on. Accepts NULL. */
+/* The members are not signalled, and run on. Accepts NULL. */
 void kinperf_close(struct kinperf_family *family);
 
 /* For poll() and fcntl(). Signal-safe, as are the next four. */
 int kinperf_fd(const struct kinperf_family *family);
 size_t kinperf_nr_events(const struct kinperf_family *family);
-/* Those that it was created with, after any halving of its rings. */
+/* The options that it was created with, after any halving of its rings. */
 int kinperf_get_options(const struct kinperf_family *family, struct kinperf_options *options);
 const struct kinperf_events *kinperf_family_events(const struct kinperf_family *family);
 const struct kinperf_mapping *kinperf_layout(const struct kinperf_family *family);
@@ -254,7 +258,7 @@ int kinperf_event_to_attr(const struct kinperf_event *event, const struct kinper
 /*
  * perf_event_open(2), with the backend serving inherited events on a task. What it declines goes to
  * native perf, and so does everything without the module. Unlike the other calls, and like the system
- * call, it returns -1 and sets errno.
+ * call, it returns -1 and sets errno. It takes a lock, for which its first use installs fork handlers.
  */
 int kinperf_perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
 			    unsigned long flags);
@@ -281,20 +285,23 @@ int kinperf_read_mapped(const struct kinperf_family *family, struct kinperf_tota
 int kinperf_read_cpu(const struct kinperf_family *family, unsigned int cpu,
 		     struct kinperf_total *totals, uint64_t *time_enabled);
 
-/* Which of the four calls above kinperf_read_turns() acts as. A CPU's number chooses the last. */
+/* How kinperf_read_turns() reads. With a CPU's number instead, it reads as kinperf_read_cpu(). */
 enum kinperf_source {
-	KINPERF_READ_EXACT = -1,
-	KINPERF_READ_PARTIAL = -2,
-	KINPERF_READ_MAPPED = -3,
+	KINPERF_READ_EXACT = -1, /* as kinperf_read() */
+	KINPERF_READ_PARTIAL = -2, /* as kinperf_read_partial() */
+	KINPERF_READ_MAPPED = -3, /* as kinperf_read_mapped() */
 };
 
 /*
- * That call, which also gives each event's turn time as of the same instant. Those are 0 without
+ * Read the totals, and each event's turn time as of the same instant. Turn times are 0 without
  * KINPERF_CREATE_SHARE_PMU. value * (time running + turn time) / time running estimates the count.
  */
 int kinperf_read_turns(struct kinperf_family *family, int source, struct kinperf_total *totals,
 		       uint64_t *turn_times, uint64_t *time_enabled);
-/* Make the calls above, and budgets, count from now. Levels stay. Not while another thread reads. */
+/*
+ * Make the calls above, and budgets, count from now. Levels are not changed. Do not call it while
+ * another thread reads the totals.
+ */
 int kinperf_reset(struct kinperf_family *family);
 /* The highest rss since the last such call. -EOPNOTSUPP for a family with no level. */
 int kinperf_take_peak(struct kinperf_family *family, uint64_t *rss);
@@ -314,8 +321,8 @@ int kinperf_list_members(struct kinperf_family *family, kinperf_member_fn *visit
 /* Its member->nr_counts own counts, also within a record. Signal-safe. */
 const uint64_t *kinperf_member_counts(const struct kinperf_member *member);
 /*
- * Its own count of one event, with the time running and the turn time. -ENODATA if it has no such
- * times, which takes own counts and KINPERF_CREATE_SHARE_PMU. Signal-safe.
+ * Its own count of one event, with the time running and the turn time. -ENODATA unless the member
+ * comes with own counts, and the family has KINPERF_CREATE_SHARE_PMU. Signal-safe.
  */
 int kinperf_member_turns(const struct kinperf_family *family, const struct kinperf_member *member,
 			 size_t event, struct kinperf_total *total, uint64_t *turn_time);
@@ -328,8 +335,9 @@ int kinperf_kill(struct kinperf_family *family, int signal, struct kinperf_error
 int kinperf_kill_others(struct kinperf_family *family, int signal, struct kinperf_error *error);
 
 /*
- * Budgets: never early, and at most two publish intervals late. They are watched in the mapping,
- * unless one of them is on a wait. They see what was counted, and never an estimate.
+ * Budgets. One is never reported before it is passed, and at most two publish intervals after that
+ * if the caller gets to run. They are watched in the mapping, or by read() if one of them is on a
+ * wait. They see what was counted, and never an estimate.
  */
 
 /* Allow @event a total of @budget. UINT64_MAX removes the budget. */
