@@ -8,6 +8,7 @@
 #include "base/pool.c"
 #include "base/queue.c"
 #include "base/sized.c"
+#include "base/syscall_ids.c"
 #include "base/unwind.c"
 
 #include "state/accounts.c"
@@ -42,6 +43,7 @@
 #include "probes/sample.c"
 #include "probes/settle.c"
 #include "probes/switch.c"
+#include "probes/syscall.c"
 #include "probes/throttle.c"
 #include "probes/timer.c"
 #include "probes/trigger.c"

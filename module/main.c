@@ -4,6 +4,7 @@
 
 #include "backend/view_file.h"
 #include "base/queue.h"
+#include "base/syscall_ids.h"
 #include "device.h"
 #include "probes/move.h"
 #include "probes/sample.h"
@@ -19,6 +20,7 @@ static int __init kinperf_init(void)
 {
 	int err;
 
+	kp_syscall_ids_init();
 	kp_timers_init();
 	kp_moves_init();
 	kp_probes_init();

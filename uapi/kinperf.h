@@ -128,7 +128,10 @@ enum kinperf_limit {
 	 * RLIMIT_MEMLOCK applies where it is lower.
 	 */
 	KINPERF_LIMIT_USER_LOCKED_KB = 2,
-	/* max_family_events: events a family */
+	/*
+	 * max_family_events: events a family. With KINPERF_FEATURE_SYSCALLS it may have
+	 * KINPERF_SYSCALL_EVENTS more, if those are tracepoints of single system calls.
+	 */
 	KINPERF_LIMIT_FAMILY_EVENTS = 3,
 	/* max_task_families: families a task; privileged ones and the others are counted apart */
 	KINPERF_LIMIT_TASK_FAMILIES = 4,
@@ -161,6 +164,7 @@ enum kinperf_limit {
 };
 
 #define KINPERF_LIMIT_SLOTS 16
+#define KINPERF_SYSCALL_EVENTS 1024
 
 /* This kernel lets kinperf see new mappings, so KINPERF_RECORDS_MMAP works. */
 #define KINPERF_FEATURE_MMAP_RECORDS (1U << 0)
@@ -178,6 +182,12 @@ enum kinperf_limit {
 #define KINPERF_FEATURE_SHARING (1U << 6)
 /* The module has the backend for perf_event_open: PERF_OPEN and PERF_STATE. */
 #define KINPERF_FEATURE_BACKEND (1U << 7)
+/*
+ * The tracepoints of single system calls take no counter, except with KINPERF_EVENT_EXCLUDE_USER, with
+ * KINPERF_SAMPLE_TOTALS or in the backend. Their values in a slot rise at each call, with no change of
+ * the slot's sequence.
+ */
+#define KINPERF_FEATURE_SYSCALLS (1U << 8)
 
 /* The caller has CAP_PERFMON, so its families are privileged. */
 #define KINPERF_RIGHT_PRIVILEGED (1U << 0)

@@ -66,7 +66,8 @@ static int check_request(struct kinperf_create *request)
 	if (!has_valid_rings(request) || !has_valid_records(request) ||
 	    !has_valid_stack_size(request))
 		return -EINVAL;
-	if (request->nr_events > kp_limit(KINPERF_LIMIT_FAMILY_EVENTS))
+	/* Only the events themselves can tell which of them are system calls. */
+	if (request->nr_events > kp_limit(KINPERF_LIMIT_FAMILY_EVENTS) + KINPERF_SYSCALL_EVENTS)
 		return kp_refuse(&request->refusal, KINPERF_LIMIT_FAMILY_EVENTS);
 	if (request->publish_interval && request->publish_interval < shortest)
 		return kp_refuse(&request->refusal, KINPERF_LIMIT_PUBLISH_US);

@@ -3,12 +3,15 @@
  * Events: checks what a caller asks for, and decides where each one's counts and samples come
  * from. Process context only.
  */
+#include <linux/mm.h>
 #include <linux/perf_event.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "base/compat.h"
 #include "base/limit.h"
 #include "base/sized.h"
+#include "base/syscall_ids.h"
 #include "calls/events.h"
 #include "calls/find_sources.h"
 #include "state/family.h"
@@ -246,12 +249,57 @@ int kp_event_prepare(struct kp_event *event, bool privileged, unsigned int max_r
 	return err;
 }
 
+/*
+ * Hands a system call's tracepoint to the probes. Calls come from user mode, so what it means to leave
+ * that out is left to perf. A sample's totals are taken by source, so those need a counter too.
+ */
+static int take_if_syscall(struct kp_family *family, struct kp_event *event)
+{
+	const bool may_be = event->request.type == PERF_TYPE_TRACEPOINT &&
+			    !(event->request.flags & KINPERF_EVENT_EXCLUDE_USER) &&
+			    !(family->sample_parts & KINPERF_SAMPLE_TOTALS);
+	const int point = may_be ? kp_syscall_point_of(event->request.config) : -1;
+
+	if (point < 0)
+		return 0;
+	if (!family->events_at_syscall)
+		family->events_at_syscall = kvcalloc(KP_NR_SYSCALL_POINTS,
+						     sizeof(struct kp_event *), GFP_KERNEL_ACCOUNT);
+	if (!family->events_at_syscall)
+		return -ENOMEM;
+	event->tally = KP_TALLY_NEVER;
+	event->needs = point < KP_FIRST_SYSCALL_RETURN ? KP_NEEDS_SYSCALL_ENTRIES :
+							 KP_NEEDS_SYSCALL_RETURNS;
+	event->next_at_syscall = family->events_at_syscall[point];
+	family->events_at_syscall[point] = event;
+	family->nr_syscall_events++;
+	return 0;
+}
+
+/* Last first, so that the list of folded events is in the order of a slot's deltas. */
+static void place_counts(struct kp_family *family)
+{
+	unsigned int own_end = kp_nr_own_words(family);
+
+	for (unsigned int i = family->nr_events; i--;) {
+		struct kp_event *event = &family->events[i];
+
+		if (event->needs & KP_NEEDS_SYSCALLS) {
+			event->own_count = --own_end;
+			continue;
+		}
+		event->own_count = event->source;
+		event->next_folded = family->first_folded;
+		family->first_folded = event;
+	}
+}
+
 static int parse_event(struct kp_family *family, struct kp_event *event,
 		       struct kinperf_create *request)
 {
-	const int err =
-		kp_event_prepare(event, family->privileged, family->max_sample_rate, request);
+	int err = kp_event_prepare(event, family->privileged, family->max_sample_rate, request);
 
+	err = err ?: take_if_syscall(family, event);
 	if (err)
 		return err;
 	if (event->period && !request->ring_size)
@@ -271,12 +319,14 @@ static int parse_event(struct kp_family *family, struct kp_event *event,
 int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
 {
 	const void __user *next = u64_to_user_ptr(request->events);
+	const unsigned int most_folded = kp_limit(KINPERF_LIMIT_FAMILY_EVENTS);
+	int err;
 
 	for (unsigned int i = 0; i < family->nr_events; i++) {
 		struct kp_event *event = &family->events[i];
-		int err = kp_sized_copy_in(&event->request, KINPERF_FIRST_SIZE_EVENT,
-					   sizeof(event->request), next);
 
+		err = kp_sized_copy_in(&event->request, KINPERF_FIRST_SIZE_EVENT,
+				       sizeof(event->request), next);
 		if (!err && (event->request.size != family->events[0].request.size ||
 			     family->events[0].request.flags & KINPERF_EVENT_GROUPED))
 			err = -EINVAL;
@@ -289,7 +339,12 @@ int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
 		event->index = i;
 		next += event->request.size;
 	}
-	return kp_find_sources(family, &request->refusal);
+	if (family->nr_events - family->nr_syscall_events > most_folded)
+		return kp_refuse(&request->refusal, KINPERF_LIMIT_FAMILY_EVENTS);
+	err = kp_find_sources(family, &request->refusal);
+	if (!err)
+		place_counts(family);
+	return err;
 }
 
 /* For DESCRIBE. The first element's size is the caller's for them all. */

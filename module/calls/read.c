@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* read(): makes the CPUs that run members fold, and adds up the slots. Process context only. */
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -156,11 +157,11 @@ ssize_t kp_read(const struct kp_family *family, char __user *buffer, size_t room
 	shape.header_size =
 		kp_sized_fit(room - shape.body_size, KINPERF_FIRST_SIZE_TOTALS, sizeof(*reply));
 	if (shape.header_size + 2 * shape.body_size > sizeof(small))
-		reply = kzalloc(shape.header_size + 2 * shape.body_size, GFP_KERNEL);
+		reply = kvzalloc(shape.header_size + 2 * shape.body_size, GFP_KERNEL);
 	if (!reply)
 		return -ENOMEM;
 	result = read_totals(family, reply, shape, buffer);
 	if (reply != (void *)small)
-		kfree(reply);
+		kvfree(reply);
 	return result;
 }

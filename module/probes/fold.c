@@ -62,8 +62,7 @@ static void credit_member(const struct kp_slot *slot, const struct kp_member *me
 	if (unlikely(!account))
 		return;
 	WRITE_ONCE(account->time_enabled, account->time_enabled + time);
-	kp_add_deltas(kp_own_counts(account), slot->deltas + slot->nr_events,
-		      slot->family->nr_sources);
+	kp_add_deltas(kp_own_counts(account), slot->own_deltas, slot->family->nr_sources);
 	if (unlikely(has_gaps) && kp_shares_pmu(slot->family))
 		kp_note_own_gaps(account, slot, time);
 }
@@ -76,6 +75,17 @@ static void count_down_clocks(struct kp_slot *slot, u64 time)
 		if (sampling->trigger == KP_TRIGGER_TIMER)
 			sampling->countdown -= time;
 	}
+}
+
+/* In place of kp_slot_add(), at a cost that does not grow with the system calls that are named. */
+static noinline void add_all_but_syscalls(const struct kp_slot *slot, u64 time)
+{
+	const struct kp_event *event = slot->family->first_folded;
+	u64 *values = kp_slot_values(slot->totals);
+
+	WRITE_ONCE(slot->totals->time_enabled, slot->totals->time_enabled + time);
+	for (const u64 *const *delta = slot->deltas; event; event = event->next_folded, delta++)
+		WRITE_ONCE(values[event->index], values[event->index] + **delta);
 }
 
 void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
@@ -92,6 +102,8 @@ void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
 		has_gaps = take_counter_deltas(slot, time, cpu->epoch);
 	if (unlikely(has_gaps) && slot->family->outlet)
 		kp_add_unless_void(slot, time);
+	else if (unlikely(needs & KP_NEEDS_SYSCALLS))
+		add_all_but_syscalls(slot, time);
 	else
 		kp_slot_add(slot, totals, time);
 	kp_slot_end_write(totals);

@@ -21,8 +21,9 @@ void kp_plans_outdate(void)
 static unsigned int fixed_effort_of(const struct kp_family *family)
 {
 	const unsigned int usage = family->needs & KP_NEEDS_USAGE ? KP_EFFORT_USAGE : 0;
+	const unsigned int nr_folded = family->nr_events - family->nr_syscall_events;
 
-	return KP_EFFORT_FAMILY + usage + family->nr_events * KP_EFFORT_EVENT +
+	return KP_EFFORT_FAMILY + usage + nr_folded * KP_EFFORT_EVENT +
 	       family->nr_sources * KP_EFFORT_SOURCE + family->nr_sampled * KP_EFFORT_SAMPLED_EVENT;
 }
 

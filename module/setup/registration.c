@@ -12,6 +12,7 @@
 #endif
 #include <trace/events/kmem.h>
 #include <trace/events/sched.h>
+#include <trace/events/syscalls.h>
 #include <trace/events/task.h>
 
 #include "base/compat.h"
@@ -23,6 +24,7 @@
 #include "probes/move.h"
 #include "probes/refresh.h"
 #include "probes/switch.h"
+#include "probes/syscall.h"
 #include "probes/timer.h"
 #include "probes/vma_hook.h"
 #include "probes/wait.h"
@@ -73,6 +75,8 @@ static struct probe move_probes[] = {
 	{},
 };
 
+static struct probe entry_probes[] = { PROBE(sys_enter, kp_on_syscall_entry), {} };
+static struct probe return_probes[] = { PROBE(sys_exit, kp_on_syscall_return), {} };
 static struct probe wait_probes[] = { PROBE(sched_wakeup, kp_on_wakeup), {} };
 static struct probe space_probes[] = { PROBE(rss_stat, kp_on_resize), {} };
 
@@ -138,18 +142,19 @@ static int stop_task_probes(void)
 	return 0;
 }
 
-static int start_fault_probes(void)
+/* For the probes that have no state of their own. */
+static int start_plain(struct probe *probes)
 {
-	const int err = register_probes(fault_probes);
+	const int err = register_probes(probes);
 
 	if (err)
 		tracepoint_synchronize_unregister();
 	return err;
 }
 
-static int stop_fault_probes(void)
+static int stop_plain(const struct probe *probes)
 {
-	unregister_probes(fault_probes, NULL);
+	unregister_probes(probes, NULL);
 	tracepoint_synchronize_unregister();
 	return 0;
 }
@@ -204,6 +209,8 @@ enum {
 	MOVE_GROUP,
 	WAIT_GROUP,
 	SPACE_GROUP,
+	ENTRY_GROUP,
+	RETURN_GROUP,
 	NR_GROUPS
 };
 
@@ -211,6 +218,7 @@ enum {
 static struct group {
 	int (*const start)(void);
 	int (*const stop)(void);
+	struct probe *const plain_probes; /* in place of those two */
 	struct delayed_work work;
 	bool pins_module; /* only its work uses this */
 
@@ -221,19 +229,26 @@ static struct group {
 	int last_error;
 } groups[NR_GROUPS] = {
 	[TASK_GROUP] = { start_task_probes, stop_task_probes },
-	[FAULT_GROUP] = { start_fault_probes, stop_fault_probes },
+	[FAULT_GROUP] = { .plain_probes = fault_probes },
 	[VMA_GROUP] = { kp_vma_hook_start, kp_vma_hook_stop },
 	[MOVE_GROUP] = { start_move_probes, stop_move_probes },
 	[WAIT_GROUP] = { start_wait_probes, stop_wait_probes },
 	[SPACE_GROUP] = { start_space_probes, stop_space_probes },
+	[ENTRY_GROUP] = { .plain_probes = entry_probes },
+	[RETURN_GROUP] = { .plain_probes = return_probes },
 };
 
 static DEFINE_SPINLOCK(groups_lock);
 static DECLARE_WAIT_QUEUE_HEAD(group_waiters);
 
+static int try_to_stop(const struct group *group)
+{
+	return group->plain_probes ? stop_plain(group->plain_probes) : group->stop();
+}
+
 static void start_group(struct group *group)
 {
-	const int err = group->start();
+	const int err = group->plain_probes ? start_plain(group->plain_probes) : group->start();
 
 	spin_lock(&groups_lock);
 	group->is_running = !err;
@@ -247,7 +262,7 @@ static void start_group(struct group *group)
 /* A probe that cannot be removed must not outlive the module's code. */
 static void stop_group(struct group *group)
 {
-	const int err = group->stop();
+	const int err = try_to_stop(group);
 
 	if (!err) {
 		if (group->pins_module)
@@ -364,6 +379,10 @@ static bool needs_group(const struct kp_family *family, unsigned int group)
 		return family->needs & KP_NEEDS_WAITS;
 	case SPACE_GROUP:
 		return family->needs & KP_NEEDS_LEVELS;
+	case ENTRY_GROUP:
+		return family->needs & KP_NEEDS_SYSCALL_ENTRIES;
+	case RETURN_GROUP:
+		return family->needs & KP_NEEDS_SYSCALL_RETURNS;
 	default:
 		return true;
 	}
@@ -435,7 +454,7 @@ void kp_probes_exit(void)
 		struct group *group = &groups[i];
 
 		cancel_delayed_work_sync(&group->work);
-		while (group->is_running && group->stop())
+		while (group->is_running && try_to_stop(group))
 			schedule_timeout_idle(STOP_RETRY_DELAY);
 	}
 	kp_vma_hook_exit();

@@ -52,6 +52,7 @@ static void free_family(struct kp_family *family)
 	put_pid(family->creator_pid);
 	put_pid_ns(family->pid_ns);
 	put_cred(family->creator);
+	kvfree(family->events_at_syscall);
 	kvfree(family);
 }
 

@@ -12,7 +12,6 @@
 /* For CREATE. After a failure too, kp_accounts_stop() releases what there is. */
 int kp_accounts_start(struct kp_family *family)
 {
-	const size_t nr_own_counts = kp_nr_own_lists(family) * family->nr_sources;
 	const struct kp_account *account;
 
 	if (!kp_keeps_accounts(family))
@@ -22,7 +21,7 @@ int kp_accounts_start(struct kp_family *family)
 	family->own_counts_offset =
 		struct_size(account, resources, family->needs & KP_NEEDS_RESOURCES ? 1 : 0);
 	return kp_pool_init(&family->account_pool, NULL,
-			    family->own_counts_offset + nr_own_counts * sizeof(u64));
+			    family->own_counts_offset + kp_nr_own_words(family) * sizeof(u64));
 }
 
 void kp_accounts_stop(struct kp_family *family)
@@ -38,8 +37,7 @@ static __always_inline void init_account(struct kp_account *account, struct kp_f
 	account->family = family;
 	account->time_enabled = 0;
 	if (kp_keeps_own_counts(family))
-		memset(kp_own_counts(account), 0,
-		       kp_nr_own_lists(family) * family->nr_sources * sizeof(u64));
+		memset(kp_own_counts(account), 0, kp_nr_own_words(family) * sizeof(u64));
 	if (!(family->needs & KP_NEEDS_RESOURCES))
 		return;
 	/* The rest of these two is set when a wait starts, and when it gets a space. */
@@ -136,7 +134,7 @@ static void copy_own_counts(const struct kp_account *account, u64 *values)
 	const u64 *own_counts = kp_own_counts(account);
 
 	for (unsigned int i = 0; i < family->nr_events; i++)
-		values[i] = READ_ONCE(own_counts[family->events[i].source]);
+		values[i] = READ_ONCE(own_counts[family->events[i].own_count]);
 }
 
 /* The room's lock keeps the wait from ending in between, and being counted twice or not at all. */

@@ -69,6 +69,9 @@ enum kp_trigger {
 #define KP_NEEDS_OVERFLOWS BIT(11) /* of a hardware sampler */
 #define KP_NEEDS_TURNS BIT(12)
 #define KP_NEEDS_ALL_MAPPINGS BIT(13) /* records also of those that are neither code nor a file */
+#define KP_NEEDS_SYSCALL_ENTRIES BIT(14)
+#define KP_NEEDS_SYSCALL_RETURNS BIT(15)
+#define KP_NEEDS_SYSCALLS (KP_NEEDS_SYSCALL_ENTRIES | KP_NEEDS_SYSCALL_RETURNS)
 #define KP_NEEDS_RESOURCES (KP_NEEDS_USAGE | KP_NEEDS_WAITS | KP_NEEDS_LEVELS)
 /* Without these, a switch between two members of the same families only changes the member. */
 #define KP_NEEDS_EACH_SWITCH (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE | KP_NEEDS_WAITS)
@@ -97,9 +100,13 @@ struct kp_event {
 	enum kp_trigger trigger;
 	unsigned int index; /* among its family's events */
 	unsigned int source; /* an index among its family's sources */
+	unsigned int own_count; /* an index among a member's own counts */
 	unsigned int needs; /* KP_NEEDS_* */
 	enum kp_wait_kind wait_kind; /* with KP_NEEDS_WAITS */
 	const struct kp_event *next_wait; /* likewise: its family's next such event */
+	const struct kp_event
+		*next_at_syscall; /* with KP_NEEDS_SYSCALLS: the next for the same point */
+	const struct kp_event *next_folded; /* without: its family's next such event */
 
 	/* Only in a growing family. */
 	unsigned int group; /* the index of the event that leads it, perhaps its own */

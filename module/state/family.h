@@ -34,6 +34,7 @@ struct kp_family {
 	unsigned int nr_events;
 	unsigned int nr_sources;
 	unsigned int nr_sampled;
+	unsigned int nr_syscall_events; /* those that the probes for system calls count */
 	unsigned int needs; /* KP_NEEDS_* */
 	atomic_t revision; /* changes when its slots must catch up */
 	struct {
@@ -59,6 +60,9 @@ struct kp_family {
 	unsigned int own_counts_offset; /* within an account */
 	const struct kp_event *first_wait; /* of a list of all its events that are waits */
 	const struct kp_event *wait_of_kind[KP_WAIT_ANY + 1]; /* any one of them, or NULL */
+	/* With KP_NEEDS_SYSCALLS: a list of events for each point, and a list of all the others. */
+	const struct kp_event **events_at_syscall;
+	const struct kp_event *first_folded;
 	struct kp_room __percpu *rooms; /* with KP_NEEDS_WAITS */
 	s64 wait_clock; /* changed under the lock: see kp_wait_clock() */
 
@@ -162,6 +166,14 @@ static inline unsigned int kp_nr_own_lists(const struct kp_family *family)
 	if (!kp_keeps_own_counts(family))
 		return 0;
 	return kp_shares_pmu(family) ? 3 : 1;
+}
+
+/* Those lists have a word for each source. A word for each system call's event follows them. */
+static inline unsigned int kp_nr_own_words(const struct kp_family *family)
+{
+	if (!kp_keeps_own_counts(family))
+		return 0;
+	return kp_nr_own_lists(family) * family->nr_sources + family->nr_syscall_events;
 }
 
 static inline bool kp_keeps_accounts(const struct kp_family *family)

@@ -16,9 +16,14 @@ static const u64 *delta_of(const struct kp_slot *slot, const struct kp_event *ev
 	return &per_cpu_ptr(&kp_cpus, cpu)->tallies[event->tally];
 }
 
+static unsigned int nr_event_deltas(const struct kp_family *family)
+{
+	return family->capacity.events - family->nr_syscall_events;
+}
+
 static unsigned int nr_deltas(const struct kp_family *family)
 {
-	return family->capacity.events + (kp_keeps_own_counts(family) ? family->nr_sources : 0);
+	return nr_event_deltas(family) + (kp_keeps_own_counts(family) ? family->nr_sources : 0);
 }
 
 /* The readings, the samplings and the usage lie behind the deltas. */
@@ -37,13 +42,17 @@ static void take_new_events(struct kp_slot *slot, unsigned int cpu)
 	const struct kp_family *family = slot->family;
 	/* Pairs with publish_event() in growth.c. */
 	const unsigned int nr_events = smp_load_acquire(&family->nr_events);
+	/* A growing family has no event that folds pass over. */
+	const u64 **next_delta = slot->deltas + slot->nr_events;
 
 	for (; slot->nr_events < nr_events; slot->nr_events++) {
 		const struct kp_event *event = &family->events[slot->nr_events];
+		const u64 *delta = delta_of(slot, event, cpu);
 
-		slot->deltas[event->index] = delta_of(slot, event, cpu);
+		if (!(event->needs & KP_NEEDS_SYSCALLS))
+			*next_delta++ = delta;
 		if (kp_keeps_own_counts(family))
-			slot->deltas[nr_events + event->source] = slot->deltas[event->index];
+			slot->own_deltas[event->source] = delta;
 		slot->nr_sources = max(slot->nr_sources, event->source + 1);
 		if (event->trigger != KP_TRIGGER_NONE)
 			*slot->samplings_end++ = (struct kp_sampling){
@@ -53,7 +62,7 @@ static void take_new_events(struct kp_slot *slot, unsigned int cpu)
 				.countdown = event->period,
 			};
 	}
-	slot->is_plain = !(READ_ONCE(family->needs) & KP_NEEDS_FULL_FOLDS);
+	slot->is_plain = !(READ_ONCE(family->needs) & (KP_NEEDS_FULL_FOLDS | KP_NEEDS_SYSCALLS));
 }
 
 /* For a growing family, on the slot's CPU, between two plans. So neither a fold nor an NMI sees it. */
@@ -83,6 +92,7 @@ static void init_slot(struct kp_family *family, unsigned int cpu)
 
 	slot->totals = kp_totals_on(family, cpu);
 	slot->family = family;
+	slot->own_deltas = slot->deltas + nr_event_deltas(family);
 	slot->readings = (struct kp_reading *)(slot->deltas + nr_deltas(family));
 	slot->samplings = (struct kp_sampling *)(slot->readings + family->capacity.sources);
 	slot->samplings_end = slot->samplings;

@@ -130,4 +130,19 @@ CASE(client, counts_through_the_backend)
 	EXPECT_EQ(0, state.flags);
 }
 
+/* The 32-bit getppid() has the number of the 64-bit semget(). */
+CASE(client, system_calls_count_only_for_a_64_bit_program_as_in_perf)
+{
+	const struct kinperf_event calls[] = { tracepoint_event("syscalls/sys_enter_getppid"),
+					       tracepoint_event("syscalls/sys_enter_semget") };
+	struct family family = FAMILY(EVENT_ARRAY(calls, 2));
+	const int oracle = native_open(calls[0], 0);
+
+	family_attach(&family, 0, KINPERF_SCOPE_THREAD);
+	call_getppid(5);
+	EXPECT_COUNT("getppid", family_count(&family, 0), sizeof(long) == 8 ? 5 : 0);
+	EXPECT_COUNT("against native perf", family_count(&family, 0), native_read(oracle).value);
+	EXPECT_COUNT("semget", family_count(&family, 1), 0);
+}
+
 TEST_HARNESS_MAIN

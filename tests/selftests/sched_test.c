@@ -223,12 +223,6 @@ CASE(sched, clocks_lie_between_native_perf_and_getrusage)
 		EXPECT_BETWEEN("clock", totals.event[i].value, low, high);
 }
 
-static struct kinperf_event tracepoint(const char *name)
-{
-	must(tracepoint_id(name) >= 0);
-	return EVENT(PERF_TYPE_TRACEPOINT, tracepoint_id(name));
-}
-
 static void *call_in_thread(void *unused)
 {
 	call_getppid(25);
@@ -258,7 +252,7 @@ CASE(tracepoints, count_known_calls_as_native_perf_does)
 		_exit(0);
 	}
 	for (int i = 0; i < 3; i++) {
-		events[i] = tracepoint(names[i]);
+		events[i] = tracepoint_event(names[i]);
 		oracles[i] = native_open(events[i], child.pid);
 	}
 	family = FAMILY(EVENT_ARRAY(events, 3));
@@ -274,7 +268,7 @@ CASE(tracepoints, count_known_calls_as_native_perf_does)
 /* The module folds on this very tracepoint, so the order of the two probes must not matter. */
 CASE(tracepoints, sched_switch_counts_for_the_outgoing_task)
 {
-	struct kinperf_event event = tracepoint("sched/sched_switch");
+	struct kinperf_event event = tracepoint_event("sched/sched_switch");
 	struct family family = FAMILY(EVENTS(event));
 	struct child child = start_napper();
 	__u64 before = switches_of(child.pid);

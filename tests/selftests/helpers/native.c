@@ -97,10 +97,16 @@ long long tracepoint_id(const char *name)
 	return read_number("", "/sys/kernel/tracing/events/%s/id", name);
 }
 
-struct kinperf_event getppid_calls(void)
+struct kinperf_event tracepoint_event(const char *name)
 {
-	long long id = tracepoint_id("syscalls/sys_enter_getppid");
+	long long id = tracepoint_id(name);
 
 	must(id >= 0);
 	return EVENT(PERF_TYPE_TRACEPOINT, id);
+}
+
+struct kinperf_event getppid_calls(void)
+{
+	return EVENT(PERF_TYPE_TRACEPOINT, tracepoint_event("syscalls/sys_enter_getppid").config,
+		     KERNEL_ONLY);
 }

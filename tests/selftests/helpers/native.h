@@ -28,7 +28,11 @@ bool native_has_inherit_thread(void);
 
 /* For a name like "syscalls/sys_enter_getppid": its id, or -1. */
 long long tracepoint_id(const char *name);
-/* An event that counts call_getppid() exactly, whatever else a task does. */
+struct kinperf_event tracepoint_event(const char *name);
+/*
+ * An event that counts call_getppid() exactly, whatever else a task does. It has a filter that perf
+ * ignores, so that it takes a counter and reaches the totals only by a fold.
+ */
 struct kinperf_event getppid_calls(void);
 
 #endif
