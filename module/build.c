@@ -5,6 +5,7 @@
  * files. Each file still compiles by itself, which is how it is linted.
  */
 #include "base/limit.c"
+#include "base/pages.c"
 #include "base/pool.c"
 #include "base/queue.c"
 #include "base/sized.c"

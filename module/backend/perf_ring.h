@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <linux/workqueue.h>
 
+#include "base/pages.h"
 #include "state/charge.h"
 
 /* A ring as perf maps it. Nothing is ever read back from its pages but the tail, which may be anything. */
@@ -28,8 +29,7 @@ struct kp_perf_ring {
 
 	struct irq_work wake_interrupt; /* these two wake the readers of all its views */
 	struct work_struct wake_work;
-	struct page **pages; /* the first, and then those of the data twice */
-	unsigned long nr_pages;
+	struct kp_pages pages; /* the first, and then those of the data twice */
 	struct kp_charge charge;
 	struct rcu_work free_work;
 };

@@ -3,9 +3,7 @@
  * The backend's rings as users see them: mmap(), and which views write where. As in perf, a ring
  * lasts while somebody has it mapped. Process context only, but for the call of the worker that wakes.
  */
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
 #include "backend/perf_ring.h"
 #include "backend/ring_mapping.h"
@@ -48,12 +46,7 @@ static void free_perf_ring(struct kp_perf_ring *ring)
 {
 	irq_work_sync(&ring->wake_interrupt);
 	cancel_work_sync(&ring->wake_work);
-	vunmap(ring->first_page);
-	for (unsigned long i = 0; i < ring->nr_pages; i++) {
-		put_page(ring->pages[i]);
-		cond_resched();
-	}
-	kvfree(ring->pages);
+	kp_pages_free(&ring->pages, ring->first_page);
 	kfree(ring);
 }
 
@@ -62,27 +55,22 @@ static void free_perf_ring_from_worker(struct work_struct *work)
 	free_perf_ring(container_of(to_rcu_work(work), struct kp_perf_ring, free_work));
 }
 
+/* Users see the data only once. */
+static unsigned long nr_mappable_pages(const struct kp_perf_ring *ring)
+{
+	return 1 + PHYS_PFN(ring->size);
+}
+
 static int alloc_ring_pages(struct kp_perf_ring *ring, int node)
 {
-	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
-	const unsigned long nr_data = ring->size >> PAGE_SHIFT;
+	const unsigned long nr_data = PHYS_PFN(ring->size);
+	int err = kp_pages_reserve(&ring->pages, 1 + 2 * nr_data);
 
-	ring->pages = kvmalloc_array(1 + 2 * nr_data, sizeof(struct page *),
-				     GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (!ring->pages)
-		return -ENOMEM;
-	while (ring->nr_pages <= nr_data) {
-		struct page *page = alloc_pages_node(node, gfp, 0);
-
-		if (!page)
-			return -ENOMEM;
-		ring->pages[ring->nr_pages++] = page;
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		cond_resched();
-	}
-	memcpy(ring->pages + 1 + nr_data, ring->pages + 1, nr_data * sizeof(struct page *));
-	ring->first_page = vmap(ring->pages, 1 + 2 * nr_data, VM_MAP, PAGE_KERNEL);
+	err = err ?: kp_pages_add(&ring->pages, 1, node);
+	err = err ?: kp_pages_add_ring(&ring->pages, nr_data, node);
+	if (err)
+		return err;
+	ring->first_page = kp_pages_vmap(&ring->pages);
 	return ring->first_page ? 0 : -ENOMEM;
 }
 
@@ -173,9 +161,7 @@ static vm_fault_t ring_vma_fault(struct vm_fault *fault)
 {
 	const struct kp_perf_ring *ring = fault->vma->vm_private_data;
 
-	if (fault->pgoff >= ring->nr_pages)
-		return VM_FAULT_SIGBUS;
-	return kp_map_charged_page(fault, ring->pages[fault->pgoff]);
+	return kp_pages_fault(&ring->pages, fault);
 }
 
 static const struct vm_operations_struct ring_vma_operations = {
@@ -194,7 +180,7 @@ static int map_ring(struct kp_view *view, struct vm_area_struct *vma, struct kp_
 	if (!perf_ring_of(view) && spare)
 		set_ring(view, spare);
 	ring = perf_ring_of(view);
-	if (!ring || ring->nr_pages != vma_pages(vma)) {
+	if (!ring || nr_mappable_pages(ring) != vma_pages(vma)) {
 		err = ring ? -EINVAL : -ENOENT;
 	} else {
 		vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | KP_VM_CHARGED_PAGES,

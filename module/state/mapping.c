@@ -4,10 +4,6 @@
  * writes is on cache lines of its own, and what users write is on pages of their own. A VMA holds
  * the file, and so the family. Process context only.
  */
-#include <linux/sched/signal.h>
-#include <linux/slab.h>
-#include <linux/vmalloc.h>
-
 #include "base/compat.h"
 #include "base/unwind.h"
 #include "state/mapping.h"
@@ -48,26 +44,16 @@ static void lay_out(struct kinperf_mapping *layout, bool has_turn_times)
 	layout->tail_offset = layout->length;
 }
 
-/* Holds a reference for each place in the array. */
-static struct page *page_for(const struct kp_mapping *mapping, const struct kinperf_mapping *layout,
-			     unsigned long index)
+static int add_pages(struct kp_pages *pages, const struct kinperf_mapping *layout)
 {
-	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
-	const u64 offset = (u64)index << PAGE_SHIFT;
-	struct page *page;
-	unsigned int cpu;
+	const u64 head_size = layout->ring_size ? layout->ring_offset : layout->length;
+	int err = kp_pages_reserve(pages, PHYS_PFN(layout->length + layout->tail_length));
 
-	if (!layout->ring_size || offset < layout->ring_offset || offset >= layout->length)
-		return alloc_page(gfp);
-
-	cpu = (offset - layout->ring_offset) / layout->ring_stride;
-	if ((offset - layout->ring_offset) % layout->ring_stride < layout->ring_size)
-		return alloc_pages_node(cpu_possible(cpu) ? cpu_to_node(cpu) : NUMA_NO_NODE, gfp,
-					0);
-
-	page = mapping->pages[index - (layout->ring_size >> PAGE_SHIFT)];
-	get_page(page);
-	return page;
+	err = err ?: kp_pages_add(pages, PHYS_PFN(head_size), NUMA_NO_NODE);
+	for (unsigned int cpu = 0; !err && layout->ring_size && cpu < layout->nr_cpus; cpu++)
+		err = kp_pages_add_ring(pages, PHYS_PFN(layout->ring_size),
+					cpu_possible(cpu) ? cpu_to_node(cpu) : NUMA_NO_NODE);
+	return err ?: kp_pages_add(pages, PHYS_PFN(layout->tail_length), NUMA_NO_NODE);
 }
 
 /* After a failure too, kp_mapping_free() releases what there is. */
@@ -83,28 +69,13 @@ int kp_mapping_alloc(struct kp_mapping *mapping, const struct kinperf_create *re
 		.ring_size = request->ring_size,
 		.user_regs_mask = KP_USER_REGS_MASK,
 	};
-	unsigned long wanted;
+	int err;
 
 	lay_out(&layout, request->flags & KINPERF_CREATE_SHARE_PMU);
-	wanted = (layout.length + layout.tail_length) >> PAGE_SHIFT;
-	if (wanted > totalram_pages())
-		return -ENOMEM;
-	mapping->pages =
-		kvmalloc_array(wanted, sizeof(struct page *), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (!mapping->pages)
-		return -ENOMEM;
-
-	while (mapping->nr_pages < wanted) {
-		struct page *page = page_for(mapping, &layout, mapping->nr_pages);
-
-		if (!page)
-			return -ENOMEM;
-		mapping->pages[mapping->nr_pages++] = page;
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		cond_resched();
-	}
-	mapping->layout = vmap(mapping->pages, mapping->nr_pages, VM_MAP, PAGE_KERNEL);
+	err = add_pages(&mapping->pages, &layout);
+	if (err)
+		return err;
+	mapping->layout = kp_pages_vmap(&mapping->pages);
 	if (!mapping->layout)
 		return -ENOMEM;
 	*mapping->layout = layout;
@@ -113,22 +84,14 @@ int kp_mapping_alloc(struct kp_mapping *mapping, const struct kinperf_create *re
 
 void kp_mapping_free(struct kp_mapping *mapping)
 {
-	vunmap(mapping->layout);
-	for (unsigned long i = 0; i < mapping->nr_pages; i++) {
-		put_page(mapping->pages[i]);
-		cond_resched();
-	}
-	kvfree(mapping->pages);
+	kp_pages_free(&mapping->pages, mapping->layout);
 }
 
-/* On demand, so that a fork by the reader has no page tables to copy. */
 static vm_fault_t mapping_fault(struct vm_fault *fault)
 {
 	const struct kp_mapping *mapping = fault->vma->vm_private_data;
 
-	if (fault->pgoff >= mapping->nr_pages)
-		return VM_FAULT_SIGBUS;
-	return kp_map_charged_page(fault, mapping->pages[fault->pgoff]);
+	return kp_pages_fault(&mapping->pages, fault);
 }
 
 static const struct vm_operations_struct mapping_operations = {
@@ -139,8 +102,8 @@ int kp_mapping_map(struct kp_mapping *mapping, struct vm_area_struct *vma)
 {
 	const bool is_tails = vma->vm_pgoff >= mapping->layout->tail_offset >> PAGE_SHIFT;
 
-	if (!(vma->vm_flags & VM_MAYSHARE) || vma->vm_pgoff >= mapping->nr_pages ||
-	    vma_pages(vma) > mapping->nr_pages - vma->vm_pgoff)
+	if (!(vma->vm_flags & VM_MAYSHARE) || vma->vm_pgoff >= mapping->pages.count ||
+	    vma_pages(vma) > mapping->pages.count - vma->vm_pgoff)
 		return -EINVAL;
 	if (vma->vm_flags & VM_WRITE && !is_tails)
 		return -EPERM;

@@ -4,13 +4,12 @@
 
 #include <kinperf.h>
 
-struct vm_area_struct;
+#include "base/pages.h"
 
 struct kp_mapping {
 	/* The first bytes of the whole, as the kernel sees it. Users cannot write here. */
 	struct kinperf_mapping *layout;
-	struct page **pages; /* by file offset; a ring's appear twice */
-	unsigned long nr_pages;
+	struct kp_pages pages; /* by file offset */
 };
 
 int kp_mapping_alloc(struct kp_mapping *mapping, const struct kinperf_create *request,
