@@ -12,7 +12,7 @@
 static u16 syscall_ids[KP_NR_SYSCALL_POINTS] __ro_after_init;
 
 #ifdef CONFIG_FTRACE_SYSCALLS
-static const char entry_names[][48] __initconst = {
+static const char *const entry_names[] __initconst = {
 #include "syscall_names.h"
 	"sys_enter_arm64_personality", /* the table has it under another name */
 };

@@ -44,7 +44,7 @@ static void lay_out(struct kinperf_mapping *layout, bool has_turn_times)
 	layout->tail_offset = layout->length;
 }
 
-static int add_pages(struct kp_pages *pages, const struct kinperf_mapping *layout)
+static int get_all_pages(struct kp_pages *pages, const struct kinperf_mapping *layout)
 {
 	const u64 head_size = layout->ring_size ? layout->ring_offset : layout->length;
 	int err = kp_pages_reserve(pages, PHYS_PFN(layout->length + layout->tail_length));
@@ -72,7 +72,7 @@ int kp_mapping_alloc(struct kp_mapping *mapping, const struct kinperf_create *re
 	int err;
 
 	lay_out(&layout, request->flags & KINPERF_CREATE_SHARE_PMU);
-	err = add_pages(&mapping->pages, &layout);
+	err = get_all_pages(&mapping->pages, &layout);
 	if (err)
 		return err;
 	mapping->layout = kp_pages_vmap(&mapping->pages);
