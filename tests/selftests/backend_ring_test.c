@@ -6,6 +6,7 @@
 #include "helpers/test.h"
 #include "helpers/nmi.h"
 #include "helpers/random.h"
+#include "helpers/sample.h"
 #include "helpers/view.h"
 
 #define PAGES 100
@@ -198,9 +199,11 @@ CASE(backend_ring, mapping_and_redirection_follow_perfs_rules)
 CASE(backend_ring, a_full_ring_loses_and_reports_as_perfs_does)
 {
 	const struct child toucher = toucher_start(getpagesize() / 8);
-	const struct twins twins = open_twins(
-		EVERY_FAULT(.sample_type = PERF_SAMPLE_ADDR | PERF_SAMPLE_TID), toucher.pid, 1);
+	struct twins twins;
 
+	stop_throttling();
+	twins = open_twins(EVERY_FAULT(.sample_type = PERF_SAMPLE_ADDR | PERF_SAMPLE_TID),
+			   toucher.pid, 1);
 	for (int i = 0; i < 3; i++) {
 		child_step(&toucher);
 		EXPECT_BETWEEN("equal records", compare_records(&twins, now()), 100,
@@ -211,10 +214,11 @@ CASE(backend_ring, a_full_ring_loses_and_reports_as_perfs_does)
 CASE(backend_ring, nothing_in_the_first_page_is_trusted)
 {
 	const struct child toucher = toucher_start(PAGES);
-	const int fd = view_open(EVERY_FAULT(.sample_type = PERF_SAMPLE_ADDR), toucher.pid);
-	struct view_ring *ring = view_map(fd, 1);
+	struct view_ring *ring;
 	__u64 head = 0;
 
+	stop_throttling();
+	ring = view_map(view_open(EVERY_FAULT(.sample_type = PERF_SAMPLE_ADDR), toucher.pid), 1);
 	random_seed(choose_seed());
 	for (int i = 0; i < 20; i++) {
 		for (size_t word = 0; word < getpagesize() / sizeof(__u64); word++)
@@ -440,7 +444,7 @@ static void check_many_writers(struct __test_metadata *_metadata, bool with_nmis
 
 CASE(backend_ring, many_cpus_feed_one_ring)
 {
-	set_parameter("max_sample_rate", 10000000);
+	stop_throttling();
 	check_many_writers(_metadata, false);
 }
 
@@ -449,7 +453,7 @@ CASE(backend_ring, nmis_feed_it_too)
 	pid_t checker;
 
 	NEED(nmi_pmu_load(), NMI_NEEDS);
-	set_parameter("max_sample_rate", 10000000);
+	stop_throttling();
 	/* In a child, whose exit closes the events. */
 	checker = fork_tied();
 	if (!checker) {
