@@ -99,9 +99,13 @@ struct kp_cohort *kp_cohort_create(struct task_struct *target, enum kinperf_foll
 /* Never waits. */
 void kp_cohort_put(struct kp_cohort *cohort)
 {
-	if (!refcount_dec_and_lock(&cohort->users, &cohorts_lock))
-		return;
-	hash_del(&cohort->link);
+	bool is_last;
+
+	spin_lock(&cohorts_lock);
+	is_last = refcount_dec_and_test(&cohort->users);
+	if (is_last)
+		hash_del(&cohort->link);
 	spin_unlock(&cohorts_lock);
-	kp_family_close(cohort->family);
+	if (is_last)
+		kp_family_close(cohort->family);
 }

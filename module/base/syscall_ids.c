@@ -13,8 +13,8 @@ static u16 syscall_ids[KP_NR_SYSCALL_POINTS] __ro_after_init;
 
 #ifdef CONFIG_FTRACE_SYSCALLS
 static const char *const entry_names[] __initconst = {
-#include "syscall_names.h"
 	"sys_enter_arm64_personality", /* the table has it under another name */
+#include "syscall_names.h"
 };
 
 /* Root can give a kprobe or a uprobe the name of a call that this kernel lacks. */
