@@ -164,7 +164,7 @@ enum kinperf_limit {
 };
 
 #define KINPERF_LIMIT_SLOTS 16
-#define KINPERF_SYSCALL_EVENTS 1024
+#define KINPERF_SYSCALL_EVENTS 1024 /* see KINPERF_LIMIT_FAMILY_EVENTS */
 
 /* This kernel lets kinperf see new mappings, so KINPERF_RECORDS_MMAP works. */
 #define KINPERF_FEATURE_MMAP_RECORDS (1U << 0)

@@ -270,12 +270,33 @@ static void a_family_of_an_older_module_has_no_resources(void)
 	kinperf_close(family);
 }
 
+static void system_calls_are_not_among_too_many_events(void)
+{
+	const struct kinperf_event call = { .size = sizeof(call), .type = PERF_TYPE_TRACEPOINT };
+	struct kinperf_events *events = kinperf_events_new();
+
+	kinperf_events_parse(events, "cs,faults", NULL);
+	kinperf_events_add(events, &call, "syscalls:sys_enter_read");
+	kinperf_events_add(events, &call, "sched:sched_switch");
+	fake_reset();
+	fake.refusal_errno = EDQUOT;
+	fake.refusal = (struct kinperf_refusal){ -1, -1, KINPERF_LIMIT_FAMILY_EVENTS, 2 };
+	fake.features = 0;
+	CHECK(!kinperf_create(events, NULL, &error));
+	check_error(EDQUOT, "(4, and the limit is 2)", "raise");
+	fake.features = KINPERF_FEATURE_SYSCALLS;
+	CHECK(!kinperf_create(events, NULL, &error));
+	check_error(EDQUOT, "(3, and the limit is 2)", "raise");
+	kinperf_events_free(events);
+}
+
 int main(void)
 {
 	RUN(tells_apart_the_ways_to_have_no_device);
 	RUN(names_both_sides_of_an_abi_mismatch);
 	RUN(names_the_event_that_was_refused);
 	RUN(names_each_limit_with_its_value_and_parameter);
+	RUN(system_calls_are_not_among_too_many_events);
 	RUN(names_the_option_that_is_wrong);
 	RUN(an_event_from_a_later_header_loses_no_field);
 	RUN(outputs_need_a_size_and_have_later_fields_zeroed);

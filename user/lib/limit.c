@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "error.h"
@@ -60,7 +61,25 @@ static uint64_t sample_rate(const struct kinperf_event *event)
 		       0;
 }
 
-uint64_t lkp_limit_needed(const struct kinperf_create *request, const struct kinperf_events *events)
+/* Those that come on top of max_family_events. Only their names tell them from other tracepoints. */
+static size_t count_system_calls(const struct kinperf_create *request,
+				 const struct kinperf_events *events,
+				 const struct kinperf_info *info)
+{
+	size_t count = 0;
+
+	if (!(info->features & KINPERF_FEATURE_SYSCALLS) ||
+	    request->sample_parts & KINPERF_SAMPLE_TOTALS)
+		return 0;
+	for (size_t i = 0; i < events->count; i++)
+		count += events->array[i].type == PERF_TYPE_TRACEPOINT &&
+			 !(events->array[i].flags & KINPERF_EVENT_EXCLUDE_USER) &&
+			 !strncasecmp(events->labels[i].name, "syscalls:", strlen("syscalls:"));
+	return MIN(count, KINPERF_SYSCALL_EVENTS);
+}
+
+uint64_t lkp_limit_needed(const struct kinperf_create *request, const struct kinperf_events *events,
+			  const struct kinperf_info *info)
 {
 	uint64_t sampled = 0, rate = 0;
 
@@ -70,7 +89,7 @@ uint64_t lkp_limit_needed(const struct kinperf_create *request, const struct kin
 	}
 	switch (request->refusal.limit) {
 	case KINPERF_LIMIT_FAMILY_EVENTS:
-		return events->count;
+		return events->count - count_system_calls(request, events, info);
 	case KINPERF_LIMIT_SAMPLED_EVENTS:
 		return sampled;
 	case KINPERF_LIMIT_SAMPLE_RATE:

@@ -94,7 +94,7 @@ int lkp_explain_create(struct kinperf_error *error, int code, const struct kinpe
 	}
 
 	if (code == EDQUOT)
-		lkp_explain_limit(error, refusal, lkp_limit_needed(request, events), subject);
+		lkp_explain_limit(error, refusal, lkp_limit_needed(request, events, info), subject);
 	else if (why)
 		lkp_fail(error, code, "%s: %s", subject, why);
 	else
