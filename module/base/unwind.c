@@ -262,30 +262,61 @@ static __always_inline bool read_user_frame(struct task_struct *other, struct pt
 	return true;
 }
 
+/*
+ * The same for the running task, at a third of the cost. It does not ask whether this CPU has the
+ * task's address space, so a read_user_frame() must have succeeded since interrupts went off.
+ * The caller disables page faults.
+ */
+static __always_inline bool read_next_user_frame(unsigned long frame[2])
+{
+	const unsigned long __user *record = (const unsigned long __user *)frame[0];
+
+	if (!user_read_access_begin(record, 2 * sizeof(*record)))
+		return false;
+	unsafe_get_user(frame[0], &record[0], fault);
+	unsafe_get_user(frame[1], &record[1], fault);
+	user_read_access_end();
+	return true;
+fault:
+	user_read_access_end();
+	return false;
+}
+
 static __always_inline void unwind_user_of(struct task_struct *other, struct kp_chain *chain,
 					   struct pt_regs *user)
 {
+	const bool may_hurry = !other && !is_32_bit(user);
+	const unsigned long end_of_user = TASK_SIZE_MAX;
 	unsigned long frame[2] = { frame_pointer(user) };
 	unsigned long previous = 0;
+	unsigned int length = 1;
 
 	chain->entries[0] = instruction_pointer(user);
-	chain->length = 1;
 	if (!has_frame_records(user))
-		return;
+		frame[0] = 0;
 
-	while (chain->length < KINPERF_MAX_CHAIN && frame[0] && frame[0] != previous) {
+	/* glibc leaves argc where main() finds its caller's record, and a fault there is dear. */
+	while (length < KINPERF_MAX_CHAIN && frame[0] >= PAGE_SIZE && frame[0] != previous) {
+		const bool is_first = !previous;
+
 		previous = frame[0];
-		/* Without frame pointers this is any data, which must not pass for a marker. */
-		if (!read_user_frame(other, user, frame) || !frame[1] ||
-		    code_address(frame[1]) >= TASK_SIZE_MAX)
+		if (may_hurry && !is_first ? !read_next_user_frame(frame) :
+					     !read_user_frame(other, user, frame))
 			break;
-		chain->entries[chain->length++] = code_address(frame[1]);
+		/* Without frame pointers this is any data, which must not pass for a marker. */
+		if (!frame[1] || code_address(frame[1]) >= end_of_user)
+			break;
+		chain->entries[length++] = code_address(frame[1]);
 	}
+	chain->length = length;
 }
 
+/* With interrupts off, or in an NMI. */
 void kp_unwind_user(struct kp_chain *chain, struct pt_regs *user)
 {
+	pagefault_disable();
 	unwind_user_of(NULL, chain, user);
+	pagefault_enable();
 }
 
 void kp_snapshot_chain(struct kp_snapshot *snapshot)
