@@ -15,6 +15,8 @@
 #include "state/member.h"
 #include "state/rights.h"
 
+#define MAX_CLOCK_SLACK (100 * NSEC_PER_USEC)
+
 /* What privileged families have spent leaves a user one sample, but the user's own folds may not. */
 static int effort_for_unprivileged(const struct kp_plan *plan, int effort_left)
 {
@@ -48,7 +50,17 @@ static __always_inline bool is_affordable(struct kp_slot *slot, const struct kp_
 	return false;
 }
 
-/* Member time until the first of this CPU's clocks is due; not positive if one is overdue. */
+/*
+ * The timer follows the wall clock, and members' time falls behind that at every exit and every
+ * switch to an outsider. Set for the very moment, it would come too early again and again. The
+ * countdown keeps what is overdue, so this shifts a clock's samples and does not thin them out.
+ */
+static __always_inline s64 slack_of(const struct kp_sampling *sampling)
+{
+	return min_t(u64, sampling->period / 4, MAX_CLOCK_SLACK);
+}
+
+/* Member time until the first of this CPU's clocks must be sampled; not positive if that is past. */
 s64 kp_next_clock_delay(const struct kp_cpu *cpu)
 {
 	const struct kp_sampling *sampling;
@@ -57,7 +69,7 @@ s64 kp_next_clock_delay(const struct kp_cpu *cpu)
 	for (unsigned int i = 0; i < cpu->plan.nr_slots; i++) {
 		kp_for_each_sampling(sampling, cpu->plan.slots[i]) {
 			if (sampling->trigger == KP_TRIGGER_TIMER)
-				delay = min(delay, sampling->countdown);
+				delay = min(delay, sampling->countdown + slack_of(sampling));
 		}
 	}
 	return delay;
@@ -87,7 +99,7 @@ static void offer_clock(struct kp_slot *slot, struct kp_sampling *sampling,
 }
 
 /* From the timer, after a fold. */
-void kp_trigger_clocks(const struct kp_cpu *cpu)
+__always_inline void kp_trigger_clocks(const struct kp_cpu *cpu)
 {
 	struct kp_occasion occasion = { .regs = get_irq_regs() };
 	struct kp_sampling *sampling;

@@ -76,9 +76,9 @@ enum kp_trigger {
 /* Without these, a switch between two members of the same families only changes the member. */
 #define KP_NEEDS_EACH_SWITCH (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE | KP_NEEDS_WAITS)
 /* Without these, an exit can pause. */
-#define KP_NEEDS_PROMPT_FOLDS (KP_NEEDS_COUNTERS | KP_NEEDS_OWN_COUNTS | KP_NEEDS_TIMER_SAMPLES)
+#define KP_NEEDS_PROMPT_FOLDS (KP_NEEDS_COUNTERS | KP_NEEDS_OWN_COUNTS)
 /* Without these, a fold only adds tallies to slots. */
-#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_PROMPT_FOLDS | KP_NEEDS_USAGE)
+#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_PROMPT_FOLDS | KP_NEEDS_USAGE | KP_NEEDS_TIMER_SAMPLES)
 
 /*
  * A tally or a counter that gives a family counts. Events that count the same share one, so naming
