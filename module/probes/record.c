@@ -39,13 +39,17 @@ struct throttle_record {
 	u64 stream_id;
 };
 
-struct kp_ids kp_ids_of(const struct kp_family *family, struct task_struct *task)
+static noinline struct kp_ids ids_in(struct pid_namespace *pid_ns, struct task_struct *task)
+{
+	return (struct kp_ids){ task_tgid_nr_ns(task, pid_ns), task_pid_nr_ns(task, pid_ns) };
+}
+
+__always_inline struct kp_ids kp_ids_of(const struct kp_family *family, struct task_struct *task)
 {
 	/* Most families live in the first namespace, whose numbers the task has at hand. */
 	if (likely(family->pid_ns == &init_pid_ns))
 		return (struct kp_ids){ task_tgid_nr(task), task_pid_nr(task) };
-	return (struct kp_ids){ task_tgid_nr_ns(task, family->pid_ns),
-				task_pid_nr_ns(task, family->pid_ns) };
+	return ids_in(family->pid_ns, task);
 }
 
 static u32 parent_pid_of(const struct kp_family *family, struct task_struct *task)
@@ -64,7 +68,8 @@ static struct kinperf_record_trailer *trailer_of(struct perf_event_header *heade
 }
 
 /* A record of @size bytes and a trailer, with both ends filled in, or NULL. */
-static void *begin_record(const struct kp_family *family, u32 type, size_t size, struct kp_ids ids)
+static __always_inline void *begin_record(const struct kp_family *family, u32 type, size_t size,
+					  struct kp_ids ids)
 {
 	struct perf_event_header *header;
 	u64 time;
@@ -85,7 +90,7 @@ static void *begin_record(const struct kp_family *family, u32 type, size_t size,
 	return header;
 }
 
-static void end_record(const struct kp_family *family)
+static __always_inline void end_record(const struct kp_family *family)
 {
 	kp_ring_commit(ring_of(family));
 }
@@ -144,8 +149,8 @@ void kp_describe_member(struct kinperf_member *entry, size_t size, const struct 
 	describe_counts(entry, family, member);
 }
 
-static void record_task(const struct kp_family *family, u32 type, struct kp_ids ids,
-			struct kp_ids parent)
+static __always_inline void record_task(const struct kp_family *family, u32 type, struct kp_ids ids,
+					struct kp_ids parent)
 {
 	struct task_record *record;
 
@@ -182,14 +187,12 @@ static struct kinperf_member_record *begin_member(const struct kp_family *family
 	return record;
 }
 
-void kp_record_birth(struct kp_family *family, const struct kp_member *member,
-		     struct task_struct *task, const struct kp_member *creator)
+static noinline void record_member_birth(const struct kp_family *family,
+					 const struct kp_member *member, struct task_struct *task,
+					 const struct kp_member *creator)
 {
 	const struct kp_ids ids = kp_ids_of(family, task);
 	struct kinperf_member_record *record;
-
-	if (family->records & KINPERF_RECORDS_TASK)
-		record_task(family, PERF_RECORD_FORK, ids, kp_ids_of(family, current));
 
 	record = begin_member(family, KINPERF_RECORD_MEMBER_BIRTH, sizeof(record->member), ids);
 	if (!record)
@@ -201,6 +204,16 @@ void kp_record_birth(struct kp_family *family, const struct kp_member *member,
 	end_record(family);
 }
 
+__always_inline void kp_record_birth(struct kp_family *family, const struct kp_member *member,
+				     struct task_struct *task, const struct kp_member *creator)
+{
+	if (family->records & KINPERF_RECORDS_TASK)
+		record_task(family, PERF_RECORD_FORK, kp_ids_of(family, task),
+			    kp_ids_of(family, current));
+	if (family->records & KINPERF_RECORDS_MEMBER)
+		record_member_birth(family, member, task, creator);
+}
+
 /* As wait() would give it now. Only the process's code says that a core was dumped. */
 static u32 exit_status(void)
 {
@@ -210,17 +223,11 @@ static u32 exit_status(void)
 							       current->exit_code;
 }
 
-/* Under the member's bucket's lock. Unless it moves out, by the member itself. */
-void kp_record_exit(struct kp_family *family, const struct kp_member *member, u32 flags)
+static noinline void record_member_exit(const struct kp_family *family,
+					const struct kp_member *member, u32 flags)
 {
 	const struct kp_ids ids = kp_ids_of(family, member->task);
 	struct kinperf_member_record *record;
-
-	if (family->records & KINPERF_RECORDS_TASK) {
-		const u32 parent = parent_pid_of(family, member->task);
-
-		record_task(family, PERF_RECORD_EXIT, ids, (struct kp_ids){ parent, parent });
-	}
 
 	record = begin_member(family, KINPERF_RECORD_MEMBER_EXIT,
 			      sizeof(record->member) + kp_own_counts_size(family), ids);
@@ -230,6 +237,20 @@ void kp_record_exit(struct kp_family *family, const struct kp_member *member, u3
 	record->flags = flags;
 	kp_describe_member(&record->member, sizeof(record->member), family, member);
 	end_record(family);
+}
+
+/* Under the member's bucket's lock. Unless it moves out, by the member itself. */
+__always_inline void kp_record_exit(struct kp_family *family, const struct kp_member *member,
+				    u32 flags)
+{
+	if (family->records & KINPERF_RECORDS_TASK) {
+		const u32 parent = parent_pid_of(family, member->task);
+
+		record_task(family, PERF_RECORD_EXIT, kp_ids_of(family, member->task),
+			    (struct kp_ids){ parent, parent });
+	}
+	if (family->records & KINPERF_RECORDS_MEMBER)
+		record_member_exit(family, member, flags);
 }
 
 static void record_comm(const struct kp_family *family, struct kp_ids ids, const char *name,

@@ -73,17 +73,17 @@ static __always_inline void put_user_stack(struct kp_cursor *cursor,
  * The one description of what follows struct kinperf_sample. It writes the parts at @words, unless
  * that is NULL, and returns the size of the whole sample.
  */
-static __always_inline size_t lay_out_parts(u64 *words, const struct kp_family *family,
-					    const struct contents *contents, u32 stack_size)
+static __always_inline size_t lay_out_parts(u64 *words, const struct kp_family *family, u32 parts,
+					    const struct contents *contents)
 {
 	struct kp_cursor cursor = { words };
 
-	if (family->sample_parts & KINPERF_SAMPLE_TOTALS)
+	if (parts & KINPERF_SAMPLE_TOTALS)
 		put_totals(&cursor, family);
-	if (family->sample_parts & CHAIN_PARTS)
+	if (parts & CHAIN_PARTS)
 		kp_put_chain(&cursor, &contents->frames);
-	if (family->sample_parts & KINPERF_SAMPLE_USER_STACK)
-		put_user_stack(&cursor, contents, stack_size);
+	if (parts & KINPERF_SAMPLE_USER_STACK)
+		put_user_stack(&cursor, contents, family->stack_size);
 	return sizeof(struct kinperf_sample) + cursor.count * sizeof(u64);
 }
 
@@ -97,7 +97,7 @@ size_t kp_sample_max_size(const struct kp_family *family)
 	const bool lacks_dyn_size = family->sample_parts & KINPERF_SAMPLE_USER_STACK &&
 				    !family->stack_size;
 
-	return lay_out_parts(NULL, family, &largest, family->stack_size) +
+	return lay_out_parts(NULL, family, family->sample_parts, &largest) +
 	       (lacks_dyn_size ? sizeof(u64) : 0);
 }
 
@@ -113,7 +113,7 @@ bool kp_sample_may_fit(struct kp_slot *slot, const struct kp_occasion *occasion)
 	if (family->outlet)
 		return true;
 	return kp_ring_has_room(&slot->ring,
-				lay_out_parts(NULL, family, &smallest, family->stack_size),
+				lay_out_parts(NULL, family, family->sample_parts, &smallest),
 				KP_RANK_SAMPLE);
 }
 
@@ -165,7 +165,7 @@ void kp_sample_unwind(struct kp_frames *frames, u32 parts, struct pt_regs *user,
 }
 
 static __always_inline void write_sample(struct kp_slot *slot, const struct kp_event *event,
-					 struct kp_occasion *occasion,
+					 u32 parts, struct kp_occasion *occasion,
 					 const struct kp_snapshot *snapshot)
 {
 	const struct kp_family *family = slot->family;
@@ -175,9 +175,9 @@ static __always_inline void write_sample(struct kp_slot *slot, const struct kp_e
 	u64 time;
 	u32 size;
 
-	if (family->sample_parts & CHAIN_PARTS)
-		kp_sample_unwind(&contents.frames, family->sample_parts, contents.user, occasion);
-	size = lay_out_parts(NULL, family, &contents, family->stack_size);
+	if (parts & CHAIN_PARTS)
+		kp_sample_unwind(&contents.frames, parts, contents.user, occasion);
+	size = lay_out_parts(NULL, family, parts, &contents);
 	occasion->effort_left -= KP_EFFORT_RECORD + size / sizeof(u64) * KP_EFFORT_WORD;
 
 	sample = kp_ring_reserve(&slot->ring, size, KP_RANK_SAMPLE, &time);
@@ -197,12 +197,13 @@ static __always_inline void write_sample(struct kp_slot *slot, const struct kp_e
 		.cpu = smp_processor_id(),
 		.period = occasion->period,
 	};
-	lay_out_parts((u64 *)(sample + 1), family, &contents, family->stack_size);
+	lay_out_parts((u64 *)(sample + 1), family, parts, &contents);
 	kp_ring_commit(&slot->ring);
 }
 
+/* @parts are the family's. Where they are known to be none, all code for them drops out. */
 static __always_inline void take_sample(struct kp_slot *slot, const struct kp_event *event,
-					struct kp_occasion *occasion,
+					u32 parts, struct kp_occasion *occasion,
 					const struct kp_snapshot *snapshot)
 {
 	const bool is_nested = READ_ONCE(slot->is_sampling);
@@ -213,16 +214,21 @@ static __always_inline void take_sample(struct kp_slot *slot, const struct kp_ev
 	 */
 	WRITE_ONCE(slot->is_sampling, true);
 	barrier();
-	if (slot->family->sample_parts & KINPERF_SAMPLE_TOTALS && !is_nested &&
-	    occasion->last_summed != slot)
+	if (parts & KINPERF_SAMPLE_TOTALS && !is_nested && occasion->last_summed != slot)
 		sum_family(slot, occasion);
 	occasion->last_summed = slot;
-	write_sample(slot, event, occasion, snapshot);
+	write_sample(slot, event, parts, occasion, snapshot);
 	barrier();
 	WRITE_ONCE(slot->is_sampling, is_nested);
 
 	if (READ_ONCE(slot->family->notifier.fasync))
 		kp_notify(&slot->family->notifier, EPOLLIN);
+}
+
+static noinline void take_with_parts(struct kp_slot *slot, const struct kp_event *event,
+				     struct kp_occasion *occasion)
+{
+	take_sample(slot, event, slot->family->sample_parts, occasion, NULL);
 }
 
 /* Of the running member. */
@@ -231,8 +237,10 @@ void kp_sample_take(struct kp_slot *slot, const struct kp_event *event,
 {
 	if (slot->family->outlet)
 		slot->family->outlet->sample(slot->family, event->index, occasion);
+	else if (slot->family->sample_parts)
+		take_with_parts(slot, event, occasion);
 	else
-		take_sample(slot, event, occasion, NULL);
+		take_sample(slot, event, 0, occasion, NULL);
 }
 
 /* Counts one that was due and is not taken. */
@@ -250,7 +258,7 @@ void kp_sample_snapshot(struct kp_slot *slot, const struct kp_event *event,
 {
 	this_cpu_ptr(occasion_chains)->user = snapshot->chain;
 	occasion->has_user_chain = true;
-	take_sample(slot, event, occasion, snapshot);
+	take_sample(slot, event, slot->family->sample_parts, occasion, snapshot);
 }
 
 int kp_samples_init(void)

@@ -61,7 +61,7 @@ void kp_ring_init(struct kp_ring *ring, const struct kp_mapping *mapping,
 	ring->room[KP_RANK_FAILURE] = ring->size;
 }
 
-static void publish(struct kp_ring *ring, u64 head)
+static __always_inline void publish(struct kp_ring *ring, u64 head)
 {
 	const u64 old_head = READ_ONCE(ring->state->head);
 	u64 tail;
@@ -71,11 +71,11 @@ static void publish(struct kp_ring *ring, u64 head)
 	/* Pairs with is_readable() in file.c: it sees this head, or we see the reader's tail. */
 	smp_mb();
 	tail = READ_ONCE(*ring->tail);
-	if (old_head - tail < ring->watermark && head - tail >= ring->watermark)
+	if (unlikely(head - tail >= ring->watermark) && old_head - tail < ring->watermark)
 		kp_notify(ring->notifier, EPOLLIN);
 }
 
-static void publish_all(struct kp_ring *ring)
+static __always_inline void publish_all(struct kp_ring *ring)
 {
 	for (;;) {
 		const u64 head = local64_read(&ring->head);
@@ -92,7 +92,7 @@ static void publish_all(struct kp_ring *ring)
 	}
 }
 
-void kp_ring_commit(struct kp_ring *ring)
+__always_inline void kp_ring_commit(struct kp_ring *ring)
 {
 	barrier();
 	if (unlikely(ring->nesting > 1))
@@ -103,7 +103,7 @@ void kp_ring_commit(struct kp_ring *ring)
 	smp_store_release(&ring->nr_writers, ring->nr_writers - 1);
 }
 
-static bool fits(const struct kp_ring *ring, u64 start, u32 size, u32 room)
+static __always_inline bool fits(const struct kp_ring *ring, u64 start, u32 size, u32 room)
 {
 	/* Pairs with the reader's store: it has finished with what lies before the tail. */
 	return size <= room && start - smp_load_acquire(ring->tail) <= room - size;
@@ -115,47 +115,35 @@ bool kp_ring_has_room(struct kp_ring *ring, u32 size, enum kp_rank rank)
 	return fits(ring, local64_read(&ring->head), size, ring->room[rank]);
 }
 
-static bool claim(struct kp_ring *ring, u32 size, u32 room, u64 *start, u64 *time)
+/* NULL if there is no room. */
+static __always_inline void *claim(struct kp_ring *ring, u32 size, enum kp_rank rank, u64 *time)
 {
+	u64 start;
+
 	do {
-		*start = local64_read(&ring->head);
+		start = local64_read(&ring->head);
 		/*
 		 * Inside the loop, so that an NMI cannot put a later time ahead of this one. The
 		 * fast clock may step back a little while the timekeeper is being updated.
 		 */
 		*time = max(ktime_get_mono_fast_ns(), READ_ONCE(ring->last_time));
-		if (!fits(ring, *start, size, room))
-			return false;
-	} while (local64_cmpxchg(&ring->head, *start, *start + size) != *start);
+		if (unlikely(!fits(ring, start, size, ring->room[rank])))
+			return NULL;
+	} while (unlikely(local64_cmpxchg(&ring->head, start, start + size) != start));
 	WRITE_ONCE(ring->last_time, *time);
-	return true;
+	return ring->data + (start & (ring->size - 1));
 }
 
-/*
- * Room for @size bytes, and the record's @time. Fill all of it, then call kp_ring_commit(). NULL
- * means that the record was counted as lost.
- */
-void *kp_ring_reserve(struct kp_ring *ring, u32 size, enum kp_rank rank, u64 *time)
+/* The first record after a loss has the report of it in front. */
+static noinline void *claim_with_report(struct kp_ring *ring, u32 size, enum kp_rank rank,
+					u64 *time)
 {
-	struct lost_record *report;
-	u64 start, losses = 0;
+	const u64 losses = local64_xchg(&ring->unreported_losses, 0);
+	struct lost_record *report = claim(ring, size + (losses ? sizeof(*report) : 0), rank, time);
 
-	WRITE_ONCE(ring->nr_writers, ring->nr_writers + 1);
-	WRITE_ONCE(ring->nesting, ring->nesting + 1);
-	/* Pairs with kp_sync(): it sees this writer, or our time is later than its. */
-	smp_mb();
-
-	if (unlikely(local64_read(&ring->unreported_losses)) && rank != KP_RANK_FAILURE)
-		losses = local64_xchg(&ring->unreported_losses, 0);
-	if (!claim(ring, size + (losses ? sizeof(*report) : 0), ring->room[rank], &start, time)) {
+	if (!report)
 		local64_add(losses, &ring->unreported_losses);
-		kp_ring_lose(ring);
-		kp_ring_commit(ring);
-		return NULL;
-	}
-
-	report = ring->data + (start & (ring->size - 1));
-	if (likely(!losses))
+	if (!report || !losses)
 		return report;
 	*report = (struct lost_record){
 		.header = { .type = PERF_RECORD_LOST, .size = sizeof(*report) },
@@ -163,4 +151,32 @@ void *kp_ring_reserve(struct kp_ring *ring, u32 size, enum kp_rank rank, u64 *ti
 		.trailer = { .time = *time, .cpu = smp_processor_id() },
 	};
 	return report + 1;
+}
+
+static noinline void give_up(struct kp_ring *ring)
+{
+	kp_ring_lose(ring);
+	kp_ring_commit(ring);
+}
+
+/*
+ * Room for @size bytes, and the record's @time. Fill all of it, then call kp_ring_commit(). NULL
+ * means that the record was counted as lost.
+ */
+__always_inline void *kp_ring_reserve(struct kp_ring *ring, u32 size, enum kp_rank rank, u64 *time)
+{
+	void *record;
+
+	WRITE_ONCE(ring->nr_writers, ring->nr_writers + 1);
+	WRITE_ONCE(ring->nesting, ring->nesting + 1);
+	/* Pairs with kp_sync(): it sees this writer, or our time is later than its. */
+	smp_mb();
+
+	if (unlikely(local64_read(&ring->unreported_losses)) && rank != KP_RANK_FAILURE)
+		record = claim_with_report(ring, size, rank, time);
+	else
+		record = claim(ring, size, rank, time);
+	if (unlikely(!record))
+		give_up(ring);
+	return record;
 }
