@@ -14,8 +14,9 @@ struct lkp_ring {
 };
 
 struct lkp_pending {
-	uint64_t time; /* of the record at the ring's tail */
 	struct lkp_ring *ring;
+	const struct perf_event_header *record; /* at the ring's tail */
+	uint64_t time; /* of that record */
 };
 
 struct lkp_merge {

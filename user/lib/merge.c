@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 
 #include "family.h"
+#include "record.h"
 
 int lkp_merge_init(struct kinperf_family *family)
 {
@@ -56,7 +57,7 @@ static const struct perf_event_header *record_at_tail(const struct lkp_merge *me
 }
 
 /* Anyone with the fd can move a tail, so it is not taken on trust. */
-static bool tail_is_at_record(const struct lkp_merge *merge, const struct lkp_ring *ring)
+static inline bool tail_is_at_record(const struct lkp_merge *merge, const struct lkp_ring *ring)
 {
 	const struct perf_event_header *record;
 	uint64_t unread = ring->head - ring->tail;
@@ -70,9 +71,11 @@ static bool tail_is_at_record(const struct lkp_merge *merge, const struct lkp_ri
 	return record->size >= least && record->size <= unread && record->size % 8 == 0;
 }
 
-/* Whether the ring has another record for this pass, and then its time. */
-static bool peek(struct lkp_merge *merge, struct lkp_ring *ring, uint64_t *time)
+/* Whether the ring of @pending has another record for this pass, which is then noted there. */
+static inline bool peek(struct lkp_merge *merge, struct lkp_pending *pending)
 {
+	struct lkp_ring *ring = pending->ring;
+
 	if (ring->tail == ring->head)
 		return false;
 	if (!tail_is_at_record(merge, ring)) {
@@ -80,8 +83,9 @@ static bool peek(struct lkp_merge *merge, struct lkp_ring *ring, uint64_t *time)
 		merge->discards++;
 		return false;
 	}
-	*time = kinperf_record_time(record_at_tail(merge, ring));
-	return *time <= merge->horizon;
+	pending->record = record_at_tail(merge, ring);
+	pending->time = lkp_record_time(pending->record);
+	return pending->time <= merge->horizon;
 }
 
 static void sift_down(struct lkp_merge *merge, size_t index)
@@ -106,7 +110,7 @@ static bool all_empty(struct lkp_merge *merge)
 	return true;
 }
 
-static int begin_pass(struct lkp_merge *merge, int fd)
+static __attribute__((noinline)) int begin_pass(struct lkp_merge *merge, int fd)
 {
 	struct kinperf_sync sync = { .size = sizeof(sync) };
 
@@ -117,11 +121,10 @@ static int begin_pass(struct lkp_merge *merge, int fd)
 	/* Only heads that are loaded after SYNC cover all that is earlier than its time. */
 	merge->horizon = sync.time;
 	for (size_t i = 0; i < merge->nr_rings; i++) {
-		struct lkp_ring *ring = &merge->rings[i];
-		uint64_t time;
+		struct lkp_pending first = { .ring = &merge->rings[i] };
 
-		if (load_ring(ring) && peek(merge, ring, &time))
-			merge->heap[merge->nr_pending++] = (struct lkp_pending){ time, ring };
+		if (load_ring(first.ring) && peek(merge, &first))
+			merge->heap[merge->nr_pending++] = first;
 	}
 	for (size_t i = merge->nr_pending / 2; i--;)
 		sift_down(merge, i);
@@ -131,12 +134,12 @@ static int begin_pass(struct lkp_merge *merge, int fd)
 static void release_top(struct lkp_merge *merge)
 {
 	struct lkp_pending *top = &merge->heap[0];
-	struct lkp_ring *ring = top->ring;
 
-	move_tail(ring, ring->tail + record_at_tail(merge, ring)->size);
-	if (!peek(merge, ring, &top->time))
+	move_tail(top->ring, top->ring->tail + top->record->size);
+	if (!peek(merge, top))
 		*top = merge->heap[--merge->nr_pending];
-	sift_down(merge, 0);
+	if (merge->nr_pending > 1)
+		sift_down(merge, 0);
 }
 
 int kinperf_read_record(struct kinperf_family *family, const struct perf_event_header **record)
@@ -144,17 +147,12 @@ int kinperf_read_record(struct kinperf_family *family, const struct perf_event_h
 	struct lkp_merge *merge = &family->merge;
 	int result = 0;
 
-	*record = NULL;
-	if (!merge->nr_rings)
-		return -EINVAL;
 	if (merge->nr_pending)
 		release_top(merge);
 	else
-		result = begin_pass(merge, family->fd);
-	if (!merge->nr_pending)
-		return result;
-	*record = record_at_tail(merge, merge->heap[0].ring);
-	return 1;
+		result = merge->nr_rings ? begin_pass(merge, family->fd) : -EINVAL;
+	*record = merge->nr_pending ? merge->heap[0].record : NULL;
+	return *record ? 1 : result;
 }
 
 const struct perf_event_header *kinperf_next_record(struct kinperf_family *family)

@@ -3,20 +3,17 @@
 #include <errno.h>
 
 #include "family.h"
+#include "record.h"
 #include "sized.h"
 
 const struct kinperf_record_trailer *kinperf_record_trailer(const struct perf_event_header *record)
 {
-	if (record->type == PERF_RECORD_SAMPLE)
-		return NULL;
-	return (const struct kinperf_record_trailer *)((const char *)record + record->size) - 1;
+	return record->type == PERF_RECORD_SAMPLE ? NULL : lkp_record_trailer(record);
 }
 
 uint64_t kinperf_record_time(const struct perf_event_header *record)
 {
-	if (record->type == PERF_RECORD_SAMPLE)
-		return ((const struct kinperf_sample *)record)->time;
-	return kinperf_record_trailer(record)->time;
+	return lkp_record_time(record);
 }
 
 /* What is left of a sample. Past its end, takes give NULL or 0, and set @overrun. */

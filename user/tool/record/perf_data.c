@@ -79,7 +79,7 @@ static void hand_on(struct perf_data *data)
 	weigh_backlog(data);
 }
 
-static void *append(struct perf_data *data, size_t size)
+static inline void *append(struct perf_data *data, size_t size)
 {
 	if (data->block->size + size > BLOCK_SIZE)
 		hand_on(data);
@@ -105,7 +105,8 @@ static bool is_of_a_file(const struct perf_map_record *record)
 }
 
 /* @record is the last one in the block. */
-static void look_up(struct perf_data *data, const struct perf_map_record *record, bool from_proc)
+static __attribute__((noinline)) void look_up(struct perf_data *data,
+					      const struct perf_map_record *record, bool from_proc)
 {
 	const size_t path_size = strlen(record->path) + 1;
 	struct lookup_batch *batch = &data->block->mappings;
@@ -148,8 +149,8 @@ static char *put_word(char *to, uint64_t word)
  * The copy of the stack is cut to the part that is in use. And perf unwinds only samples that have
  * a call chain, so one that was taken without the kernel's gets an empty chain.
  */
-static void put_stack_sample(struct perf_data *data, const struct kinperf_sample *sample,
-			     const struct kinperf_sample_parts *parts)
+static void put_cut_sample(struct perf_data *data, const struct kinperf_sample *sample,
+			   const struct kinperf_sample_parts *parts)
 {
 	const char *const sample_end = (const char *)sample + sample->header.size;
 	const char *const stack = parts->stack ? parts->stack : sample_end;
@@ -173,11 +174,21 @@ static void put_stack_sample(struct perf_data *data, const struct kinperf_sample
 		put_word(mempcpy(to, stack, stack_size), stack_size);
 }
 
-void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *family,
-			  const struct kinperf_sample *sample)
+/* Not inlined, so that other samples do not pay for its stack frame. */
+static __attribute__((noinline)) void put_stack_sample(struct perf_data *data,
+						       const struct kinperf_family *family,
+						       const struct kinperf_sample *sample)
 {
 	struct kinperf_sample_parts parts = { .size = sizeof(parts) };
 
+	if (kinperf_parse_sample(family, sample, &parts))
+		die("cannot parse a sample; install a kinperf and a module of the same release");
+	put_cut_sample(data, sample, &parts);
+}
+
+void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *family,
+			  const struct kinperf_sample *sample)
+{
 	if (data->drops_samples) {
 		data->dropped++;
 		return;
@@ -186,12 +197,10 @@ void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *f
 		data->sample_times[0] = sample->time;
 	data->sample_times[1] = sample->time;
 
-	if (!(data->sample_parts & KINPERF_SAMPLE_USER_STACK))
-		memcpy(append(data, sample->header.size), sample, sample->header.size);
-	else if (!kinperf_parse_sample(family, sample, &parts))
-		put_stack_sample(data, sample, &parts);
+	if (data->sample_parts & KINPERF_SAMPLE_USER_STACK)
+		put_stack_sample(data, family, sample);
 	else
-		die("cannot parse a sample; install a kinperf and a module of the same release");
+		memcpy(append(data, sample->header.size), sample, sample->header.size);
 }
 
 /* A record of @fields, then @text unless that is NULL, then @trailer. */
