@@ -32,13 +32,14 @@ $(error WITHOUT takes top, export or both, in lower case, and not '$(WITHOUT)')
 endif
 unless_omitted = $(if $(filter $1,$(OMITTED)),,$2)
 
-TOOL_PACKAGES := json-c libelf libzstd $(call unless_omitted,top,ncursesw) \
-	$(call unless_omitted,export,libmicrohttpd)
-packages = $(shell $(PKG_CONFIG) $1 $(TOOL_PACKAGES))$(if $(filter 0,$(.SHELLSTATUS)),,$(error \
+LINKED_PACKAGES := json-c libelf libzstd $(call unless_omitted,top,ncursesw)
+# tool/deferred/ loads libmicrohttpd and libpfm4 when they are needed.
+TOOL_PACKAGES := $(LINKED_PACKAGES) $(call unless_omitted,export,libmicrohttpd)
+packages = $(shell $(PKG_CONFIG) $1)$(if $(filter 0,$(.SHELLSTATUS)),,$(error \
 	the tool needs pkg-config and the development packages of $(strip $(TOOL_PACKAGES)); on Debian: \
 	apt install pkgconf libjson-c-dev libncurses-dev libmicrohttpd-dev libelf-dev libzstd-dev. \
 	WITHOUT=top does without ncurses, and WITHOUT=export without libmicrohttpd))
-TOOL_FLAGS = -Itool -Ipreload -pthread $(call packages,--cflags)
+TOOL_FLAGS = -Itool -Ipreload -pthread $(call packages,--cflags $(TOOL_PACKAGES))
 
 # Libraries of their own before glibc 2.34.
 LIBC_PARTS := -Wl,--as-needed -pthread -ldl
@@ -47,8 +48,10 @@ sources = $(sort $(shell find $1 -name '*.c'))
 objects = $(patsubst %.c,$(O)/user/%.o,$1)
 LIB_OBJECTS := $(call objects,$(call sources,lib))
 PRELOAD_OBJECTS := $(call objects,$(call sources,preload lib/backend))
+OMITTED_SOURCES := tool/omitted/% $(addsuffix /%,$(OMITTED:%=tool/%)) \
+	$(if $(filter export,$(OMITTED)),tool/deferred/microhttpd.c)
 TOOL_OBJECTS := $(call objects,$(OMITTED:%=tool/omitted/%.c) \
-	$(filter-out tool/omitted/% $(addsuffix /%,$(OMITTED:%=tool/%)),$(call sources,tool)))
+	$(filter-out $(OMITTED_SOURCES),$(call sources,tool)))
 # Made anew whenever WITHOUT changes, so that the tool is linked again.
 OMITTED_STAMP := $(O)/user/omitted$(subst $() ,,$(OMITTED:%=-%))
 EXAMPLE_SOURCES := $(wildcard examples/*.c)
@@ -102,7 +105,8 @@ $(OMITTED_STAMP):
 
 $(O)/bin/kinperf: $(TOOL_OBJECTS) $(O)/lib/libkinperf.a $(OMITTED_STAMP)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o %.a,$^) $(call packages,--libs) -lpfm -lm $(LIBC_PARTS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o %.a,$^) $(call packages,--libs $(LINKED_PACKAGES)) \
+		-lm $(LIBC_PARTS) -o $@
 
 # A library page is also found under each name in its NAME section.
 LIB_PAGES := $(wildcard man/*.3)
