@@ -6,21 +6,15 @@ import time
 from typing import Callable
 
 import driver
-from driver import MEASURE, emit, timings
+from driver import MEASURE, ON_BACKEND, THREADS, check_served, emit, timings
 from jobs import MANY
 
-# What goes before a client's command. With --strict, no inherited event can reach native perf.
-PREFIXES = {"perf": [], "kinperf": ["kinperf", "run", "--strict", "--"]}
+PREFIXES = {"perf": [], "kinperf": ON_BACKEND}
 SCALE = float(sys.argv[2])
 
 
 def scaled(count: int) -> str:
     return str(max(1, round(count * SCALE)))
-
-
-def check_served(command: list[str]) -> None:
-    if "kinperf:" in driver.LOG.read_text():
-        driver.fail(command, "kinperf run had something to say, so the cost means nothing")
 
 
 def check_every_count(command: list[str]) -> None:
@@ -29,31 +23,30 @@ def check_every_count(command: list[str]) -> None:
         driver.fail(command, "an event was left out, so the cost is too low")
 
 
-def compare(row: str, client: list[str], workload: list[str], runs: int,
+def compare(row: str, client: list[str], workload: list[str],
             check: Callable[[list[str]], object]) -> None:
-    """Each run times several rounds."""
-    for _ in range(runs):
-        # Both leave hooks in the kernel for a second, whose removal must not land in a run.
+    """The workload times several rounds."""
+    # Both leave hooks in the kernel for a second, whose removal must not land in a run.
+    time.sleep(2)
+    bare_rounds = timings([MEASURE, *workload])
+    for peer, prefix in PREFIXES.items():
+        command = [*prefix, *client, "--", MEASURE, *workload]
         time.sleep(2)
-        bare_rounds = timings([MEASURE, *workload])
-        for peer, prefix in PREFIXES.items():
-            command = [*prefix, *client, "--", MEASURE, *workload]
-            time.sleep(2)
-            for value, bare in zip(timings(command), bare_rounds):
-                emit(f"backend-{row}", peer, value, bare)
-            check_served(command)
-            check(command)
+        for value, bare in zip(timings(command), bare_rounds):
+            emit(f"backend-{row}", peer, value, bare)
+        check_served(command)
+        check(command)
 
 
 def stat() -> None:
     client = driver.stat("perf")
-    compare("stat-thread", client, ["threads", scaled(1000)], 3, check_every_count)
-    compare("stat-switch", client, ["ping-pong", scaled(2000)], 1, check_every_count)
+    compare("stat-thread", client, ["threads", scaled(THREADS)], check_every_count)
+    compare("stat-switch", client, ["ping-pong", scaled(2000)], check_every_count)
 
 
 def record() -> None:
-    compare("record-thread", driver.record("perf"), ["threads", scaled(1000)], 2,
-            driver.count_samples)
+    compare("record-thread", driver.record("perf"), ["threads", scaled(THREADS)],
+            driver.read_samples)
 
 
 def read() -> None:

@@ -3,16 +3,26 @@
 
 import functools
 import os
+import re
 import struct
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Iterator
+
+import stage
 
 MEASURE = f"{os.environ['KINPERF_BUILD']}/bench/measure"
+KINPERF = f"{os.environ['KINPERF_BUILD']}/bin/kinperf"
 IN_GUEST = bool(os.environ.get("KINPERF_LANE"))
 EVENTS = "task-clock,context-switches,cpu-migrations,page-faults"
-PERF_RECORD_LOST, PERF_RECORD_SAMPLE = 2, 9
+# What goes before a client's command. With --strict, no inherited event can reach native perf.
+ON_BACKEND = ["kinperf", "run", "--strict", "--"]
+# In a round under a tool. Its noise is the same for any number, so more of them share it.
+THREADS = 5000
+PERF_RECORD_LOST, PERF_RECORD_FORK, PERF_RECORD_SAMPLE = 2, 7, 9
 
 _scratch = tempfile.TemporaryDirectory(dir="/dev/shm")
 SCRATCH = Path(_scratch.name)
@@ -21,6 +31,17 @@ COUNTS, RECORDING, LOG = SCRATCH / "counts", SCRATCH / "perf.data", SCRATCH / "l
 
 def emit(row: str, peer: str, value: float, bare: float = 0) -> None:
     print(f"{row}\t{peer}\t{value:.2f}\t{bare:.2f}", flush=True)
+
+
+def root_in_memory() -> Path:
+    """The root for a timed program that opens files. It has SCRATCH too."""
+    if not IN_GUEST:
+        return Path("/")
+    # It is never removed, since it has the guest's own /dev mounted in it.
+    root = Path(tempfile.mkdtemp(dir="/dev/shm"))
+    root.chmod(0o755)
+    stage.unpack(root, MEASURE, KINPERF)
+    return root
 
 
 def stat(tool: str) -> list[str]:
@@ -66,6 +87,32 @@ def timings(command: list[str]) -> list[float]:
     return [float(line) for line in finish(start(command)).split()]
 
 
+@contextmanager
+def held(command: list[str]) -> Iterator[int]:
+    """Gives the pid of a command that has said "ready", and waits for the end of its input."""
+    process = start(command)
+    if process.stdout.readline() != "ready\n":
+        fail(command, "it did not get ready")
+    yield process.pid
+    finish(process)
+
+
+def then_hold(script: str) -> list[str]:
+    return ["--", "sh", "-ec", f"{script} >/dev/null; echo ready; read -r _ || true"]
+
+
+def event_fds(pid: int) -> int:
+    count = 0
+    for entry in os.scandir(f"/proc/{pid}/fd"):
+        with suppress(FileNotFoundError):
+            count += bool(re.match("anon_inode:.*perf|/dev/kinperf", os.readlink(entry)))
+    return count
+
+
+def peak_kib(pid: int) -> int:
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
 def check_counts(command: list[str]) -> None:
     rows = [line.split(",") for line in COUNTS.read_text().splitlines() if ",task-clock" in line]
     values = [row[row.index("msec") - 1] for row in rows]
@@ -73,20 +120,28 @@ def check_counts(command: list[str]) -> None:
         fail(command, "no task-clock was counted, so the cost means nothing")
 
 
-def count_samples(command: list[str], nr_events: int = 1) -> int:
-    """With several events a sample begins with its event's id."""
+def check_served(command: list[str]) -> None:
+    if "kinperf:" in LOG.read_text():
+        fail(command, "kinperf run had something to say, so the cost means nothing")
+
+
+def read_records(command: list[str], wanted_kind: int) -> list[bytes]:
     data = RECORDING.read_bytes()
     offset, length = struct.unpack_from("QQ", data, 40)
-    end, samples = offset + length, 0
-    ids = set()
+    end, records = offset + length, []
     while offset < end:
         kind, _, size = struct.unpack_from("IHH", data, offset)
         if kind == PERF_RECORD_LOST:
             fail(command, "records were lost, so the cost is too low")
-        if kind == PERF_RECORD_SAMPLE:
-            samples += 1
-            ids.add(data[offset + 8:offset + 16])
+        if kind == wanted_kind:
+            records.append(data[offset:offset + size])
         offset += size
-    if len(ids) < nr_events:
+    return records
+
+
+def read_samples(command: list[str], nr_events: int = 1) -> list[bytes]:
+    """With several events a sample begins with its event's id."""
+    samples = read_records(command, PERF_RECORD_SAMPLE)
+    if len({sample[8:16] for sample in samples}) < nr_events:
         fail(command, "an event had no sample, so the cost means nothing")
     return samples

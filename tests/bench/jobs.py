@@ -11,6 +11,9 @@ SWITCHES = ("switch-inside", "switch-across", "switch-outside")
 NEW_PAGES = ("new-page-member", "new-page-outsider")
 SYSCALLS = ("syscall-member", "syscall-outsider")
 ONE_CALL = "syscalls:sys_enter_getppid"
+# The ways to count and to sample a whole program.
+TOOLS = {verb: (f"perf {verb}", f"perf {verb}, cgroup mode", f"kinperf run perf {verb}",
+                f"kinperf {verb}") for verb in ("stat", "record")}
 SCALING_CPUS = (2, 8, 64)
 MANY = 10_000
 # What `kinperf stat --resources` counts.
@@ -67,7 +70,7 @@ class Job:
 
 def hardware_job() -> Job:
     peers, events = ("inherit", "cgroup", "kinperf"), "cycles,instructions"
-    rows = [Row("thread", peers, 12, 250, label="hardware-thread", events=events)]
+    rows = [Row("thread", peers, 24, 250, label="hardware-thread", events=events)]
     rows += [Row(name, peers, 4, label=f"hardware-{name}", events=events) for name in SWITCHES]
     return Job("hardware", "hardware", 2, rows, kernel="arm64")
 
@@ -133,18 +136,20 @@ JOBS = [
     scaling_job(SCALING_CPUS[-1]),
     Job("programs-a", "programs", 8, [Script("programs.py", "script")]),
     Job("programs-b", "programs", 8, [Script("programs.py", "build,messaging,server")]),
+    Job("programs-c", "programs", 8, [Script("programs.py", "pgbench")]),
     Job("adopting", "adopting", 1, [
         Row("attach", ("kinperf",), members=1000, label="attach-1000"),
         Row("attach", ("kinperf",), members=MANY, label="attach-10000"),
         Script("tools.py", "adopt,per-comm"),
     ]),
-    Job("recording", "recording", 8, [Script("tools.py", "record")]),
+    Job("recording", "recording", 8, [Script("recording.py", "threads,samples,resources")]),
+    Job("startup", "startup", 2, [Script("startup.py", "stat")]),
     Job("backend", "backend", 8, [Script("backend.py", "stat,record,read")]),
     Job("births", "counting", 8, [
-        Row("thread", INHERITS, 3, 250),
-        Row("thread", ("cgroup", "kinperf"), 48, 250),
-        Row("process", INHERITS, 2, 100),
-        Row("process", ("cgroup", "kinperf"), 18, 100),
+        Row("thread", INHERITS, 6, 250),
+        Row("thread", ("cgroup", "kinperf"), 72, 250),
+        Row("process", INHERITS, 4, 100),
+        Row("process", ("cgroup", "kinperf"), 48, 100),
         *(Row(name, PEERS, operations=8000) for name in ("fault-member", "fault-outsider")),
     ]),
     Job("counting", "counting", 8, [
@@ -168,7 +173,7 @@ JOBS = [
         Row("switch-outside", ("kinperf",), 4, 1000, MANY, "families-switch-outside-10000"),
     ]),
     resources_job(),
-    Job("off-cpu", "resources", 2, [Script("tools.py", "off-cpu")]),
+    Job("off-cpu", "resources", 2, [Script("recording.py", "off-cpu")]),
     Job("cgroup-switches", "cgroups", 2, [
         Row(name, ("cgroup", "kinperf", "kinperf-cgroup"), 4, 2000, label=f"cgroups-{name}")
         for name in SWITCHES

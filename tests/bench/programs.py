@@ -8,8 +8,13 @@ import time
 from pathlib import Path
 
 import driver
+import postgresql
 import stage
-from driver import IN_GUEST, MEASURE, SCRATCH
+from driver import IN_GUEST, MEASURE, ON_BACKEND, SCRATCH
+from jobs import TOOLS
+from machines import CGROUPS
+
+COUNTED = CGROUPS[0]
 
 
 def shell_commands(scale: float) -> dict[str, str]:
@@ -27,42 +32,54 @@ def shell_commands(scale: float) -> dict[str, str]:
         "build": f"cd {SCRATCH}; {repeat(1, shlex.join(make))}",
         "messaging": f"perf bench sched messaging -g 4 -l {scaled(20)}",
         "server": f"{MEASURE} serve {scaled(1500)}",
-        "script": repeat(10_000, "/usr/bin/true"),
+        "script": repeat(2500, "/usr/bin/true"),
+        "pgbench": postgresql.pgbench(f"--connect --select-only --no-vacuum -t {scaled(100)}"),
     }
 
 
-def elapsed(tool: list[str], root: Path, script: str) -> float:
+def tool_commands() -> dict[str, list[str]]:
+    commands = {}
+    for verb, words in ("stat", driver.stat), ("record", driver.record):
+        ways = (words("perf"), [*words("perf"), "-a", "-G", COUNTED.name],
+                [*ON_BACKEND, *words("perf")], words("kinperf"))
+        commands |= {name: [*way, "--"] for name, way in zip(TOOLS[verb], ways, strict=True)}
+    return commands
+
+
+def elapsed(tool: list[str], root: Path, name: str, scale: float) -> float:
     """Guest CPUs share one clock, which would run several times too fast for each busy one."""
     pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))] if IN_GUEST else []
-    command = [*tool, *pin, MEASURE, "elapsed", str(root), "sh", "-ec", script]
+    script = shlex.join([MEASURE, "elapsed", str(root), "sh", "-ec", shell_commands(scale)[name]])
+    if name == "pgbench":
+        script = postgresql.around(root, script)
+    # Every run is in the cgroup, so that cgroup mode does not pay for being in one.
+    command = [*tool, *pin, "sh", "-ec", f"echo $$ >{COUNTED}/cgroup.procs; {script}"]
     # Both tools leave hooks in the kernel for a second, whose removal must not land in this run.
     time.sleep(2)
-    nanoseconds = float(driver.finish(driver.start(command)))
+    [nanoseconds] = driver.timings(command)
+    driver.check_served(command)
+    if name == "pgbench":
+        postgresql.check_answered(command)
     if "stat" in tool:
         driver.check_counts(command)
     elif tool:
-        driver.count_samples(command)
+        driver.read_samples(command)
     return nanoseconds
 
 
 def main() -> None:
-    root = Path("/")
-    if IN_GUEST:
-        root = SCRATCH / "root"
-        stage.unpack(root, MEASURE)
-        Path(f"{root}{SCRATCH}").mkdir(parents=True)
-    tools = {f"{tool} {verb.__name__}": [*verb(tool), "--"]
-             for verb in (driver.stat, driver.record) for tool in ("perf", "kinperf")}
+    root, scale = driver.root_in_memory(), float(sys.argv[2])
+    COUNTED.mkdir(exist_ok=True)
     for name in sys.argv[1].split(","):
-        scale = float(sys.argv[2])
-        script = shell_commands(scale)[name]
+        if name == "pgbench":
+            postgresql.install(root)
         # A short first run fills the kernel's caches.
-        elapsed([], root, shell_commands(scale / 20)[name])
+        elapsed([], root, name, scale / 20)
         # A guest repeats itself, and "bare again" shows how closely.
         for _ in range(1 if IN_GUEST else 5):
-            bare = elapsed([], root, script)
-            for peer, tool in (tools | {"bare": []}).items():
-                driver.emit(name, peer, elapsed(tool, root, script), bare)
+            bare = elapsed([], root, name, scale)
+            for peer, tool in (tool_commands() | {"bare": []}).items():
+                driver.emit(name, peer, elapsed(tool, root, name, scale), bare)
 
 
 main()

@@ -4,6 +4,7 @@
 import math
 import re
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 
 from results import BenchError, Figure
@@ -70,6 +71,19 @@ def ratio(ours: Figure, theirs: Figure) -> str:
 class Report:
     rows: list[list[object]]
     targets: list[Target] = field(default_factory=list)
+    summary: list[list[object]] = field(default_factory=list)
+
+    def headline(self, title: str, measured: Figure, ceilings: dict[str, Figure],
+                 goals: dict[str, Figure]) -> None:
+        """Ceilings and goals, each by its name, which the summary of a whole run repeats."""
+        cells = []
+        for hold_to, bounds in (self.ceiling, ceilings), (self.goal, goals):
+            cells.append([])
+            for name, at_most in bounds.items():
+                hold_to(f"{title}: {name}", measured, at_most)
+                cells[-1].append([f"{name}: {at_most}", self.targets[-1].verdict])
+        for index, (ceiling, goal) in enumerate(zip_longest(*cells, fillvalue=["", ""])):
+            self.summary.append([*(["", ""] if index else [title, measured]), *ceiling, *goal])
 
     def ceiling(self, text: str, measured: Figure, at_most: Figure) -> None:
         self.targets.append(Target(text, measured, at_most))
@@ -90,9 +104,15 @@ def release_table(targets: list[Target]) -> str:
                      target.verdict] for target in targets)])
 
 
+def summary_table(reports: list[Report]) -> str:
+    return table([["", "kinperf", "must reach", "", "aim for", ""],
+                  *(row for report in reports for row in report.summary)])
+
+
 def update_document(document: Path, section: str, report: Report) -> None:
+    """The figures alone: a run prints the targets."""
     start, end = f"<!-- bench: {section} -->\n", "<!-- end -->\n"
-    text, count = re.subn(f"{start}.*?{end}", lambda _: f"{start}\n{report}\n{end}",
+    text, count = re.subn(f"{start}.*?{end}", lambda _: f"{start}\n{table(report.rows)}\n{end}",
                           document.read_text(), flags=re.DOTALL)
     if count != 1:
         raise BenchError(f"{document} needs the lines {start.strip()} and {end.strip()}, once")

@@ -25,6 +25,9 @@ class Figure:
     def __mul__(self, factor: float) -> "Figure":
         return Figure(self.value * factor, self.error and self.error * factor)
 
+    def __add__(self, amount: float) -> "Figure":
+        return Figure(self.value + amount, self.error)
+
     def __str__(self) -> str:
         value, error = (f"{round(number, self.decimals or None):,.{self.decimals}f}"
                         for number in (self.value, self.error or 0))

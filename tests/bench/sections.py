@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each section's table, and the ceilings and goals that it is held to."""
 
+from itertools import product
 from typing import Callable
 
-from jobs import NEW_PAGES, PEERS, SCALING_CPUS, SWITCHES, SYSCALLS
+from jobs import NEW_PAGES, PEERS, SCALING_CPUS, SWITCHES, SYSCALLS, TOOLS
 from released import RELEASED
 from report import Report, Target, ratio
 from results import Figure, Results
@@ -33,11 +34,13 @@ PROGRAMS = {
     "messaging": "sched messaging",
     "server": "thread-per-request server",
     "script": "script of short commands",
+    "pgbench": "pgbench, reconnecting",
 }
-TOOLS = ("perf stat", "kinperf stat", "perf record", "kinperf record")
 
 # What "the same" allows.
 SAME = 1.1
+# An outsider's fault in release 0.1.0, as a share of inherit's, while minor faults are counted.
+RELEASED_MINOR_FAULT = 1.44
 MAPPED_READ_A_CPU = 60
 # What it takes with no CPU at all. The counting row gets no such allowance.
 MAPPED_READ_A_CALL = 100
@@ -49,6 +52,10 @@ def peer_row(results: Results, title: str, row: str, peers: tuple[str, ...]) -> 
     return [title, Figure(bare.value) if bare.value else "",
             *(results.added(row, peer) for peer in peers),
             ratio(results.added(row), results.added(row, peers[0]))]
+
+
+def share(divisor: int, peer: str, figure: Figure) -> dict[str, Figure]:
+    return {f"1/{divisor} of {peer}'s": figure * (1 / divisor)}
 
 
 def counting(results: Results) -> Report:
@@ -66,8 +73,12 @@ def counting(results: Results) -> Report:
                           ("kernel bytes, further family", added("memory-further", "kinperf-16"))):
         report.rows.append([title, "", "", "", "", figure, ""])
 
-    for row, ceiling, goal in (("thread", 20, 50), ("process", 20, 50),
-                               ("switch-inside", 3, 5), ("switch-across", 4, 8)):
+    for row, ceiling, goal in ("thread", 50, 100), ("process", 30, 60):
+        inherit = added(row, "inherit")
+        report.ceiling(f"{TITLES[row]}: cgroup mode's", added(row), added(row, "cgroup"))
+        report.headline(TITLES[row], added(row), share(ceiling, "inherit", inherit),
+                        share(goal, "inherit", inherit))
+    for row, ceiling, goal in ("switch-inside", 3, 5), ("switch-across", 4, 8):
         title, inherit = TITLES[row], added(row, "inherit")
         report.ceiling(f"{title}: cgroup mode's", added(row), added(row, "cgroup"))
         report.ceiling(f"{title}: 1/{ceiling} of inherit's", added(row), inherit * (1 / ceiling))
@@ -96,11 +107,17 @@ def hooks(results: Results) -> Report:
     report.rows += [peer_row(results, title, row, ("inherit", "kinperf"))
                     for row, title in HOOKS.items()]
     for row in ("syscall-outsider-enter", "syscall-outsider-both"):
-        report.ceiling(f"{HOOKS[row]}: inherit's", added(row), added(row, "inherit"))
-        report.goal(f"{HOOKS[row]}: 1/2", added(row), added(row, "inherit") * 0.5)
-    for row in ("syscall-member-enter", "syscall-member-both", "minor-fault-member",
-                "minor-fault-outsider"):
-        report.goal(f"{HOOKS[row]}: inherit's", added(row), added(row, "inherit"))
+        inherit = added(row, "inherit")
+        report.headline(HOOKS[row], added(row), {"inherit's": inherit},
+                        share(2, "inherit", inherit))
+    row = "minor-fault-outsider"
+    inherit = added(row, "inherit")
+    report.headline(HOOKS[row], added(row),
+                    {f"{RELEASED_MINOR_FAULT} of inherit's": inherit * RELEASED_MINOR_FAULT},
+                    {"inherit's": inherit})
+    for row in ("syscall-member-enter", "syscall-member-both", "minor-fault-member"):
+        report.ceiling(f"{HOOKS[row]}: {SAME} of inherit's", added(row),
+                       added(row, "inherit") * SAME)
     return report
 
 
@@ -109,8 +126,8 @@ def every_call(results: Results) -> Report:
     for row, title in zip(SYSCALLS, ("member's call", "outsider's call")):
         two, every = results.added(f"{row}-two"), results.added(f"{row}-all")
         report.rows.append([title, two, every])
-        report.ceiling(f"{title} under syscalls:*: {SAME} of that under two events", every,
-                       two * SAME)
+        report.headline(f"{title} under syscalls:*", every,
+                        {f"{SAME} of that under two events": two * SAME}, {})
     return report
 
 
@@ -129,14 +146,23 @@ def recording(results: Results) -> Report:
         "record-thread": "thread create + join",
         "record-thread-B": "thread, without build ids",
         "record-sample": "a sample",
+        "record-sample-g": "a sample with its call chain",
         "record-sample-B": "a sample, without build ids",
         "record-fds": "fds for events",
         "record-memory-short": "peak KiB, a short recording",
         "record-memory-long": "peak KiB, one five times as long",
     }))
-    report.ceiling("thread create + join: 1/10 of perf's", added("record-thread"),
-                   added("record-thread", "perf") * 0.1)
-    report.ceiling("a sample: perf's", added("record-sample"), added("record-sample", "perf"))
+    perf = added("record-thread", "perf")
+    report.headline("thread while recording", added("record-thread"), share(25, "perf", perf),
+                    share(50, "perf", perf))
+    goals = {}
+    # Only guests have the module with the empty timer.
+    if results.has("record-sample", "empty-timer"):
+        floor = added("record-sample", "empty-timer")
+        report.rows.append(["an empty timer interrupt", floor, floor, ""])
+        goals["an empty timer's + 300"] = floor + 300
+    for row, title in ("record-sample", "a sample"), ("record-sample-g", "a sample with its chain"):
+        report.headline(title, added(row), {"0.85 of perf's": added(row, "perf") * 0.85}, goals)
     for row, title in ("record-thread", "thread"), ("record-sample", "a sample"):
         report.ceiling(f"{title}: {SAME} of one without build ids", added(row),
                        added(f"{row}-B") * SAME)
@@ -146,9 +172,17 @@ def recording(results: Results) -> Report:
     return report
 
 
+def startup(results: Results) -> Report:
+    report = Report(tool_rows(results, "stat", {"stat-true": "counting `true` (total)"}))
+    perf = results.added("stat-true", "perf")
+    report.headline("kinperf stat true, start to end", results.added("stat-true"),
+                    share(2, "perf", perf), share(5, "perf", perf))
+    return report
+
+
 def backend(results: Results) -> Report:
     report = Report([["", "native", "under `kinperf run`", "of native"]])
-    for row, title, share in (
+    for row, title, divisor in (
         ("stat-thread", "perf stat: thread create + join", 20),
         ("stat-switch", "perf stat: switch inside the family", 3),
         ("record-thread", "perf record: thread create + join", 10),
@@ -156,7 +190,7 @@ def backend(results: Results) -> Report:
     ):
         native, ours = (results.added(f"backend-{row}", peer) for peer in ("perf", "kinperf"))
         report.rows.append([title, native, ours, ratio(ours, native)])
-        report.ceiling(f"{title}: 1/{share:,} of native", ours, native * (1 / share))
+        report.ceiling(f"{title}: 1/{divisor:,} of native", ours, native * (1 / divisor))
     return report
 
 
@@ -244,11 +278,14 @@ def hardware(results: Results) -> Report:
     for name in ("thread", *SWITCHES):
         row = f"hardware-{name}"
         report.rows.append(peer_row(results, TITLES[name], row, peers))
-        ours = results.added(row)
-        report.ceiling(f"{TITLES[name]}: inherit's", ours, results.added(row, "inherit"))
-        # Cgroup mode reads no counter at an exit, so for a thread it is out of reach.
-        hold_to = report.goal if name == "thread" else report.ceiling
-        hold_to(f"{TITLES[name]}: cgroup mode's", ours, results.added(row, "cgroup"))
+        inherit, cgroup, ours = (results.added(row, peer) for peer in peers)
+        if name == "thread":
+            report.headline("thread with hardware events", ours,
+                            share(8, "inherit", inherit) | {"6 times cgroup mode's": cgroup * 6},
+                            {"cgroup mode's": cgroup})
+        else:
+            report.ceiling(f"{TITLES[name]}: inherit's", ours, inherit)
+            report.ceiling(f"{TITLES[name]}: cgroup mode's", ours, cgroup)
     return report
 
 
@@ -291,10 +328,18 @@ def scaling(results: Results) -> Report:
 
 
 def programs(results: Results) -> Report:
-    report = Report([["", "bare, millions", "bare again", *TOOLS]])
-    for row, title in PROGRAMS.items():
-        report.rows.append([title, results.bare(row, "bare") * 1e-6,
-                            *(f"{results.slowdown(row, tool):+.2f}%" for tool in ("bare", *TOOLS))])
+    report = Report([["", *PROGRAMS.values()]])
+    report.rows.append(["bare, millions", *(results.bare(row, "bare") * 1e-6 for row in PROGRAMS)])
+    for tool in ("bare", *TOOLS["stat"], *TOOLS["record"]):
+        report.rows.append(["bare again" if tool == "bare" else tool,
+                            *(f"{results.slowdown(row, tool):+.2f}%" for row in PROGRAMS)])
+    for (row, title), (perf, _, *ours) in product(PROGRAMS.items(), TOOLS.values()):
+        # How far two bare runs differ stands in for the error of a single round.
+        error = abs(results.slowdown(row, "bare"))
+        for tool in ours:
+            report.ceiling(f"{title}, {tool}, percent: {perf}'s",
+                           Figure(results.slowdown(row, tool), error, decimals=2),
+                           Figure(results.slowdown(row, perf), decimals=2))
     return report
 
 
@@ -313,6 +358,6 @@ def against_release(section: str, results: Results) -> list[Target]:
 
 SECTIONS: dict[str, Callable[[Results], Report]] = {
     section.__name__.replace("_", "-"): section
-    for section in (counting, hooks, every_call, recording, backend, adopting, families, cgroups,
-                    resources, hardware, export, scaling, programs)
+    for section in (counting, hooks, every_call, recording, startup, backend, adopting, families,
+                    cgroups, resources, hardware, export, scaling, programs)
 }

@@ -7,7 +7,6 @@ While a guest waits for the host's files its clock jumps, so timed programs must
 import os
 import re
 import shutil
-import stat
 import subprocess
 import tarfile
 from pathlib import Path
@@ -31,7 +30,7 @@ def pack() -> None:
     """On the host."""
     programs = [shutil.which(name, path=PATH) for name in "sh true make gcc as perf".split()]
     programs += paths_from("/usr/bin/gcc", "-print-prog-name=cc1")
-    files = {*programs, "/bin/sh", "/etc/ld.so.cache"}
+    files = {*programs, "/bin/sh", "/etc/ld.so.cache", "/etc/passwd", "/usr/lib/locale/C.utf8"}
     for program in programs:
         files.update(paths_from("ldd", program))
     sources = [f"{SOURCE_DIRECTORY}/{name}.c" for name in SOURCES]
@@ -42,11 +41,20 @@ def pack() -> None:
             archive.add(file)
 
 
-def unpack(root: Path, measure: str) -> None:
-    """In the guest."""
-    for directory in ("dev", "tmp", Path(measure).parent.relative_to("/")):
+def add_programs(root: Path, *programs: str) -> None:
+    """With their libraries."""
+    for file in {*programs, *(path for name in programs for path in paths_from("ldd", name))}:
+        copy = Path(f"{root}{file}")
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, copy)
+
+
+def unpack(root: Path, *programs: str) -> None:
+    """In the guest. @programs are those that are built after pack() has run."""
+    for directory in ("dev", "proc", "sys", "tmp"):
         (root / directory).mkdir(parents=True)
     subprocess.run(["tar", "-C", root, "-xf", ARCHIVE], check=True)
-    os.mknod(root / "dev/null", stat.S_IFCHR | 0o666, os.makedev(1, 3))
-    for file in (measure, *paths_from("ldd", measure)):
-        shutil.copy(file, f"{root}{file}")
+    add_programs(root, *programs)
+    for directory in ("dev", "proc", "sys"):
+        subprocess.run(["mount", "--rbind", f"/{directory}", root / directory], check=True)

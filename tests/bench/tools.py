@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""tools.py NAME,... SCALE: the rows that measure perf and kinperf themselves."""
+"""tools.py NAME,... SCALE: the rows of stat and export among many tasks."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Iterator
 
 import driver
-from driver import MEASURE, emit, timings
+from driver import MEASURE, emit, event_fds, held, peak_kib, then_hold
 from machines import CGROUPS
 
 TOOLS = ("perf", "kinperf")
@@ -21,34 +21,8 @@ COUNTED = CGROUPS[0]
 SCALE = float(sys.argv[2])
 
 
-@contextmanager
-def held(command: list[str]) -> Iterator[int]:
-    """Gives the pid of a command that has said "ready", and waits for the end of its input."""
-    process = driver.start(command)
-    if process.stdout.readline() != "ready\n":
-        driver.fail(command, "it did not get ready")
-    yield process.pid
-    driver.finish(process)
-
-
-def then_hold(script: str) -> list[str]:
-    return ["--", "sh", "-ec", f"{script} >/dev/null; echo ready; read -r _ || true"]
-
-
 def parked(threads: int) -> list[str]:
     return [MEASURE, "park", str(threads)]
-
-
-def event_fds(pid: int) -> int:
-    count = 0
-    for entry in os.scandir(f"/proc/{pid}/fd"):
-        with suppress(FileNotFoundError):
-            count += bool(re.match("anon_inode:.*perf|/dev/kinperf", os.readlink(entry)))
-    return count
-
-
-def peak_kib(pid: int) -> int:
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def cpu_time(pid: int) -> int:
@@ -62,42 +36,6 @@ def kernel_threads_time() -> dict[int, int]:
         with suppress(OSError):
             times[pid] = cpu_time(pid)
     return times
-
-
-def record() -> None:
-    threads = [MEASURE, "threads", str(round(1000 * SCALE))]
-    spin = [MEASURE, "spin", str(round(4e9 * SCALE))]
-    bare_threads, bare_spins = timings(threads), timings(spin) + timings(spin)
-    for tool, flags in ("perf", ""), ("kinperf", ""), ("kinperf", "-B"):
-        prefix = [*driver.record(tool), *flags.split(), "--"]
-        for value, bare in zip(timings(prefix + threads), bare_threads):
-            emit(f"record-thread{flags}", tool, value, bare)
-        driver.count_samples(prefix + threads)
-        for bare in bare_spins:
-            [value] = timings(prefix + spin)
-            samples = driver.count_samples(prefix + spin)
-            emit(f"record-sample{flags}", tool, value / samples, bare / samples)
-    for tool in TOOLS:
-        with held(driver.record(tool) + then_hold("true")) as pid:
-            emit("record-fds", tool, event_fds(pid))
-
-    # Even the short one goes round a ring, whose pages count as the tool's once it has read them.
-    for row, seconds in (("short", 4), ("long", 20)):
-        script = f"{MEASURE} spin {round(seconds * 1e9 * SCALE)}"
-        with held(driver.record("kinperf") + then_hold(script)) as pid:
-            emit(f"record-memory-{row}", "kinperf", peak_kib(pid))
-
-
-def off_cpu() -> None:
-    """perf's ring holds a whole round, since it would lose records otherwise."""
-    ping_pong = [MEASURE, "ping-pong", str(round(5000 * SCALE))]
-    bare_rounds = timings(ping_pong)
-    for tool, what, nr_events in (("perf", "-e sched:sched_switch -g -m 64M", 1),
-                                  ("kinperf", "--off-cpu", 2)):
-        command = [*driver.record(tool, what), "--", *ping_pong]
-        for value, bare in zip(timings(command), bare_rounds):
-            emit("resources-off-cpu", tool, value, bare)
-        driver.count_samples(command, nr_events)
 
 
 def cost_with_kernel_threads(command: list[str]) -> float:
@@ -214,5 +152,5 @@ def search() -> None:
 
 
 for name in sys.argv[1].split(","):
-    {"record": record, "adopt": adopt, "cgroup": cgroup, "per-comm": per_comm, "export": export,
-     "search": search, "off-cpu": off_cpu}[name]()
+    {"adopt": adopt, "cgroup": cgroup, "per-comm": per_comm, "export": export,
+     "search": search}[name]()

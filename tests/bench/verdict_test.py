@@ -8,7 +8,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from jobs import JOBS, SCALING_CPUS, SWITCHES, SYSCALLS, Row
+from jobs import JOBS, SCALING_CPUS, SWITCHES, SYSCALLS, TOOLS, Row
 from released import RELEASED
 from sections import PROGRAMS
 
@@ -24,6 +24,7 @@ UNRELEASED = ("idle-pid", "idle-cgroup", "search-400", "search-4000", "search-id
 # The backend's rows, and how many times dearer native perf must be.
 BACKEND = {"backend-stat-thread": 20, "backend-stat-switch": 3, "backend-record-thread": 10,
            "backend-read": 1000}
+NEWER_TOOL_ROWS = ("record-sample-g", "stat-true")
 HOOKS = ("syscall-", "minor-")
 
 
@@ -34,10 +35,13 @@ def passing_rounds() -> Rounds:
         for step in job.steps:
             if isinstance(step, Row):
                 rounds |= {(step.label or step.name, peer): [HUGE] for peer in step.peers}
-    rounds |= {(row, "perf"): [HUGE] for row in ("record-thread", "record-sample", "adopt-10000")}
+    rounds |= {(row, "perf"): [HUGE] for row in ("record-thread", "record-sample", "adopt-10000",
+                                                 *NEWER_TOOL_ROWS)}
+    rounds |= {(row, "kinperf"): [100] for row in NEWER_TOOL_ROWS}
     rounds |= {(row, "kinperf"): [HUGE] for row in ("record-thread-B", "record-sample-B")}
     for program in PROGRAMS:
-        rounds |= {(program, peer): [0] for peer in ("bare", "perf stat", "perf record")}
+        rounds |= {(program, peer): [0] for peer in ("bare", *TOOLS["stat"], *TOOLS["record"])}
+        rounds |= {(program, f"perf {verb}"): [HUGE] for verb in TOOLS}
     for section, figures in RELEASED.items():
         unit = PROGRAM_TIME / 100 if section == "programs" else 1
         rounds |= {key: [figure.value * unit] for key, figure in figures.items()}
@@ -90,8 +94,10 @@ def test_every_row_of_kinperf_has_a_ceiling() -> None:
     rows.remove(("open-close-once", "kinperf"))
     # These are what their rows with build ids are held to.
     rows -= {("record-thread-B", "kinperf"), ("record-sample-B", "kinperf")}
-    # The next tests have these.
-    rows = {key for key in rows if key[0] not in UNRELEASED
+    # A test of its own has each of these.
+    rows -= {(program, tool) for program in PROGRAMS for tool in (*TOOLS["stat"], *TOOLS["record"])
+             if (program, tool) not in RELEASED["programs"]}
+    rows = {key for key in rows if key[0] not in UNRELEASED + NEWER_TOOL_ROWS
             and not key[0].startswith(("backend-", "cgroups-", "resources-", *HOOKS))}
     done = judge({key: [100 * HUGE] for key in rows})
     assert done.returncode == 1
@@ -128,10 +134,44 @@ def test_resources_are_held_to_shares_of_what_perf_adds_without_them() -> None:
                "resources")
 
 
-def test_an_outsiders_call_is_held_to_inherit() -> None:
-    for row in ("syscall-outsider-enter", "syscall-outsider-both"):
-        expect({(row, "inherit"): [100]}, [], "hooks")
-        expect({(row, "inherit"): [99]}, ["inherit's"], "hooks")
+def test_each_row_of_the_summary_fails_just_past_its_share_of_a_peer() -> None:
+    for section, row, peer, least, ceiling in (
+        ("counting", "thread", "inherit", 50, "1/50 of inherit's"),
+        ("counting", "process", "inherit", 30, "1/30 of inherit's"),
+        ("hardware", "hardware-thread", "inherit", 8, "1/8 of inherit's"),
+        ("hardware", "hardware-thread", "cgroup", 1 / 6, "6 times cgroup mode's"),
+        ("recording", "record-thread", "perf", 25, "1/25 of perf's"),
+        ("recording", "record-sample", "perf", 1 / 0.85, "0.85 of perf's"),
+        ("recording", "record-sample-g", "perf", 1 / 0.85, "0.85 of perf's"),
+        ("hooks", "syscall-outsider-enter", "inherit", 1, "inherit's"),
+        ("hooks", "syscall-outsider-both", "inherit", 1, "inherit's"),
+        ("hooks", "minor-fault-outsider", "inherit", 1 / 1.44, "1.44 of inherit's"),
+        ("startup", "stat-true", "perf", 2, "1/2 of perf's"),
+    ):
+        [ours] = passing_rounds()[row, "kinperf"]
+        expect({(row, peer): [ours * least + 1]}, [], section)
+        expect({(row, peer): [ours * least - 1]}, [ceiling], section)
+
+
+def test_the_summary_has_a_rows_ceiling_and_goal_side_by_side() -> None:
+    output = expect({("record-sample", "empty-timer"): [1000]}, [])
+    [line] = [line for line in output.partition("## summary")[2].splitlines()
+              if line.startswith("| a sample  ")]
+    cells = [cell.strip() for cell in line.split("|")[2:-1]]
+    assert cells == ["1,873", "0.85 of perf's: 850,000,000,000", "met",
+                     "an empty timer's + 300: 1,300", "**missed**"], line
+
+
+def test_a_members_call_or_fault_is_held_to_inherit() -> None:
+    for row in ("syscall-member-enter", "syscall-member-both", "minor-fault-member"):
+        expect({(row, "inherit"): [90]}, ["1.1 of inherit's"], "hooks")
+
+
+def test_a_whole_program_is_held_to_native_perf() -> None:
+    for verb, (perf, _, backend, ours) in TOOLS.items():
+        for tool in backend, ours:
+            expect({("pgbench", perf): [0.02 * PROGRAM_TIME],
+                    ("pgbench", tool): [0.03 * PROGRAM_TIME]}, [f"perf {verb}'s"], "programs")
 
 
 def test_a_call_is_no_dearer_when_all_are_counted() -> None:

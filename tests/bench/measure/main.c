@@ -39,6 +39,7 @@ static const struct row {
 	{ "new-page-outsider", row_new_page_outsider, ROW_WARM_UP },
 	{ "syscall-member", row_syscall_member, 0 },
 	{ "syscall-outsider", row_syscall_outsider, 0 },
+	{ "spin", row_spin, 0 },
 	{ "read", row_read, ROW_TOTAL | ROW_IN_CHILD },
 	{ "read-mapped", row_read_mapped, ROW_TOTAL | ROW_KINPERF_ONLY },
 	{ "open-close", row_open_close, ROW_TOTAL | ROW_WARM_UP },
@@ -175,7 +176,9 @@ static double measure(const struct peer *peer)
 /* The order rotates, so that no peer always follows the same one. Bare has the last index. */
 static void run_round(long round, bool report)
 {
-	int nr_phases = nr_peers + !(row->flags & ROW_TOTAL);
+	/* The profile of a tool takes its bare timing from another run. */
+	bool is_alone = settings.profiled && peers[0]->kind == PEER_BARE;
+	int nr_phases = nr_peers + !(row->flags & ROW_TOTAL || is_alone);
 	double figures[MAX_PEERS + 1] = {};
 
 	for (int phase = 0; phase < nr_phases; phase++) {

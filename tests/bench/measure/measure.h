@@ -128,6 +128,8 @@ double row_new_page_member(const struct peer *peer);
 double row_new_page_outsider(const struct peer *peer);
 double row_syscall_member(const struct peer *peer);
 double row_syscall_outsider(const struct peer *peer);
+void spin_in_calls(long instructions);
+double row_spin(const struct peer *peer);
 double row_read(const struct peer *peer);
 double row_read_mapped(const struct peer *peer);
 double row_open_close(const struct peer *peer);

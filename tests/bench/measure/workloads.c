@@ -26,16 +26,17 @@ long parse_count(const char *text)
 	return count;
 }
 
+/* A tool takes up to a second to read and write what it has recorded, hence the long timing. */
 static void time_threads(long count)
 {
 	settings.operations = count;
 	pin_to_one_cpu();
 	set_policy(SCHED_FIFO);
 	sleep(1);
-	/* The first round fills the kernel's caches. */
-	time_each_with_deferred(create_threads, NULL);
+	/* The first round fills the kernel's caches, and the tool's. */
+	time_each_from_rest(create_threads, NULL);
 	for (int round = 0; round < THREAD_ROUNDS; round++)
-		printf("%.2f\n", time_each_with_deferred(create_threads, NULL));
+		printf("%.2f\n", time_each_from_rest(create_threads, NULL));
 }
 
 static void time_switch_rounds(long count)
@@ -62,7 +63,7 @@ static void time_one_spin(long instructions)
 	pin_to_one_cpu();
 	sleep(1);
 	start = now();
-	spin(instructions);
+	spin_in_calls(instructions);
 	printf("%llu\n", (unsigned long long)(now() - start));
 }
 
