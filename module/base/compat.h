@@ -246,6 +246,16 @@ static inline struct mem_cgroup *kp_set_tasks_memcg(struct mem_cgroup *memcg)
 	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
 #endif
 
+/* A number that stands for @cgroup's ancestor at @level. Older kernels climb to find the ancestor itself. */
+#ifdef KP_HAVE_CGROUP_ANCESTORS
+#define kp_ancestor_key(cgroup, level) ((u64)(unsigned long)(cgroup)->ancestors[level])
+#else
+#define kp_ancestor_key(cgroup, level) ((cgroup)->ancestor_ids[level])
+#endif
+
+/* PREEMPT_RT lets no probe take a spinlock_t, and lockdep can hold any other kernel to that too. */
+#define KP_HAS_RT_RULES (IS_ENABLED(CONFIG_PREEMPT_RT) || IS_ENABLED(CONFIG_PROVE_RAW_LOCK_NESTING))
+
 #ifndef KP_HAVE_RB_ADD
 static inline void rb_add(struct rb_node *node, struct rb_root *root,
 			  bool (*less)(struct rb_node *, const struct rb_node *))

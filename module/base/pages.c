@@ -53,10 +53,10 @@ void *kp_pages_vmap(const struct kp_pages *pages)
 	return vmap(pages->array, pages->count, VM_MAP, PAGE_KERNEL);
 }
 
-/* @view is what kp_pages_vmap() gave, or NULL. */
-void kp_pages_free(struct kp_pages *pages, const void *view)
+/* @address is what kp_pages_vmap() gave, or NULL. */
+void kp_pages_free(struct kp_pages *pages, const void *address)
 {
-	vunmap(view);
+	vunmap(address);
 	for (unsigned long i = 0; i < pages->count; i++) {
 		put_page(pages->array[i]);
 		cond_resched();

@@ -65,7 +65,7 @@ static void *alloc_unthrottled(struct kp_pool *pool)
 
 void *kp_pool_take_shared(struct kp_pool *pool)
 {
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+	if (!KP_HAS_RT_RULES)
 		return alloc_unthrottled(pool);
 
 	if (reserve_count(pool) < RESERVE_TARGET * 3 / 4)
@@ -75,7 +75,7 @@ void *kp_pool_take_shared(struct kp_pool *pool)
 
 void kp_pool_give_shared(struct kp_pool *pool, void *object)
 {
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT)) {
+	if (!KP_HAS_RT_RULES) {
 		kp_pool_free(pool, object);
 		return;
 	}
@@ -134,7 +134,7 @@ int kp_pool_init(struct kp_pool *pool, struct kmem_cache *cache, size_t size)
 	/* A pool with a cache serves all users, so no one cgroup pays for it. */
 	if (!cache)
 		pool->memcg = get_mem_cgroup_from_mm(current->mm);
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) && fill_reserve(pool, GFP_KERNEL_ACCOUNT)) {
+	if (KP_HAS_RT_RULES && fill_reserve(pool, GFP_KERNEL_ACCOUNT)) {
 		kp_pool_destroy(pool);
 		return -ENOMEM;
 	}

@@ -32,7 +32,7 @@ struct kp_pool {
 	size_t size;
 	struct mem_cgroup *memcg; /* pays for what no task allocates */
 
-	/* Only used on PREEMPT_RT. */
+	/* Only used with KP_HAS_RT_RULES. */
 	raw_spinlock_t reserve_lock;
 	struct kp_spares reserve;
 	struct irq_work kick;

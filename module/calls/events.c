@@ -250,8 +250,9 @@ int kp_event_prepare(struct kp_event *event, bool privileged, unsigned int max_r
 }
 
 /*
- * Hands a system call's tracepoint to the probes. Calls come from user mode, so what it means to leave
- * that out is left to perf. A sample's totals are taken by source, so those need a counter too.
+ * Hands a system call's tracepoint to the probes. Two cases keep their counter. One is an event that
+ * excludes user mode, where all calls come from: perf decides what that counts. The other is a family
+ * whose samples carry totals, since those are taken by source.
  */
 static int take_if_syscall(struct kp_family *family, struct kp_event *event)
 {

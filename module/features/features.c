@@ -18,6 +18,7 @@
 #include <linux/types.h>
 
 #ifdef TRY_FEATURES
+#include <linux/cgroup.h>
 #include <linux/fs.h>
 #include <linux/ftrace.h>
 #include <linux/hrtimer.h>
@@ -155,6 +156,12 @@ static inline void try_tree(struct rb_node *node, struct rb_root *root,
 static inline bool try_polling(void)
 {
 	return poll_state_synchronize_rcu(start_poll_synchronize_rcu());
+}
+
+#line 1 "KP_HAVE_CGROUP_ANCESTORS"
+static inline struct cgroup *try_ancestors(struct cgroup *cgroup)
+{
+	return cgroup->ancestors[0];
 }
 
 #line 1 "KP_END"

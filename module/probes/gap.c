@@ -94,35 +94,46 @@ noinline void kp_add_unless_void(const struct kp_slot *slot, u64 time)
 	}
 }
 
+/* @turn_times may be NULL. */
+static __always_inline void note_gap(const struct kp_slot *slot, const struct kp_event *event,
+				     u64 time, u64 *turn_times)
+{
+	const u32 cause = slot->readings[event->source].cause;
+	struct kinperf_gap *gap;
+
+	if (!cause)
+		return;
+	gap = &kp_slot_gaps(slot->totals, slot->family->capacity.events)[event->index];
+	if (unlikely(cause & ~gap->causes)) {
+		note_new_cause(slot->family, event->index, cause);
+		WRITE_ONCE(gap->causes, gap->causes | cause);
+	}
+	WRITE_ONCE(gap->time, gap->time + time);
+	if (cause == KINPERF_CAUSE_TURNS && turn_times)
+		WRITE_ONCE(turn_times[event->index], turn_times[event->index] + time);
+}
+
 /*
  * Within a write to @slot: the events whose readings have a cause were not counted for @time.
  * @causes has them all.
  */
 noinline void kp_note_gaps(const struct kp_slot *slot, u64 time, u32 causes)
 {
-	const struct kp_event *event = slot->family->events, *end = event + slot->nr_events;
-	struct kinperf_gap *gap = kp_slot_gaps(slot->totals, slot->family->capacity.events);
-	const struct kp_reading *readings = slot->readings;
+	const struct kp_family *family = slot->family;
 	u64 *turn_times = NULL;
 
-	if (slot->family->outlet) {
+	if (family->outlet) {
 		void_whole_groups(slot);
-	} else if (causes & KINPERF_CAUSE_TURNS && kp_shares_pmu(slot->family)) {
+		for (unsigned int i = 0; i < slot->nr_events; i++)
+			note_gap(slot, &family->events[i], time, NULL);
+		return;
+	}
+	if (causes & KINPERF_CAUSE_TURNS && kp_shares_pmu(family)) {
 		turn_times = kp_slot_turn_times(slot->totals, slot->nr_events);
 		keep_groups_together(slot);
 	}
-	for (; event != end; event++, gap++) {
-		const u32 cause = readings[event->source].cause;
-
-		if (unlikely(cause & ~gap->causes)) {
-			note_new_cause(slot->family, event->index, cause);
-			WRITE_ONCE(gap->causes, gap->causes | cause);
-		}
-		if (cause)
-			WRITE_ONCE(gap->time, gap->time + time);
-		if (cause == KINPERF_CAUSE_TURNS && turn_times)
-			WRITE_ONCE(turn_times[event->index], turn_times[event->index] + time);
-	}
+	for (const struct kp_event *event = family->first_folded; event; event = event->next_folded)
+		note_gap(slot, event, time, turn_times);
 }
 
 /* After kp_note_gaps(), for the member that ran, in a sharing family. */

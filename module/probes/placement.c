@@ -58,24 +58,24 @@ bool kp_is_misplaced(struct kp_placement *placement, const struct kp_membership 
 }
 
 /* Those that had the task in @from come first, so that a newcomer cannot push one out. */
-enum turn {
-	TURN_KEEPERS,
-	TURN_PRIVILEGED,
-	TURN_UNPRIVILEGED,
+enum pass {
+	PASS_KEEPERS,
+	PASS_PRIVILEGED,
+	PASS_UNPRIVILEGED,
 };
 
-static bool has_turn(struct kp_placement *placement, const struct kp_membership *from,
-		     struct kp_family *family, enum turn turn)
+static bool is_in_pass(struct kp_placement *placement, const struct kp_membership *from,
+		       struct kp_family *family, enum pass pass)
 {
 	if (kp_membership_has(from, family))
-		return turn == TURN_KEEPERS;
-	return turn == (family->privileged ? TURN_PRIVILEGED : TURN_UNPRIVILEGED) &&
+		return pass == PASS_KEEPERS;
+	return pass == (family->privileged ? PASS_PRIVILEGED : PASS_UNPRIVILEGED) &&
 	       is_taker(placement, family);
 }
 
 static struct kp_membership *add_cgroup_families(struct kp_placement *placement,
 						 const struct kp_membership *from,
-						 struct kp_membership *to, enum turn turn)
+						 struct kp_membership *to, enum pass pass)
 {
 	struct kp_family *family;
 
@@ -83,7 +83,7 @@ static struct kp_membership *add_cgroup_families(struct kp_placement *placement,
 		struct kp_membership *wider;
 
 		/* A walk can meet a family twice, while ATTACH gives it another cgroup. */
-		if (kp_membership_has(to, family) || !has_turn(placement, from, family, turn))
+		if (kp_membership_has(to, family) || !is_in_pass(placement, from, family, pass))
 			continue;
 		wider = kp_membership_with_in_probe(to, family);
 		if (!IS_ERR(wider)) {
@@ -115,10 +115,10 @@ struct kp_membership *kp_place(struct kp_placement *placement, struct kp_members
 		return from;
 	if (from && leaves_any(placement, from))
 		to = add_cgroup_families(placement, from, kp_heir(from, KP_HEIR_MOVED),
-					 TURN_KEEPERS);
+					 PASS_KEEPERS);
 	/* First, so that they have the task even if a user's families use up the memory. */
-	to = add_cgroup_families(placement, from, to, TURN_PRIVILEGED);
-	return add_cgroup_families(placement, from, to, TURN_UNPRIVILEGED);
+	to = add_cgroup_families(placement, from, to, PASS_PRIVILEGED);
+	return add_cgroup_families(placement, from, to, PASS_UNPRIVILEGED);
 }
 
 static bool is_new_loss(struct kp_family *family, enum kp_arrival arrival)

@@ -6,6 +6,7 @@
  */
 #include <linux/compat.h>
 #include <linux/ftrace.h>
+#include <linux/nospec.h>
 #include <asm/syscall.h>
 
 #include "base/syscall_ids.h"
@@ -72,11 +73,12 @@ static unsigned int number_of_syscall(struct pt_regs *regs)
 
 static noinline void count_syscall(struct pt_regs *regs, unsigned int first_point)
 {
-	const unsigned int number = number_of_syscall(regs);
+	unsigned int number = number_of_syscall(regs);
 	const struct kp_cpu *cpu;
 
 	if (number >= NR_syscalls)
 		return;
+	number = array_index_nospec(number, NR_syscalls);
 	lockdep_assert_irqs_enabled();
 	local_irq_disable();
 	cpu = this_cpu_ptr(&kp_cpus);

@@ -54,7 +54,7 @@ struct kp_account {
 	struct kp_resources resources[]; /* one with KP_NEEDS_RESOURCES, otherwise none */
 };
 
-/* Each event has the index of its own. The first are one for each of the family's sources. */
+/* An event's own_count is an index here. The array begins with one count for each source. */
 static inline u64 *kp_own_counts(const struct kp_account *account)
 {
 	return (void *)account + account->family->own_counts_offset;

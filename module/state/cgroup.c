@@ -9,6 +9,7 @@
 #include <linux/magic.h>
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "base/limit.h"
 #include "state/cgroup.h"
 #include "state/family.h"
@@ -39,17 +40,16 @@ bool kp_is_in_target(const struct kp_family *family, const struct task_struct *t
 	return cgroup_is_descendant(kp_cgroup_of(task), family->cgroup_target->cgroup);
 }
 
-static struct hlist_head *chain_of(const struct cgroup *cgroup)
+static struct hlist_head *chain_of(u64 key)
 {
-	return &targets_by_cgroup[hash_ptr(cgroup, HASH_BITS(targets_by_cgroup))];
+	return &targets_by_cgroup[hash_64(key, HASH_BITS(targets_by_cgroup))];
 }
 
-/* In @cgroup's chain. After NULL comes the first. */
-static const struct kp_cgroup_target *next_target(const struct kp_cgroup_target *target,
-						  const struct cgroup *cgroup)
+/* In @key's chain. After NULL comes the first. */
+static const struct kp_cgroup_target *next_target(const struct kp_cgroup_target *target, u64 key)
 {
 	struct hlist_node *next = target ? rcu_dereference_sched(hlist_next_rcu(&target->link)) :
-					   rcu_dereference_sched(hlist_first_rcu(chain_of(cgroup)));
+					   rcu_dereference_sched(hlist_first_rcu(chain_of(key)));
 
 	return hlist_entry_safe(next, struct kp_cgroup_target, link);
 }
@@ -58,11 +58,11 @@ static const struct kp_cgroup_target *next_target(const struct kp_cgroup_target 
 struct kp_family *kp_next_cgroup_family(struct kp_cgroup_walk *walk)
 {
 	for (; walk->level <= min(walk->cgroup->level, KINPERF_MAX_CGROUP_DEPTH); walk->level++) {
-		const struct cgroup *ancestor = cgroup_ancestor(walk->cgroup, walk->level);
+		const u64 key = kp_ancestor_key(walk->cgroup, walk->level);
 
 		do {
-			walk->target = next_target(walk->target, ancestor);
-		} while (walk->target && walk->target->cgroup != ancestor);
+			walk->target = next_target(walk->target, key);
+		} while (walk->target && walk->target->key != key);
 		if (walk->target)
 			return walk->target->family;
 	}
@@ -96,12 +96,13 @@ int kp_cgroup_target_open(struct kp_cgroup_target **target, int fd)
 		return -ENOMEM;
 	}
 	(*target)->cgroup = cgroup;
+	(*target)->key = kp_ancestor_key(cgroup, cgroup->level);
 	if (!is_open_for_reading(fd, cgroup))
 		return -EBADF;
 	return cgroup->level > KINPERF_MAX_CGROUP_DEPTH ? -EOPNOTSUPP : 0;
 }
 
-/* A walk only compares the cgroup's address, which is not reused within a grace period. */
+/* A walk only compares the cgroup's key, which is not reused within a grace period. */
 void kp_cgroup_target_free(struct kp_cgroup_target *target)
 {
 	if (!target)
@@ -111,13 +112,13 @@ void kp_cgroup_target_free(struct kp_cgroup_target *target)
 }
 
 /* More could have none of its tasks, and every birth there would have to look at them. */
-static bool is_crowded(const struct cgroup *cgroup, const struct kp_family *family)
+static bool is_crowded(u64 key, const struct kp_family *family)
 {
 	const struct kp_cgroup_target *other;
 	unsigned int nr_peers = 0;
 
-	hlist_for_each_entry(other, chain_of(cgroup), link) {
-		if (other->cgroup == cgroup && other->family->privileged == family->privileged)
+	hlist_for_each_entry(other, chain_of(key), link) {
+		if (other->key == key && other->family->privileged == family->privileged)
 			nr_peers += family->privileged ||
 				    other->family->charge.user == family->charge.user;
 	}
@@ -136,7 +137,7 @@ int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **tar
 		return -EBUSY;
 	if (mutex_lock_killable(&kp_membership_lock))
 		return -EINTR;
-	if (is_crowded((*target)->cgroup, family)) {
+	if (is_crowded((*target)->key, family)) {
 		mutex_unlock(&kp_membership_lock);
 		return kp_refuse(refusal, KINPERF_LIMIT_TASK_FAMILIES);
 	}
@@ -146,7 +147,7 @@ int kp_cgroup_target_set(struct kp_family *family, struct kp_cgroup_target **tar
 		WRITE_ONCE(kp_nr_cgroup_targets, kp_nr_cgroup_targets + 1);
 	swap(family->cgroup_target, *target);
 	family->cgroup_target->family = family;
-	hlist_add_head_rcu(&family->cgroup_target->link, chain_of(family->cgroup_target->cgroup));
+	hlist_add_head_rcu(&family->cgroup_target->link, chain_of(family->cgroup_target->key));
 	mutex_unlock(&kp_membership_lock);
 	return 0;
 }

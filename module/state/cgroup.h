@@ -14,6 +14,7 @@ struct task_struct;
 struct kp_cgroup_target {
 	struct hlist_node link;
 	struct cgroup *cgroup;
+	u64 key; /* what a walk knows that cgroup by */
 	struct kp_family *family;
 	struct rcu_head rcu;
 };

@@ -104,9 +104,10 @@ struct kp_event {
 	unsigned int needs; /* KP_NEEDS_* */
 	enum kp_wait_kind wait_kind; /* with KP_NEEDS_WAITS */
 	const struct kp_event *next_wait; /* likewise: its family's next such event */
-	const struct kp_event
-		*next_at_syscall; /* with KP_NEEDS_SYSCALLS: the next for the same point */
-	const struct kp_event *next_folded; /* without: its family's next such event */
+	/* With KP_NEEDS_SYSCALLS: its family's next event for the same point. */
+	const struct kp_event *next_at_syscall;
+	/* Without that: its family's next event that a fold adds to. Not in a growing family. */
+	const struct kp_event *next_folded;
 
 	/* Only in a growing family. */
 	unsigned int group; /* the index of the event that leads it, perhaps its own */

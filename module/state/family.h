@@ -60,9 +60,10 @@ struct kp_family {
 	unsigned int own_counts_offset; /* within an account */
 	const struct kp_event *first_wait; /* of a list of all its events that are waits */
 	const struct kp_event *wait_of_kind[KP_WAIT_ANY + 1]; /* any one of them, or NULL */
-	/* With KP_NEEDS_SYSCALLS: a list of events for each point, and a list of all the others. */
-	const struct kp_event **events_at_syscall;
-	const struct kp_event *first_folded;
+	const struct kp_event *
+		*events_at_syscall; /* with KP_NEEDS_SYSCALLS: a list for each point */
+	const struct kp_event
+		*first_folded; /* of a list of all its other events, unless it grows */
 	struct kp_room __percpu *rooms; /* with KP_NEEDS_WAITS */
 	s64 wait_clock; /* changed under the lock: see kp_wait_clock() */
 

@@ -36,7 +36,7 @@ static void on_interrupt(struct irq_work *interrupt)
 {
 	struct kp_notifier *notifier = container_of(interrupt, struct kp_notifier, interrupt);
 
-	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+	if (KP_HAS_RT_RULES)
 		queue_work(kp_queues[KP_QUEUE_PROMPT], &notifier->work);
 	else
 		announce(notifier);
@@ -59,6 +59,6 @@ void kp_notifier_init(struct kp_notifier *notifier)
 void kp_notifier_stop(struct kp_notifier *notifier)
 {
 	irq_work_sync(&notifier->interrupt);
-	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+	if (KP_HAS_RT_RULES)
 		cancel_work_sync(&notifier->work);
 }

@@ -10,7 +10,7 @@
 struct kp_notifier {
 	atomic_t pending; /* EPOLL* that are still to be announced */
 	struct irq_work interrupt;
-	struct work_struct work; /* only used on PREEMPT_RT */
+	struct work_struct work; /* only used with KP_HAS_RT_RULES */
 	wait_queue_head_t waiters;
 	struct fasync_struct *fasync;
 };

@@ -42,7 +42,7 @@ static void take_new_events(struct kp_slot *slot, unsigned int cpu)
 	const struct kp_family *family = slot->family;
 	/* Pairs with publish_event() in growth.c. */
 	const unsigned int nr_events = smp_load_acquire(&family->nr_events);
-	/* A growing family has no event that folds pass over. */
+	/* Only a growing family has events already, and each of those has a delta. */
 	const u64 **next_delta = slot->deltas + slot->nr_events;
 
 	for (; slot->nr_events < nr_events; slot->nr_events++) {

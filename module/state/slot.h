@@ -53,9 +53,8 @@ struct kp_slot {
 	struct kp_usage *usage; /* NULL without KP_NEEDS_USAGE */
 	struct kp_ring ring;
 	struct kp_hand hand;
-	/* What a fold adds to own counts for each source, and to the totals for each event that it has. */
-	const u64 **own_deltas;
-	const u64 *deltas[];
+	const u64 **own_deltas; /* what a fold adds to own counts, for each source */
+	const u64 *deltas[]; /* what it adds to the totals, for each event but system calls */
 };
 
 #define kp_for_each_sampling(sampling, slot) \
