@@ -100,6 +100,23 @@ CASE(backend_pmu, a_clock_in_a_group_counts_only_in_its_turns)
 	EXPECT_COUNT("a clock by itself", view_value(alone), group.word[1]);
 }
 
+CASE(backend_pmu, a_sibling_whose_leader_has_closed_is_not_held_back_by_a_later_group)
+{
+	struct perf_event_attr *clock = SOFTWARE_VIEW(TASK_CLOCK);
+	const struct looper looper = looper_start(0);
+	const pid_t pid = looper.child.pid;
+	const int first = view_open(clock, pid);
+	const int orphan = view_on(BACKEND, SOFTWARE_VIEW(CPU_CLOCK, .read_format = BOTH_TIMES),
+				   pid, -1, first);
+
+	close(first);
+	view_on(BACKEND, INSTRUCTIONS(), pid, -1, view_open(clock, pid));
+	crowd_the_pmu(pid);
+	looper_run(&looper, 3);
+	EXPECT_GT(view_value(orphan), 0);
+	EXPECT_COUNT("the clock", view_value(orphan), view_read(orphan).word[1]);
+}
+
 CASE(backend_pmu, a_group_on_one_cpu_does_not_hold_back_a_clock_on_another)
 {
 	struct perf_event_attr *clock = SOFTWARE_VIEW(TASK_CLOCK, .read_format = BOTH_TIMES);

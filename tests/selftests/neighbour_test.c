@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an ordinary user cannot do to the PMU's other users, and what nobody holds for nothing. */
+#include <sched.h>
 #include <sys/ioctl.h>
 
 #include "helpers/test.h"
@@ -171,6 +172,40 @@ CASE(neighbour, a_user_must_leave_the_last_counter)
 	TH_LOG("a counter that exists takes no room");
 	EXPECT_GE(try_create_as(OTHER_USER, last), 0)
 	TH_LOG("it was left for others");
+}
+
+CASE(neighbour, a_subordinate_id_is_no_other_user)
+{
+	const int room = pmu_room(), device = device_open();
+	struct kinperf_create *last = REQUEST(EVENT_ARRAY(pmu_events() + room - 1, 1));
+	struct child child;
+
+	FAMILY_OF(USER, EVENT_ARRAY(pmu_events(), room - 1));
+	if (child_fork(&child)) {
+		become_user(USER);
+		must(!unshare(CLONE_NEWUSER));
+		child_pause();
+		must(!setresuid(0, 0, 0));
+		must(try_ioctl(device, KINPERF_IOC_CREATE, last) == -ENOSPC);
+		must(last->reason == KINPERF_REASON_LAST_COUNTER);
+		_exit(0);
+	}
+	child_step(&child);
+	must(!write_text("0 61005 1", "/proc/%d/uid_map", child.pid));
+	child_finish(&child);
+}
+
+CASE(neighbour, a_user_may_have_a_quarter_of_all_counters_taking_turns)
+{
+	struct kinperf_create *fifth = REQUEST(EVENT_ARRAY(pmu_events() + 4, 1), SHARING);
+
+	set_parameter("max_counters", 16);
+	FAMILY_OF(USER, EVENT_ARRAY(pmu_events(), 4), SHARING);
+	EXPECT_GE(try_create_as(USER, REQUEST(EVENT_ARRAY(pmu_events(), 4), SHARING)), 0);
+	EXPECT_EQ(-EDQUOT, try_create_as(USER, fifth));
+	EXPECT_EQ(KINPERF_LIMIT_COUNTERS, fifth->refusal.limit);
+	EXPECT_GE(try_create_as(OTHER_USER, fifth), 0);
+	EXPECT_GE(try_create(REQUEST(EVENT_ARRAY(pmu_events(), PMU_EVENTS), SHARING)), 0);
 }
 
 /* Only the test PMU can confirm it. */
