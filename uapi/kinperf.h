@@ -135,7 +135,10 @@ enum kinperf_limit {
 	KINPERF_LIMIT_FAMILY_EVENTS = 3,
 	/* max_task_families: families a task; privileged ones and the others are counted apart */
 	KINPERF_LIMIT_TASK_FAMILIES = 4,
-	/* max_counters: counters in all; one serves every CPU and every family with that event */
+	/*
+	 * max_counters: counters in all; one serves every CPU and every family with that event. Those
+	 * of an ordinary user that take turns may be a quarter of that number.
+	 */
 	KINPERF_LIMIT_COUNTERS = 5,
 	/*
 	 * max_sample_rate: samples a second, for each event and CPU. A frequency or clock period

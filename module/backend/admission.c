@@ -37,6 +37,17 @@ static bool has_free_places(const struct kp_cohort *cohort, const struct kp_view
 	return true;
 }
 
+/* A sibling outlives its leader, and must not be held back by the group of the next one. */
+static bool has_free_group(const struct kp_cohort *cohort, const struct kp_view *view,
+			   unsigned int group)
+{
+	for (unsigned int i = group; i < cohort->family->nr_events; i++) {
+		if (cohort->family->events[i].group == group && !has_free_places(cohort, view, i))
+			return false;
+	}
+	return true;
+}
+
 static bool has_hardware(const struct kp_family *family, unsigned int group)
 {
 	for (unsigned int i = group; i < family->nr_events; i++) {
@@ -62,8 +73,9 @@ static bool is_same_event(const struct kp_event *event, const struct kp_opening 
 
 /*
  * Views on different CPUs share an event. A group with hardware waits for its turns as a whole, so
- * other sharing is only for software. On one CPU that keeps hardware out of the group, and so is
- * left until the family is filling up.
+ * only software events are shared in other ways: one that has lost its views is used again, and two
+ * views on one CPU can have the same. That last keeps hardware out of the group for good, so it is
+ * done only once the family is filling up.
  */
 static bool may_share(const struct kp_cohort *cohort, const struct kp_opening *opening,
 		      unsigned int index)
@@ -78,7 +90,8 @@ static bool may_share(const struct kp_cohort *cohort, const struct kp_opening *o
 	    !has_room_to_listen(cohort, view, index))
 		return false;
 	if (has_free_places(cohort, view, index))
-		return nr_views || !has_hardware(family, event->group);
+		return (nr_views || !has_hardware(family, event->group)) &&
+		       (opening->leader || has_free_group(cohort, view, index));
 	return !event->period && !kp_listens(&view->attr) &&
 	       family->nr_events >= family->capacity.events / 2 &&
 	       !has_hardware(family, event->group);

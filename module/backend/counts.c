@@ -81,7 +81,7 @@ static u64 time_on_any_cpu(const struct kp_family *family)
 	return time;
 }
 
-/* Before the next three, for a view of that group. It holds until another group is summed. */
+/* Adds up the slots for a group. The three functions below use the sums, until the next call. */
 void kp_group_sum(struct kp_view *leader)
 {
 	struct kp_cohort *cohort = leader->cohort;

@@ -39,7 +39,7 @@ static void give_birth_time(const struct task_struct *target)
 		usleep_range(50, 500);
 }
 
-/* Such as those that it made between the listing and its adoption, or its exit. */
+/* A task can make children after the listing, and before it is adopted or exits. */
 static bool may_have_unlisted_children(const struct task_struct *task, int adoption_result)
 {
 	if (adoption_result > 0)

@@ -286,7 +286,7 @@ static void place_counts(struct kp_family *family)
 		struct kp_event *event = &family->events[i];
 
 		if (event->needs & KP_NEEDS_SYSCALLS) {
-			event->own_count = --own_end;
+			event->own_count = kp_keeps_own_counts(family) ? --own_end : 0;
 			continue;
 		}
 		event->own_count = event->source;

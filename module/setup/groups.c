@@ -38,7 +38,7 @@ static unsigned int leader_from(const struct kp_family *family, unsigned int ind
 }
 
 /* The next leader. */
-unsigned int kp_group_end(const struct kp_family *family, unsigned int leader)
+unsigned int kp_next_leader(const struct kp_family *family, unsigned int leader)
 {
 	return leader_from(family, leader + 1);
 }
@@ -69,7 +69,7 @@ unsigned int kp_groups_seat(const struct kp_family *family, unsigned int first, 
 	unsigned int leader = leader_from(family, first);
 
 	while (leader < family->nr_sources && seat_group(family, leader, cpu))
-		leader = kp_group_end(family, leader);
+		leader = kp_next_leader(family, leader);
 	return leader;
 }
 
@@ -100,7 +100,7 @@ unsigned int kp_groups_check(const struct kp_family *family, unsigned int cpu,
 	unsigned int leader;
 
 	for (leader = leader_from(family, 0); leader < family->nr_sources;
-	     leader = kp_group_end(family, leader)) {
+	     leader = kp_next_leader(family, leader)) {
 		const struct pmu *pmu = pmu_of_group(family, leader, cpu);
 
 		if (!pmu || pmu == skipped)

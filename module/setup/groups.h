@@ -9,7 +9,7 @@ struct pmu;
 
 /* All of these are for a trial on @cpu, under kp_seats_lock. */
 unsigned int kp_groups_seat(const struct kp_family *family, unsigned int first, unsigned int cpu);
-unsigned int kp_group_end(const struct kp_family *family, unsigned int leader);
+unsigned int kp_next_leader(const struct kp_family *family, unsigned int leader);
 unsigned int kp_groups_check(const struct kp_family *family, unsigned int cpu,
 			     const struct pmu **checked);
 

@@ -10,6 +10,7 @@
 #include "base/queue.h"
 #include "probes/refresh.h"
 #include "setup/groups.h"
+#include "setup/holders.h"
 #include "setup/seats.h"
 #include "setup/turns.h"
 #include "state/slot.h"
@@ -42,7 +43,7 @@ static LIST_HEAD(sharers);
 
 static u64 user_of(const struct kp_family *family)
 {
-	return __kuid_val(family->creator->uid);
+	return __kuid_val(family->charge.uid);
 }
 
 static struct kp_hand *hand_on(const struct kp_family *family, unsigned int cpu)
@@ -118,7 +119,7 @@ static bool deal_to_user(u64 user, unsigned int cpu, bool *is_whole)
 			continue;
 		/* It does not even fit alone, for now, and must not hold up the line. */
 		if (!kp_seats_have(cpu, KINPERF_CLAIM_TURNS))
-			hand->next_source = kp_group_end(family, hand->next_source);
+			hand->next_source = kp_next_leader(family, hand->next_source);
 		return false;
 	}
 	for_each_sharer(family) {
@@ -270,7 +271,7 @@ static void on_call(struct irq_work *interrupt)
 	call_after_turn(per_cpu_ptr(&dealers, pmu->cpu));
 }
 
-/* Otherwise a user could take every turn by creating one family after another. */
+/* Otherwise a user could have every turn by creating one family after another. */
 static bool may_go_first(const struct kp_family *newcomer, unsigned int cpu)
 {
 	const struct kp_family *family;
@@ -318,12 +319,18 @@ static void insert_sharer(struct kp_family *newcomer)
 	list_add_tail(&newcomer->turns_link, &family->turns_link);
 }
 
-/* For a family that has its counters, and again whenever it gets another. After a failure too, kp_turns_leave() follows. */
+/*
+ * For a holder that has its counters, and again whenever it gets another. After a failure too,
+ * kp_turns_leave() follows.
+ */
 int kp_turns_join(struct kp_family *family, struct kp_counter_refusal *refusal)
 {
+	const int err = kp_check_users_turn_takers(family, &refusal->refusal);
 	const struct pmu *checked = NULL;
 	unsigned int cpu;
 
+	if (err)
+		return err;
 	down_write(&kp_seats_lock);
 	if (list_empty(&family->turns_link))
 		insert_sharer(family);

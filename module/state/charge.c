@@ -128,6 +128,7 @@ static int charge_user(struct kp_charge *charge, struct kp_user *user, struct ce
 	add_holding(&user->all, charge);
 	add_holding(&user->open, charge);
 	charge->user = user;
+	charge->uid = user->uid;
 	return 0;
 }
 

@@ -2,11 +2,14 @@
 #ifndef KP_CHARGE_H
 #define KP_CHARGE_H
 
+#include <linux/uidgid.h>
+
 #include <kinperf.h>
 
 /* What one family, or one ring of the backend, has been charged. */
 struct kp_charge {
 	struct kp_user *user;
+	kuid_t uid; /* that user's, which stays when the charge has been given back */
 	u64 locked_bytes;
 	bool is_family;
 	bool is_closed;
