@@ -66,6 +66,7 @@
 #include "setup/sources.c"
 #include "setup/starts.c"
 #include "setup/teardown.c"
+#include "setup/tracepoints.c"
 #include "setup/turns.c"
 
 #include "calls/attach.c"
@@ -79,6 +80,7 @@
 #include "calls/read.c"
 #include "calls/scan.c"
 #include "calls/sync.c"
+#include "calls/syscall_events.c"
 #include "calls/waits.c"
 
 #include "backend/admission.c"

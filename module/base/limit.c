@@ -43,20 +43,25 @@ static const struct kernel_param_ops limit_operations = {
 	module_param_cb(name, &limit_operations, &limits[limit].value, 0644); \
 	MODULE_PARM_DESC(name, description)
 
-LIMIT_PARAMETER(max_user_families, KINPERF_LIMIT_USER_FAMILIES, "Open families a user");
-LIMIT_PARAMETER(max_user_locked_kb, KINPERF_LIMIT_USER_LOCKED_KB, "KiB of rings a user");
-LIMIT_PARAMETER(max_family_events, KINPERF_LIMIT_FAMILY_EVENTS, "Events a family (up to 640)");
-LIMIT_PARAMETER(max_task_families, KINPERF_LIMIT_TASK_FAMILIES, "Families a task (up to 64)");
-LIMIT_PARAMETER(max_counters, KINPERF_LIMIT_COUNTERS, "Counters in all");
-LIMIT_PARAMETER(max_sample_rate, KINPERF_LIMIT_SAMPLE_RATE, "Samples a second, an event and CPU");
-LIMIT_PARAMETER(min_publish_us, KINPERF_LIMIT_PUBLISH_US, "Shortest publish interval (from 20)");
-LIMIT_PARAMETER(max_members, KINPERF_LIMIT_MEMBERS, "Members in all");
+LIMIT_PARAMETER(max_user_families, KINPERF_LIMIT_USER_FAMILIES,
+		"Families that one user may have open");
+LIMIT_PARAMETER(max_user_locked_kb, KINPERF_LIMIT_USER_LOCKED_KB,
+		"KiB of rings that one user may have");
+LIMIT_PARAMETER(max_family_events, KINPERF_LIMIT_FAMILY_EVENTS, "Events in one family (up to 640)");
+LIMIT_PARAMETER(max_task_families, KINPERF_LIMIT_TASK_FAMILIES,
+		"Families that one task may be in (up to 64)");
+LIMIT_PARAMETER(max_counters, KINPERF_LIMIT_COUNTERS, "Counters on the whole machine");
+LIMIT_PARAMETER(max_sample_rate, KINPERF_LIMIT_SAMPLE_RATE,
+		"Samples of one event on one CPU in a second");
+LIMIT_PARAMETER(min_publish_us, KINPERF_LIMIT_PUBLISH_US,
+		"Shortest publish interval in microseconds (from 20)");
+LIMIT_PARAMETER(max_members, KINPERF_LIMIT_MEMBERS, "Members on the whole machine");
 LIMIT_PARAMETER(max_family_overlaps, KINPERF_LIMIT_FAMILY_OVERLAPS,
-		"Combinations of families a user, or a privileged family");
+		"Combinations of families that one user, or one privileged family, may make");
 LIMIT_PARAMETER(max_sampled_events, KINPERF_LIMIT_SAMPLED_EVENTS,
-		"Sampled events a family (up to 64)");
+		"Sampled events in one family (up to 64)");
 LIMIT_PARAMETER(max_turn_events, KINPERF_LIMIT_TURN_EVENTS,
-		"Events that take turns, an unprivileged family");
+		"Events that take turns in one unprivileged family (up to 640)");
 
 unsigned int kp_limit(enum kinperf_limit limit)
 {

@@ -3,17 +3,15 @@
  * Events: checks what a caller asks for, and decides where each one's counts and samples come
  * from. Process context only.
  */
-#include <linux/mm.h>
 #include <linux/perf_event.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "base/compat.h"
 #include "base/limit.h"
 #include "base/sized.h"
-#include "base/syscall_ids.h"
 #include "calls/events.h"
 #include "calls/find_sources.h"
+#include "calls/syscall_events.h"
 #include "state/family.h"
 
 #define MAX_PERIOD BIT_ULL(62)
@@ -249,58 +247,12 @@ int kp_event_prepare(struct kp_event *event, bool privileged, unsigned int max_r
 	return err;
 }
 
-/*
- * Hands a system call's tracepoint to the probes. Two cases keep their counter. One is an event that
- * excludes user mode, where all calls come from: perf decides what that counts. The other is a family
- * whose samples carry totals, since those are taken by source.
- */
-static int take_if_syscall(struct kp_family *family, struct kp_event *event)
-{
-	const bool may_be = event->request.type == PERF_TYPE_TRACEPOINT &&
-			    !(event->request.flags & KINPERF_EVENT_EXCLUDE_USER) &&
-			    !(family->sample_parts & KINPERF_SAMPLE_TOTALS);
-	const int point = may_be ? kp_syscall_point_of(event->request.config) : -1;
-
-	if (point < 0)
-		return 0;
-	if (!family->events_at_syscall)
-		family->events_at_syscall = kvcalloc(KP_NR_SYSCALL_POINTS,
-						     sizeof(struct kp_event *), GFP_KERNEL_ACCOUNT);
-	if (!family->events_at_syscall)
-		return -ENOMEM;
-	event->tally = KP_TALLY_NEVER;
-	event->needs = point < KP_FIRST_SYSCALL_RETURN ? KP_NEEDS_SYSCALL_ENTRIES :
-							 KP_NEEDS_SYSCALL_RETURNS;
-	event->next_at_syscall = family->events_at_syscall[point];
-	family->events_at_syscall[point] = event;
-	family->nr_syscall_events++;
-	return 0;
-}
-
-/* Last first, so that the list of folded events is in the order of a slot's deltas. */
-static void place_counts(struct kp_family *family)
-{
-	unsigned int own_end = kp_nr_own_words(family);
-
-	for (unsigned int i = family->nr_events; i--;) {
-		struct kp_event *event = &family->events[i];
-
-		if (event->needs & KP_NEEDS_SYSCALLS) {
-			event->own_count = kp_keeps_own_counts(family) ? --own_end : 0;
-			continue;
-		}
-		event->own_count = event->source;
-		event->next_folded = family->first_folded;
-		family->first_folded = event;
-	}
-}
-
 static int parse_event(struct kp_family *family, struct kp_event *event,
 		       struct kinperf_create *request)
 {
 	int err = kp_event_prepare(event, family->privileged, family->max_sample_rate, request);
 
-	err = err ?: take_if_syscall(family, event);
+	err = err ?: kp_take_if_syscall(family, event);
 	if (err)
 		return err;
 	if (event->period && !request->ring_size)
@@ -344,7 +296,7 @@ int kp_events_parse(struct kp_family *family, struct kinperf_create *request)
 		return kp_refuse(&request->refusal, KINPERF_LIMIT_FAMILY_EVENTS);
 	err = kp_find_sources(family, &request->refusal);
 	if (!err)
-		place_counts(family);
+		kp_place_counts(family);
 	return err;
 }
 

@@ -1,118 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Registers each group of probes while some family needs it, so that an idle module costs nothing.
+ * Registers each set of probes while some family needs it, so that an idle module costs nothing.
  * Both that and the removal patch the kernel's text and can wait for RCU, so a worker does them.
  * Process context only.
  */
 #include <linux/module.h>
 #include <linux/tracepoint.h>
-#ifdef CONFIG_CGROUPS
-#include <linux/cgroup.h>
-#include <trace/events/cgroup.h>
-#endif
-#include <trace/events/kmem.h>
-#include <trace/events/sched.h>
-#include <trace/events/syscalls.h>
-#include <trace/events/task.h>
 
 #include "base/compat.h"
 #include "base/queue.h"
-#include "probes/birth.h"
-#include "probes/exec.h"
-#include "probes/exit.h"
-#include "probes/fault.h"
 #include "probes/move.h"
 #include "probes/refresh.h"
-#include "probes/switch.h"
-#include "probes/syscall.h"
 #include "probes/timer.h"
 #include "probes/vma_hook.h"
 #include "probes/wait.h"
 #include "setup/registration.h"
+#include "setup/tracepoints.h"
 #include "state/family.h"
 #include "state/space.h"
 #include "state/table.h"
 
-/* After perf's own probes, so that a counted sched_switch or exit goes to the task that ran. */
-#define PRIORITY (TRACEPOINT_DEFAULT_PRIO - 1)
-
-/* A group stays this long after its last family, for programs that open one after another. */
+/* A set stays this long after its last family, for programs that open one after another. */
 #define LINGER (HZ * 3 / 4)
 #define STOP_RETRY_DELAY HZ
-
-struct probe {
-	const char *name;
-	void *function;
-	struct tracepoint *tracepoint;
-};
-
-/* Registration takes a void pointer, so make a changed signature a compile error here. */
-#define PROBE(tracepoint, probe)                                                               \
-	{                                                                                      \
-		.name = #tracepoint,                                                           \
-		.function = __builtin_choose_expr(                                             \
-			sizeof((check_trace_callback_type_##tracepoint(probe), 1)), probe, 0), \
-	}
-
-static struct probe task_probes[] = {
-	PROBE(sched_switch, kp_on_switch),     PROBE(task_newtask, kp_on_birth),
-	PROBE(sched_process_exit, kp_on_exit), PROBE(task_rename, kp_on_rename),
-	PROBE(sched_process_exec, kp_on_exec), {},
-};
-
-static struct probe fault_probes[] = {
-#if KP_HAS_FAULT_PROBES
-	PROBE(page_fault_user, kp_on_user_fault),
-	PROBE(page_fault_kernel, kp_on_kernel_fault),
-#endif
-	{},
-};
-
-static struct probe move_probes[] = {
-#ifdef CONFIG_CGROUPS
-	PROBE(cgroup_attach_task, kp_on_move),
-#endif
-	{},
-};
-
-static struct probe entry_probes[] = { PROBE(sys_enter, kp_on_syscall_entry), {} };
-static struct probe return_probes[] = { PROBE(sys_exit, kp_on_syscall_return), {} };
-static struct probe wait_probes[] = { PROBE(sched_wakeup, kp_on_wakeup), {} };
-static struct probe space_probes[] = { PROBE(rss_stat, kp_on_resize), {} };
-
-static void match_tracepoint(struct tracepoint *tracepoint, void *probes)
-{
-	for (struct probe *probe = probes; probe->name; probe++) {
-		if (!strcmp(probe->name, tracepoint->name))
-			probe->tracepoint = tracepoint;
-	}
-}
-
-/* Up to @end, or all for NULL. */
-static void unregister_probes(const struct probe *probe, const struct probe *end)
-{
-	for (; probe != end && probe->name; probe++)
-		tracepoint_probe_unregister(probe->tracepoint, probe->function, NULL);
-}
-
-static int register_probes(struct probe *probes)
-{
-	if (!probes->tracepoint)
-		for_each_kernel_tracepoint(match_tracepoint, probes);
-
-	for (const struct probe *probe = probes; probe->name; probe++) {
-		int err = -EOPNOTSUPP;
-
-		if (probe->tracepoint)
-			err = tracepoint_probe_register_prio(probe->tracepoint, probe->function,
-							     NULL, PRIORITY);
-		if (err) {
-			unregister_probes(probes, probe);
-			return err;
-		}
-	}
-	return 0;
-}
 
 static void release_task_state(void)
 {
@@ -128,7 +38,9 @@ static void release_task_state(void)
 
 static int start_task_probes(void)
 {
-	const int err = kp_table_start() ?: kp_members_start() ?: register_probes(task_probes);
+	const int err = kp_table_start()	   ?:
+				kp_members_start() ?:
+						     kp_register_probes(kp_task_probes);
 
 	if (err)
 		release_task_state();
@@ -137,24 +49,24 @@ static int start_task_probes(void)
 
 static int stop_task_probes(void)
 {
-	unregister_probes(task_probes, NULL);
+	kp_unregister_probes(kp_task_probes);
 	release_task_state();
 	return 0;
 }
 
 /* For the probes that have no state of their own. */
-static int start_plain(struct probe *probes)
+static int start_plain(struct kp_probe *probes)
 {
-	const int err = register_probes(probes);
+	const int err = kp_register_probes(probes);
 
 	if (err)
 		tracepoint_synchronize_unregister();
 	return err;
 }
 
-static int stop_plain(const struct probe *probes)
+static int stop_plain(const struct kp_probe *probes)
 {
-	unregister_probes(probes, NULL);
+	kp_unregister_probes(probes);
 	tracepoint_synchronize_unregister();
 	return 0;
 }
@@ -167,7 +79,7 @@ static void release_move_state(void)
 
 static int start_move_probes(void)
 {
-	const int err = kp_moves_start() ?: register_probes(move_probes);
+	const int err = kp_moves_start() ?: kp_register_probes(kp_move_probes);
 
 	if (err)
 		release_move_state();
@@ -176,7 +88,7 @@ static int start_move_probes(void)
 
 static int stop_move_probes(void)
 {
-	unregister_probes(move_probes, NULL);
+	kp_unregister_probes(kp_move_probes);
 	release_move_state();
 	return 0;
 }
@@ -187,7 +99,7 @@ static int stop_wait_probes(void);
 static int start_space_probes(void)
 {
 	const int err = kp_spaces_start(kp_buckets_for_machine() / 8) ?:
-									register_probes(space_probes);
+				kp_register_probes(kp_space_probes);
 
 	if (err)
 		kp_spaces_stop();
@@ -196,162 +108,162 @@ static int start_space_probes(void)
 
 static int stop_space_probes(void)
 {
-	unregister_probes(space_probes, NULL);
+	kp_unregister_probes(kp_space_probes);
 	tracepoint_synchronize_unregister();
 	kp_spaces_stop();
 	return 0;
 }
 
 enum {
-	TASK_GROUP,
-	FAULT_GROUP,
-	VMA_GROUP,
-	MOVE_GROUP,
-	WAIT_GROUP,
-	SPACE_GROUP,
-	ENTRY_GROUP,
-	RETURN_GROUP,
-	NR_GROUPS
+	TASK_SET,
+	FAULT_SET,
+	VMA_SET,
+	MOVE_SET,
+	WAIT_SET,
+	SPACE_SET,
+	ENTRY_SET,
+	RETURN_SET,
+	NR_SETS
 };
 
-/* The groups start and stop apart. Without the task probes, no task is a member. */
-static struct group {
+/* The sets start and stop apart. Without the task probes, no task is a member. */
+static struct probe_set {
 	int (*const start)(void);
 	int (*const stop)(void);
-	struct probe *const plain_probes; /* in place of those two */
+	struct kp_probe *const plain_probes; /* in place of those two */
 	struct delayed_work work;
 	bool pins_module; /* only its work uses this */
 
-	/* Under groups_lock. */
+	/* Under sets_lock. */
 	unsigned int nr_users;
 	bool is_running;
 	unsigned int nr_failed_starts;
 	int last_error;
-} groups[NR_GROUPS] = {
-	[TASK_GROUP] = { start_task_probes, stop_task_probes },
-	[FAULT_GROUP] = { .plain_probes = fault_probes },
-	[VMA_GROUP] = { kp_vma_hook_start, kp_vma_hook_stop },
-	[MOVE_GROUP] = { start_move_probes, stop_move_probes },
-	[WAIT_GROUP] = { start_wait_probes, stop_wait_probes },
-	[SPACE_GROUP] = { start_space_probes, stop_space_probes },
-	[ENTRY_GROUP] = { .plain_probes = entry_probes },
-	[RETURN_GROUP] = { .plain_probes = return_probes },
+} sets[NR_SETS] = {
+	[TASK_SET] = { start_task_probes, stop_task_probes },
+	[FAULT_SET] = { .plain_probes = kp_fault_probes },
+	[VMA_SET] = { kp_vma_hook_start, kp_vma_hook_stop },
+	[MOVE_SET] = { start_move_probes, stop_move_probes },
+	[WAIT_SET] = { start_wait_probes, stop_wait_probes },
+	[SPACE_SET] = { start_space_probes, stop_space_probes },
+	[ENTRY_SET] = { .plain_probes = kp_entry_probes },
+	[RETURN_SET] = { .plain_probes = kp_return_probes },
 };
 
-static DEFINE_SPINLOCK(groups_lock);
-static DECLARE_WAIT_QUEUE_HEAD(group_waiters);
+static DEFINE_SPINLOCK(sets_lock);
+static DECLARE_WAIT_QUEUE_HEAD(set_waiters);
 
-static int try_to_stop(const struct group *group)
+static int try_to_stop(const struct probe_set *set)
 {
-	return group->plain_probes ? stop_plain(group->plain_probes) : group->stop();
+	return set->plain_probes ? stop_plain(set->plain_probes) : set->stop();
 }
 
-static void start_group(struct group *group)
+static void start_set(struct probe_set *set)
 {
-	const int err = group->plain_probes ? start_plain(group->plain_probes) : group->start();
+	const int err = set->plain_probes ? start_plain(set->plain_probes) : set->start();
 
-	spin_lock(&groups_lock);
-	group->is_running = !err;
+	spin_lock(&sets_lock);
+	set->is_running = !err;
 	if (err) {
-		group->nr_failed_starts++;
-		group->last_error = err;
+		set->nr_failed_starts++;
+		set->last_error = err;
 	}
-	spin_unlock(&groups_lock);
+	spin_unlock(&sets_lock);
 }
 
 /* A probe that cannot be removed must not outlive the module's code. */
-static void stop_group(struct group *group)
+static void stop_set(struct probe_set *set)
 {
-	const int err = try_to_stop(group);
+	const int err = try_to_stop(set);
 
 	if (!err) {
-		if (group->pins_module)
+		if (set->pins_module)
 			module_put(THIS_MODULE);
-		group->pins_module = false;
+		set->pins_module = false;
 		return;
 	}
 	pr_err_once(
 		"kinperf: ftrace cannot remove a probe (error %d), so the module stays loaded\n",
 		err);
 	/* This fails if rmmod has begun, and then kp_probes_exit() holds it up. */
-	group->pins_module = group->pins_module || try_module_get(THIS_MODULE);
-	spin_lock(&groups_lock);
-	group->is_running = true;
-	queue_delayed_work(kp_queues[KP_QUEUE_PROMPT], &group->work, STOP_RETRY_DELAY);
-	spin_unlock(&groups_lock);
+	set->pins_module = set->pins_module || try_module_get(THIS_MODULE);
+	spin_lock(&sets_lock);
+	set->is_running = true;
+	queue_delayed_work(kp_queues[KP_QUEUE_PROMPT], &set->work, STOP_RETRY_DELAY);
+	spin_unlock(&sets_lock);
 }
 
 static void start_or_stop(struct work_struct *work)
 {
-	struct group *group = container_of(work, struct group, work.work);
+	struct probe_set *set = container_of(work, struct probe_set, work.work);
 	bool was_running, is_wanted;
 
-	spin_lock(&groups_lock);
-	was_running = group->is_running;
-	is_wanted = group->nr_users;
-	group->is_running = was_running && is_wanted;
-	spin_unlock(&groups_lock);
+	spin_lock(&sets_lock);
+	was_running = set->is_running;
+	is_wanted = set->nr_users;
+	set->is_running = was_running && is_wanted;
+	spin_unlock(&sets_lock);
 
 	if (is_wanted && !was_running)
-		start_group(group);
+		start_set(set);
 	else if (was_running && !is_wanted)
-		stop_group(group);
-	wake_up_all(&group_waiters);
+		stop_set(set);
+	wake_up_all(&set_waiters);
 }
 
-static void put_group(struct group *group)
+static void put_set(struct probe_set *set)
 {
-	spin_lock(&groups_lock);
-	if (!--group->nr_users)
-		mod_delayed_work(kp_queues[KP_QUEUE_PROMPT], &group->work, LINGER);
-	spin_unlock(&groups_lock);
+	spin_lock(&sets_lock);
+	if (!--set->nr_users)
+		mod_delayed_work(kp_queues[KP_QUEUE_PROMPT], &set->work, LINGER);
+	spin_unlock(&sets_lock);
 }
 
 /* 0 if it runs, an error if a start has failed since there were @nr_failed_starts, otherwise 1. */
-static int start_result(struct group *group, unsigned int nr_failed_starts)
+static int start_result(struct probe_set *set, unsigned int nr_failed_starts)
 {
 	int result = 1;
 
-	spin_lock(&groups_lock);
-	if (group->is_running)
+	spin_lock(&sets_lock);
+	if (set->is_running)
 		result = 0;
-	else if (group->nr_failed_starts != nr_failed_starts)
-		result = group->last_error;
-	spin_unlock(&groups_lock);
+	else if (set->nr_failed_starts != nr_failed_starts)
+		result = set->last_error;
+	spin_unlock(&sets_lock);
 	return result;
 }
 
-static int get_group(struct group *group)
+static int get_set(struct probe_set *set)
 {
 	unsigned int nr_failed_starts;
 	int err;
 
-	spin_lock(&groups_lock);
-	group->nr_users++;
-	nr_failed_starts = group->nr_failed_starts;
-	if (!group->is_running)
-		mod_delayed_work(kp_queues[KP_QUEUE_PROMPT], &group->work, 0);
-	spin_unlock(&groups_lock);
+	spin_lock(&sets_lock);
+	set->nr_users++;
+	nr_failed_starts = set->nr_failed_starts;
+	if (!set->is_running)
+		mod_delayed_work(kp_queues[KP_QUEUE_PROMPT], &set->work, 0);
+	spin_unlock(&sets_lock);
 
-	if (wait_event_killable(group_waiters, start_result(group, nr_failed_starts) <= 0))
+	if (wait_event_killable(set_waiters, start_result(set, nr_failed_starts) <= 0))
 		err = -EINTR;
 	else
-		err = start_result(group, nr_failed_starts);
+		err = start_result(set, nr_failed_starts);
 	if (err)
-		put_group(group);
+		put_set(set);
 	return err;
 }
 
 /* The wake-up probe looks every task up in the table, so the task probes must outlast it. */
 static int start_wait_probes(void)
 {
-	int err = get_group(&groups[TASK_GROUP]);
+	int err = get_set(&sets[TASK_SET]);
 
 	if (err)
 		return err;
-	err = register_probes(wait_probes);
+	err = kp_register_probes(kp_wait_probes);
 	if (err)
-		put_group(&groups[TASK_GROUP]);
+		put_set(&sets[TASK_SET]);
 	else
 		kp_waits_start();
 	return err;
@@ -359,51 +271,51 @@ static int start_wait_probes(void)
 
 static int stop_wait_probes(void)
 {
-	unregister_probes(wait_probes, NULL);
+	kp_unregister_probes(kp_wait_probes);
 	tracepoint_synchronize_unregister();
 	kp_waits_stop();
-	put_group(&groups[TASK_GROUP]);
+	put_set(&sets[TASK_SET]);
 	return 0;
 }
 
-static bool needs_group(const struct kp_family *family, unsigned int group)
+static bool needs_set(const struct kp_family *family, unsigned int set)
 {
-	switch (group) {
-	case FAULT_GROUP:
+	switch (set) {
+	case FAULT_SET:
 		return family->needs & KP_NEEDS_FAULT_PROBES;
-	case VMA_GROUP:
+	case VMA_SET:
 		return family->records & KINPERF_RECORDS_MMAP;
-	case MOVE_GROUP:
+	case MOVE_SET:
 		return kp_has_cgroup(family);
-	case WAIT_GROUP:
+	case WAIT_SET:
 		return family->needs & KP_NEEDS_WAITS;
-	case SPACE_GROUP:
+	case SPACE_SET:
 		return family->needs & KP_NEEDS_LEVELS;
-	case ENTRY_GROUP:
+	case ENTRY_SET:
 		return family->needs & KP_NEEDS_SYSCALL_ENTRIES;
-	case RETURN_GROUP:
+	case RETURN_SET:
 		return family->needs & KP_NEEDS_SYSCALL_RETURNS;
 	default:
 		return true;
 	}
 }
 
-static void put_groups_below(const struct kp_family *family, unsigned int group)
+static void put_sets_below(const struct kp_family *family, unsigned int set)
 {
-	while (group--) {
-		if (needs_group(family, group))
-			put_group(&groups[group]);
+	while (set--) {
+		if (needs_set(family, set))
+			put_set(&sets[set]);
 	}
 }
 
-/* Waits, killably, only for a group that is not running. */
+/* Waits, killably, only for a set that is not running. */
 int kp_probes_get(const struct kp_family *family)
 {
-	for (unsigned int group = 0; group < NR_GROUPS; group++) {
-		const int err = needs_group(family, group) ? get_group(&groups[group]) : 0;
+	for (unsigned int set = 0; set < NR_SETS; set++) {
+		const int err = needs_set(family, set) ? get_set(&sets[set]) : 0;
 
 		if (err) {
-			put_groups_below(family, group);
+			put_sets_below(family, set);
 			return err;
 		}
 	}
@@ -413,13 +325,13 @@ int kp_probes_get(const struct kp_family *family)
 /* Likewise, for a family that is about to have a cgroup. kp_probes_put() gives this back too. */
 int kp_probes_get_moves(void)
 {
-	return get_group(&groups[MOVE_GROUP]);
+	return get_set(&sets[MOVE_SET]);
 }
 
 /* Likewise, for a growing family, before its first event that needs them. */
 int kp_probes_get_faults(struct kp_family *family)
 {
-	const int err = needs_group(family, FAULT_GROUP) ? 0 : get_group(&groups[FAULT_GROUP]);
+	const int err = needs_set(family, FAULT_SET) ? 0 : get_set(&sets[FAULT_SET]);
 
 	if (!err)
 		WRITE_ONCE(family->needs, family->needs | KP_NEEDS_FAULT_PROBES);
@@ -428,7 +340,7 @@ int kp_probes_get_faults(struct kp_family *family)
 
 int kp_probes_get_mappings(struct kp_family *family)
 {
-	const int err = needs_group(family, VMA_GROUP) ? 0 : get_group(&groups[VMA_GROUP]);
+	const int err = needs_set(family, VMA_SET) ? 0 : get_set(&sets[VMA_SET]);
 
 	if (!err)
 		WRITE_ONCE(family->records, family->records | KINPERF_RECORDS_MMAP);
@@ -438,23 +350,23 @@ int kp_probes_get_mappings(struct kp_family *family)
 /* Never waits. */
 void kp_probes_put(const struct kp_family *family)
 {
-	put_groups_below(family, NR_GROUPS);
+	put_sets_below(family, NR_SETS);
 }
 
 void kp_probes_init(void)
 {
-	for (struct group *group = groups; group < groups + NR_GROUPS; group++)
-		INIT_DELAYED_WORK(&group->work, start_or_stop);
+	for (struct probe_set *set = sets; set < sets + NR_SETS; set++)
+		INIT_DELAYED_WORK(&set->work, start_or_stop);
 }
 
 /* After the last teardown. It is too late to refuse rmmod, so this returns only once it is safe. */
 void kp_probes_exit(void)
 {
-	for (unsigned int i = NR_GROUPS; i--;) {
-		struct group *group = &groups[i];
+	for (unsigned int i = NR_SETS; i--;) {
+		struct probe_set *set = &sets[i];
 
-		cancel_delayed_work_sync(&group->work);
-		while (group->is_running && try_to_stop(group))
+		cancel_delayed_work_sync(&set->work);
+		while (set->is_running && try_to_stop(set))
 			schedule_timeout_idle(STOP_RETRY_DELAY);
 	}
 	kp_vma_hook_exit();
