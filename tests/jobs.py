@@ -38,21 +38,21 @@ class Job:
                 *(command if "--tmpfs" in options else shell)]
 
 
-def read_table(path: str, columns: list[str]) -> Iterator[list[str]]:
+def read_table(path: str, columns: list[str], suites: list[str]) -> Iterator[list[str]]:
     """The rows of a table whose cells are set apart by '|'. Only OPTIONS may be empty."""
     for number, line in enumerate((TOP / path).read_text().splitlines(), 1):
         if not line.strip() or line.startswith("#"):
             continue
         row = [cell.strip() for cell in line.split("|", len(columns) - 1)]
         cells = dict(zip(columns, row))
-        if (len(row) != len(columns) or cells["SUITE"] not in ROWS_OF_SUITE or
+        if (len(row) != len(columns) or cells["SUITE"] not in suites or
                 not all(cell or column == "OPTIONS" for column, cell in cells.items())):
             sys.exit(f"{path}:{number}: expected '{' | '.join(columns)}', "
-                     f"with a SUITE of {', '.join(ROWS_OF_SUITE)}")
+                     f"with a SUITE of {', '.join(suites)}")
         yield row
 
 
 def read_jobs() -> list[Job]:
-    rows = read_table("tests/jobs", ["SUITE", "LANES", "OPTIONS", "COMMAND"])
+    rows = read_table("tests/jobs", ["SUITE", "LANES", "OPTIONS", "COMMAND"], [*ROWS_OF_SUITE])
     return [Job(suite, lane, options, command)
             for suite, lanes, options, command in rows for lane in lanes.split()]

@@ -8,6 +8,8 @@ from jobs import ROWS_OF_SUITE, TOP, Job, read_table
 from tap import Failure, Skip, Tally
 
 TEST_SOURCES = "*_test.c", "*_test.py", "test_*.py"
+# In place of a suite: the same job runs the test when root starts it, so no other job has to.
+ONLY_AS_ROOT = "sudo"
 
 
 def has_term(text: str, term: str) -> bool:
@@ -30,7 +32,8 @@ class ExpectedSkip:
 
 
 def read_expected_skips() -> list[ExpectedSkip]:
-    return [ExpectedSkip(*row) for row in read_table("tests/skips", ["WHERE", "SUITE", "REASON"])]
+    rows = read_table("tests/skips", ["WHERE", "SUITE", "REASON"], [*ROWS_OF_SUITE, ONLY_AS_ROOT])
+    return [ExpectedSkip(*row) for row in rows]
 
 
 def row_to_add(job: Job, skip: Skip) -> str:
