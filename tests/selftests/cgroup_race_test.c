@@ -12,6 +12,7 @@
 
 #define BREEDERS 2
 #define SIDES 2
+#define LEAST_MOVES 30
 /* This side also keeps resources. */
 #define RIGHT 1
 
@@ -160,7 +161,8 @@ CASE(cgroup_race, two_cgroups_add_up_to_their_parent_among_moves_births_and_clos
 		cgroup_move(sides[0], breeders[i].child.pid);
 		breeder_run(&breeders[i], scaled(400, 30000));
 	}
-	for (; !breeders_are_done(); moves++) {
+	/* A move waits for a grace period, in which the breeders may do all of their work. */
+	for (; !breeders_are_done() || moves < LEAST_MOVES; moves++) {
 		cgroup_move(random_of(sides), random_of(breeders).child.pid);
 		for (int i = 0; i < SIDES; i++)
 			read_records(&accounts[i]);

@@ -20,7 +20,7 @@ static void run_threads(void *(*function)(void *))
 		thread_join(threads[i]);
 }
 
-static __u64 wrong_reads, rounds;
+static __u64 wrong_reads, *rounds;
 
 /* Whatever the others do, a thread's reads never go back, and its two like events stay equal. */
 static void *read_until_the_end(void *index)
@@ -38,7 +38,7 @@ static void *read_until_the_end(void *index)
 				increment(wrong_reads);
 			last = totals[0].value;
 		}
-		increment(rounds);
+		increment(*rounds);
 	} while (!kinperf_wait(family, 0));
 	return NULL;
 }
@@ -49,9 +49,11 @@ CASE(library_threads, reads_that_overlap_are_each_whole)
 	struct child child;
 	int native;
 
+	rounds = shared_memory(sizeof(*rounds));
 	family = OPEN("faults:u,faults:u");
 	if (child_fork(&child)) {
-		for (int i = 0; now() < *deadline; i++) {
+		/* A stalled guest may come to the deadline before its readers have run. */
+		for (int i = 0; now() < *deadline || load(*rounds) <= THREADS; i++) {
 			move_to_cpu(online_cpu(i));
 			touch_pages(50);
 		}
@@ -63,7 +65,6 @@ CASE(library_threads, reads_that_overlap_are_each_whole)
 	child_release(&child);
 	run_threads(read_until_the_end);
 	reap(child.pid);
-	EXPECT_GT(rounds, THREADS);
 	EXPECT_COUNT("reads that were torn or went back", wrong_reads, 0);
 	EXPECT_COUNT("faults, against perf", read_first(family), native_read(native).value);
 }

@@ -139,22 +139,9 @@ CASE(mapping, is_never_torn)
 	TH_LOG("%d changes seen, up to %llu faults", changes, last.event[1].value);
 }
 
-/* The function-call interrupts that the second online CPU has taken. */
 static __u64 second_cpus_interrupts(void)
 {
-	FILE *file = fopen("/proc/interrupts", "r");
-	char *line = NULL, *next;
-	size_t size;
-	__u64 count;
-
-	do
-		must(getline(&line, &size, file) > 0);
-	while (!strstr(line, "Function call interrupts"));
-	strtoull(strchr(line, ':') + 1, &next, 10);
-	count = strtoull(next, NULL, 10);
-	free(line);
-	fclose(file);
-	return count;
+	return interrupts_on(online_cpu(1), "Function call interrupts");
 }
 
 static __u64 interrupts_by_reads(const struct family *family, int reads)

@@ -144,13 +144,13 @@ CASE(neighbour, a_users_counter_that_is_displaced_for_a_while_is_not_short_in_si
 		rivals[i] = rival_open(last_cpu(), false);
 	family_attach(&family, looper.child.pid, KINPERF_SCOPE_TREE);
 	looper_release(&looper, INT32_MAX);
-	sleep_ms(10);
+	looper_await(&looper, 10 * MS);
 	for (int i = 0; i < all; i++)
 		must(!ioctl(rivals[i], PERF_EVENT_IOC_ENABLE, 0));
-	sleep_ms(10);
+	looper_await(&looper, 10 * MS);
 	for (int i = 0; i < all; i++)
 		close(rivals[i]);
-	sleep_ms(20);
+	looper_await(&looper, 20 * MS);
 	EXPECT_EQ(-ENODATA, try_read(&family, &totals));
 	EXPECT_EQ(KINPERF_CAUSE_EVICTED, family_event_status(&family, 0)->causes);
 }

@@ -25,8 +25,7 @@ FIXTURE(resource_disk)
 
 FIXTURE_SETUP(resource_disk)
 {
-	NEED(!geteuid() && !access(KINPERF_DEVICE, F_OK),
-	     "needs root, and the kinperf module to be loaded");
+	NEED_KINPERF();
 	outsider_start();
 }
 

@@ -7,7 +7,7 @@ import signal
 import termios
 
 from counting import SPEND, START_UP, StatTest, counts_of, needs_perf, rows_of
-from harness import DEADLINE, SCALE
+from harness import DEADLINE
 
 OTHER_USAGE = "only the command and the children it waited for"
 
@@ -231,7 +231,7 @@ class CommandLines(StatTest):
             ("-p 4194305", "4194305"),
             ("-G no/such", "no such cgroup"),
         ]
-        for arguments, phrase in mistakes[::4 if SCALE == "short" else 1]:
+        for arguments, phrase in mistakes:
             with self.subTest(arguments):
                 self.assert_refused(["stat", *arguments.split(), "touch", "ran"], phrase)
         self.assertFalse((self.dir / "ran").exists())

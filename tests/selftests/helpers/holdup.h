@@ -26,27 +26,26 @@
  * As SUITE(), and the test stays on the first CPU, which no holdup takes. RCU may stall without a
  * warning. Afterwards every holdup is ended, and the modules above are removed.
  */
-#define HOLDUP_SUITE(name)                                                               \
-	FIXTURE(name)                                                                    \
-	{                                                                                \
-		struct machine_state machine;                                            \
-		bool had_stall_warnings;                                                 \
-	};                                                                               \
-	FIXTURE_SETUP(name)                                                              \
-	{                                                                                \
-		if (geteuid() || access(KINPERF_DEVICE, F_OK))                           \
-			SKIP(return, "needs root, and the kinperf module to be loaded"); \
-		machine_save(&self->machine);                                            \
-		self->had_stall_warnings = set_stall_warnings(false);                    \
-		outsider_start();                                                        \
-		must(!move_to_cpu(online_cpu(0)));                                       \
-	}                                                                                \
-	FIXTURE_TEARDOWN_PARENT(name)                                                    \
-	{                                                                                \
-		test_modules_remove();                                                   \
-		machine_restore(&self->machine);                                         \
-		set_stall_warnings(self->had_stall_warnings);                            \
-	}                                                                                \
+#define HOLDUP_SUITE(name)                                            \
+	FIXTURE(name)                                                 \
+	{                                                             \
+		struct machine_state machine;                         \
+		bool had_stall_warnings;                              \
+	};                                                            \
+	FIXTURE_SETUP(name)                                           \
+	{                                                             \
+		NEED_KINPERF();                                       \
+		machine_save(&self->machine);                         \
+		self->had_stall_warnings = set_stall_warnings(false); \
+		outsider_start();                                     \
+		must(!move_to_cpu(online_cpu(0)));                    \
+	}                                                             \
+	FIXTURE_TEARDOWN_PARENT(name)                                 \
+	{                                                             \
+		test_modules_remove();                                \
+		machine_restore(&self->machine);                      \
+		set_stall_warnings(self->had_stall_warnings);         \
+	}                                                             \
 	struct machine_state
 
 #define NEED_TEST_MODULE(module) NEED_MODULE_AND(module, "a kernel that suits " module ".ko")

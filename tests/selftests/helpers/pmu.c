@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "native.h"
@@ -152,6 +153,16 @@ void looper_run(const struct looper *looper, int steps)
 {
 	looper_release(looper, steps);
 	child_await_pause(&looper->child);
+}
+
+void looper_await(const struct looper *looper, __u64 cpu_time)
+{
+	clockid_t clock;
+	__u64 end;
+
+	must(!clock_getcpuclockid(looper->child.pid, &clock));
+	end = clock_ns(clock) + cpu_time;
+	must(eventually(clock_ns(clock) >= end));
 }
 
 __u64 looper_instructions(const struct looper *looper)

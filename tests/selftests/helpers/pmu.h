@@ -18,26 +18,25 @@
 #define TEST_PMU_SUITE(name, parameters) \
 	SUITE_WITH_PMU(name, core_pmu_load(parameters), "needs an x86 guest without a PMU")
 
-#define SUITE_WITH_PMU(name, is_there, reason)                                           \
-	FIXTURE(name)                                                                    \
-	{                                                                                \
-		struct machine_state machine;                                            \
-	};                                                                               \
-	FIXTURE_SETUP(name)                                                              \
-	{                                                                                \
-		if (geteuid() || access(KINPERF_DEVICE, F_OK))                           \
-			SKIP(return, "needs root, and the kinperf module to be loaded"); \
-		machine_save(&self->machine);                                            \
-		must(no_family_is_left());                                               \
-		NEED(is_there, reason);                                                  \
-		outsider_start();                                                        \
-		must(!move_to_cpu(online_cpu(0)));                                       \
-	}                                                                                \
-	FIXTURE_TEARDOWN_PARENT(name)                                                    \
-	{                                                                                \
-		machine_restore(&self->machine);                                         \
-		core_pmu_unload();                                                       \
-	}                                                                                \
+#define SUITE_WITH_PMU(name, is_there, reason)     \
+	FIXTURE(name)                              \
+	{                                          \
+		struct machine_state machine;      \
+	};                                         \
+	FIXTURE_SETUP(name)                        \
+	{                                          \
+		NEED_KINPERF();                    \
+		machine_save(&self->machine);      \
+		must(no_family_is_left());         \
+		NEED(is_there, reason);            \
+		outsider_start();                  \
+		must(!move_to_cpu(online_cpu(0))); \
+	}                                          \
+	FIXTURE_TEARDOWN_PARENT(name)              \
+	{                                          \
+		machine_restore(&self->machine);   \
+		core_pmu_unload();                 \
+	}                                          \
 	struct machine_state
 
 bool pmu_provide(void);
@@ -73,6 +72,8 @@ void looper_move(const struct looper *looper, int cpu);
 /* Lets it run for so many steps without a pause. The second also waits for that. */
 void looper_release(const struct looper *looper, int steps);
 void looper_run(const struct looper *looper, int steps);
+/* Once it is released for good: returns when it has had that much more CPU time. */
+void looper_await(const struct looper *looper, __u64 cpu_time);
 /* Its instructions in user mode so far, by arithmetic or by the scheduler's clock. */
 __u64 looper_instructions(const struct looper *looper);
 

@@ -20,23 +20,22 @@
  * A fixture whose tests run beside an outsider. The module's parameters and the online CPUs are
  * put back afterwards by another process, so a test may crash or drop its rights.
  */
-#define SUITE(name)                                                                      \
-	FIXTURE(name)                                                                    \
-	{                                                                                \
-		struct machine_state machine;                                            \
-		pid_t outsider;                                                          \
-	};                                                                               \
-	FIXTURE_SETUP(name)                                                              \
-	{                                                                                \
-		if (geteuid() || access(KINPERF_DEVICE, F_OK))                           \
-			SKIP(return, "needs root, and the kinperf module to be loaded"); \
-		machine_save(&self->machine);                                            \
-		self->outsider = outsider_start();                                       \
-	}                                                                                \
-	FIXTURE_TEARDOWN_PARENT(name)                                                    \
-	{                                                                                \
-		machine_restore(&self->machine);                                         \
-	}                                                                                \
+#define SUITE(name)                                \
+	FIXTURE(name)                              \
+	{                                          \
+		struct machine_state machine;      \
+		pid_t outsider;                    \
+	};                                         \
+	FIXTURE_SETUP(name)                        \
+	{                                          \
+		NEED_KINPERF();                    \
+		machine_save(&self->machine);      \
+		self->outsider = outsider_start(); \
+	}                                          \
+	FIXTURE_TEARDOWN_PARENT(name)              \
+	{                                          \
+		machine_restore(&self->machine);   \
+	}                                          \
 	struct machine_state
 
 /* The harness's own 30 seconds are too few for an emulated CPU. */
@@ -48,6 +47,9 @@
 			SKIP(return, reason); \
 	} while (0)
 
+#define NEED_KINPERF()                                    \
+	NEED(!geteuid() && !access(KINPERF_DEVICE, F_OK), \
+	     "needs root, and the kinperf module to be loaded")
 #define NEED_PMU() NEED(native_supports(HARDWARE(INSTRUCTIONS)), "needs a PMU")
 
 /* These print the figures that they compare, and fail the test without ending it. */
