@@ -164,6 +164,21 @@ class ToolTest(unittest.TestCase):
 
     def set_limit(self, name, value):
         """Sets a parameter of the module until the test ends."""
-        parameter = Path("/sys/module/kinperf/parameters", name)
-        self.addCleanup(parameter.write_text, parameter.read_text())
-        parameter.write_text(str(value))
+        self.set_file(Path("/sys/module/kinperf/parameters", name), value)
+
+    def set_sysctl(self, name, value):
+        """Sets kernel.NAME until the test ends."""
+        self.set_file(Path("/proc/sys/kernel", name), value)
+
+    def set_file(self, setting, value):
+        self.addCleanup(setting.write_text, setting.read_text())
+        setting.write_text(str(value))
+
+    def randomize_addresses(self):
+        """Most guests boot without, because an emulator translates code anew at each address."""
+        self.set_sysctl("randomize_va_space", 2)
+
+    def hide_module_files(self):
+        """perf record would look at each of the kernel's modules on the host."""
+        self.command("mount", "-t", "tmpfs", "none", "/lib/modules")
+        self.addCleanup(self.command, "umount", "/lib/modules")

@@ -19,6 +19,7 @@ class RecordingTest(ToolTest):
     def setUp(self):
         super().setUp()
         self.set_limit("max_sample_rate", 1_000_000)
+        self.randomize_addresses()
 
     def record(self, *arguments, **options):
         return self.kinperf("record", *arguments, **options)

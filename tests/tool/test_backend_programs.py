@@ -2,14 +2,12 @@
 """Programs that measure themselves, under kinperf run: the OpenMP example, and one that uses PAPI."""
 import re
 import subprocess
-from pathlib import Path
 
 from clients import FAULTS, STRICTLY, WORK, ClientTest
 from counting import SPEND, counts_of, needs_perf
 from harness import BUILD, needs_pmu, workload
 
 EXAMPLE = BUILD / "examples/backend_openmp"
-PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 TURNS = 100_000_000
 
 
@@ -45,8 +43,7 @@ class OpenMP(ClientTest):
 class Papi(ClientTest):
     def test_inherit_all(self):
         # At Debian's level of 3, PAPI switches itself off, even for root.
-        self.addCleanup(PARANOID.write_text, PARANOID.read_text())
-        PARANOID.write_text("2")
+        self.set_sysctl("perf_event_paranoid", 2)
         client = workload("papi"), "perf::INSTRUCTIONS,perf::CYCLES,perf::PAGE-FAULTS"
         steps = "loop", TURNS, *WORK
         text, native = self.count_both_ways(client, "instructions:u,cycles:u,faults:u", 3, steps)

@@ -38,9 +38,8 @@ class RecordTest(ClientTest):
     def setUp(self):
         super().setUp()
         self.set_limit("max_sample_rate", 1_000_000)
-        # perf would read each of the kernel's modules from the host.
-        self.command("mount", "-t", "tmpfs", "none", "/lib/modules")
-        self.addCleanup(self.command, "umount", "/lib/modules")
+        self.randomize_addresses()
+        self.hide_module_files()
 
     def assert_no_new_message(self, ours, native):
         """Other than its closing lines, and apart from figures."""

@@ -3,12 +3,10 @@
 import collections
 import os
 import re
-from pathlib import Path
 
 from core_pmu import CorePmuTest
 from harness import HAS_PMU, ToolTest
 
-PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 HARDWARE = [(method, f"{name}:u") for name in ("cycles", "instructions", "branches", "branch-misses")
             for method in ("count", "samples")]
 
@@ -36,10 +34,6 @@ class VerifyTest(ToolTest):
             self.assertEqual(rows[key].verdict, "ok", key)
             self.assertGreater(min(map(int, rows[key].words[:2])), 0, key)
 
-    def set_paranoid(self, level):
-        self.addCleanup(PARANOID.write_text, PARANOID.read_text())
-        PARANOID.write_text(str(level))
-
 
 class Machine(VerifyTest):
     def test_root(self):
@@ -55,10 +49,10 @@ class Machine(VerifyTest):
 
     def test_an_ordinary_user(self):
         user = self.ordinary_user()
-        self.set_paranoid(3)
+        self.set_sysctl("perf_event_paranoid", 3)
         self.assertEqual(self.verify(2, "warn +verdict +not verified", **user), {})
         self.assertRegex(self.output, "warn +native .*sudo.*perf_event_paranoid=2")
-        self.set_paranoid(2)
+        self.set_sysctl("perf_event_paranoid", 2)
         rows, *_ = self.verify(0, "ok +verdict .*marked skip", **user).values()
         self.assert_compared(rows, [("samples", "task-clock:u"), ("count", "page-faults:u"),
                                     *HARDWARE[:2 * HAS_PMU]])

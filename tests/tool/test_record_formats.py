@@ -49,7 +49,21 @@ class Formats(RecordingTest):
     def cpu_lines(self):
         return re.findall(r"(?m)^# cpu(?:desc|id) : .*", self.perf("report", "--header-only"))
 
+    def keep_only_loaded_module_files(self):
+        """perf record looks at every file below /lib/modules, which takes long in a guest."""
+        folder = Path("/lib/modules", os.uname().release)
+        loaded = {line.split()[0] for line in Path("/proc/modules").read_text().splitlines()}
+        paths = re.findall(r"(?m)^[^:\n]+", (folder / "modules.dep").read_text())
+        names = ["modules.dep", *(path for path in paths if
+                                  path.rpartition("/")[2].split(".")[0].replace("-", "_") in loaded)]
+        files = {folder / name: (folder / name).read_bytes() for name in names}
+        self.hide_module_files()
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
     def test_the_layout_is_perfs(self):
+        self.keep_only_loaded_module_files()
         arguments = "-e", "page-faults", "-c", 1, workload("version-1"), 5
         self.command("perf", "record", "--no-bpf-event", "-B", "-N", "-o", "perf.data", *arguments)
         theirs, their_cpu = Layout(self.dir / "perf.data"), self.cpu_lines()

@@ -1,18 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """record and trace with hardware events, wherever there is a PMU."""
 import json
-from pathlib import Path
 
 from core_pmu import CorePmuTest
 from harness import needs_pmu, workload
 from recordings import RecordingTest
 
-KERNEL_LIMIT = Path("/proc/sys/kernel/perf_event_max_sample_rate")
-
-
-def set_kernel_limit(test, rate):
-    test.addCleanup(KERNEL_LIMIT.write_text, KERNEL_LIMIT.read_text())
-    KERNEL_LIMIT.write_text(str(rate))
+KERNEL_LIMIT = "perf_event_max_sample_rate"
 
 
 @needs_pmu
@@ -28,19 +22,19 @@ class Hardware(RecordingTest):
 
     def test_the_limit_that_throttled_is_named(self):
         arguments = "-e", "cycles", "-c", 100_003, workload("split"), 5_000_000
-        set_kernel_limit(self, 1000)
+        self.set_sysctl(KERNEL_LIMIT, 1000)
         stderr = self.record(*arguments).stderr
         self.assertRegex(stderr, "throttled .* by the kernel, whose limit is now 1000 .*"
                          "perf_event_max_sample_rate")
         self.assertNotIn("module's limit", stderr)
-        set_kernel_limit(self, 100_000)
+        self.set_sysctl(KERNEL_LIMIT, 100_000)
         self.set_limit("max_sample_rate", 1000)
         stderr = self.record(*arguments).stderr
         self.assertRegex(stderr, "throttled .* the module's limit of 1000 .*/max_sample_rate")
         self.assertNotIn("by the kernel", stderr)
 
     def test_a_sampler_that_idling_got_throttled_does_not_blame_the_rate(self):
-        set_kernel_limit(self, 1000)
+        self.set_sysctl(KERNEL_LIMIT, 1000)
         script = f"for i in $(seq 20); do sleep 0.05; {workload('split')} 100000; done"
         stderr = self.record("-B", "-e", "cycles", "-F", 500, "sh", "-c", script).stderr
         self.assertRegex(stderr, r"note: the kernel paused a sampler \d+ time")
@@ -81,7 +75,7 @@ class OnX86(CorePmuTest, RecordingTest):
 
     def test_only_hardware_events_are_lowered_to_the_kernels_limit(self):
         self.load_pmu()
-        set_kernel_limit(self, 500)
+        self.set_sysctl(KERNEL_LIMIT, 500)
         for flags, clock in ([], 4000), (["-F", 900], 900), (["-F", 500], 500):
             stderr = self.record("-B", "-e", "cycles,cpu-clock", *flags, "true").stderr
             self.assertEqual(self.perf("evlist", "-F").splitlines(),

@@ -160,10 +160,12 @@ class Program(ToolTest):
 
 
 class PerfRecord(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.hide_module_files()
+
     def record(self, *options):
-        # perf would read each of the kernel's modules.
-        hide_modules = "unshare", "-m", "sh", "-c", 'mount -t tmpfs none /lib/modules && exec "$@"', "-"
-        result = self.command(*hide_modules, "kinperf", "run", "-v", *RECORD, *options, "sleep", "0.1")
+        result = self.kinperf("run", "-v", *RECORD, *options, "sleep", "0.1")
         return [verdict for verdict, _ in verdicts(result.stderr)]
 
     def test_its_probes_and_side_band_thread_move_nothing(self):
