@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Random calls from root and from a user, while members are born, exec and die, CPUs come and go,
- * and the module is unloaded and loaded. A control family must count right through all of it.
+ * Random calls from root and from a user, while members are born, exec, change cgroup and die,
+ * CPUs come and go, and the module is unloaded and loaded. A control family must count right
+ * through all of it.
  *
  * KINPERF_STRESS_BIRTHS and KINPERF_STRESS_CALLS say how much to do at least, and
  * KINPERF_STRESS_EPOCHS over how many loads of the module. Every second epoch has hotplug.
@@ -11,8 +12,10 @@
 #include "helpers/test.h"
 #include "helpers/breeder.h"
 #include "helpers/calls.h"
+#include "helpers/cgroup.h"
 #include "helpers/pmu.h"
 #include "helpers/random.h"
+#include "helpers/random_request.h"
 #include "helpers/user.h"
 
 #define BREEDERS 2
@@ -20,6 +23,7 @@
 #define THREADS_A_CALLER 3
 #define CONTROL_EVENTS 2
 #define FOR_EVER (1L << 30)
+#define CALLS_FOR_EVERY_RARITY 1000000
 
 PMU_SUITE(stress);
 
@@ -234,6 +238,13 @@ static bool run_epoch(long births, long calls, int hotplugs, int *hotplugs_done)
 	return right;
 }
 
+static void tell_of_rarities(struct __test_metadata *_metadata, bool each_is_due)
+{
+	for (enum rarity rarity = 0; rarity < NR_RARITIES; rarity++)
+		EXPECT_BETWEEN(rarity_names[rarity], shared->tally.rarities[rarity], each_is_due,
+			       UINT64_MAX);
+}
+
 /* Its goals set its length, whatever the scale. */
 TEST_F_TIMEOUT(stress, control_family_counts_right_among_random_calls, 3000)
 {
@@ -245,10 +256,13 @@ TEST_F_TIMEOUT(stress, control_family_counts_right_among_random_calls, 3000)
 
 	random_seed(seed);
 	NEED(prepare_breeders(seed + 1), "needs the module's file in KINPERF_KO");
+	NEED(cgroup_create(), "needs cgroup2 on /sys/fs/cgroup");
+	random_requests_prepare();
 	shared = shared_memory(sizeof(*shared));
 	for (int epoch = 0; epoch < epochs; epoch++)
 		right += run_epoch(births / epochs + 1, calls / epochs + 1,
 				   epoch % 2 * scaled(1, 2), &hotplugs);
+	cgroup_remove_all();
 
 	printf("# %d hotplug cycles, %d loads\n", hotplugs, epochs);
 	EXPECT_COUNT("epochs counted right", right, epochs);
@@ -258,6 +272,7 @@ TEST_F_TIMEOUT(stress, control_family_counts_right_among_random_calls, 3000)
 	EXPECT_BETWEEN("families", shared->tally.families, epochs, UINT64_MAX);
 	EXPECT_BETWEEN("tasks attached", shared->tally.joined, epochs, UINT64_MAX);
 	EXPECT_BETWEEN("mappings", shared->tally.mappings, epochs, UINT64_MAX);
+	tell_of_rarities(_metadata, calls >= CALLS_FOR_EVERY_RARITY);
 }
 
 CASE(stress, module_is_unloaded_and_loaded_under_former_members)

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cgroup_calls.h"
 #include "child.h"
 #include "random.h"
 #include "random_request.h"
@@ -24,6 +25,20 @@ struct view {
 	char *start;
 	size_t length;
 	bool writable;
+};
+
+const char *const rarity_names[NR_RARITIES] = {
+	[FAMILY_WITH_RESOURCE] = "families with a resource event",
+	[FAMILY_WITH_OFFCPU_SAMPLES] = "families that sample waits",
+	[FAMILY_WITH_COMMAND_LINES] = "families with command lines",
+	[FAMILY_THAT_SHARES_PMU] = "families that share the PMU",
+	[FAMILY_WITH_SYSCALLS] = "families that count system calls",
+	[FAMILY_WITH_MINOR_FAULTS] = "families that count minor faults",
+	[CGROUP_TARGET] = "cgroups attached",
+	[CGROUP_MOVE] = "moves between cgroups",
+	[WAITS_SAMPLED] = "calls that sampled waits",
+	[BACKEND_EVENT] = "events opened on the backend",
+	[BACKEND_RING_USE] = "uses of their rings",
 };
 
 static int device;
@@ -69,6 +84,35 @@ static long note(long result)
 	return result;
 }
 
+static void note_rarity(enum rarity rarity, bool happened)
+{
+	if (happened)
+		increment(tally->rarities[rarity]);
+}
+
+static void note_family(const struct kinperf_create *request)
+{
+	const struct kinperf_event *events = (void *)(uintptr_t)request->events;
+	bool has[NR_RARITIES] = { [FAMILY_WITH_COMMAND_LINES] = request->records &
+								KINPERF_RECORDS_ARGUMENTS };
+
+	for (__u32 i = 0; i < request->nr_events; i++) {
+		const __u32 type = events[i].type;
+
+		has[FAMILY_WITH_RESOURCE] |= type == KINPERF_TYPE_RESOURCE;
+		has[FAMILY_WITH_OFFCPU_SAMPLES] |= type == KINPERF_TYPE_RESOURCE &&
+						   events[i].sample_period;
+		has[FAMILY_THAT_SHARES_PMU] |= type == PERF_TYPE_HARDWARE &&
+					       request->flags & KINPERF_CREATE_SHARE_PMU;
+		has[FAMILY_WITH_SYSCALLS] |= type == PERF_TYPE_TRACEPOINT;
+		has[FAMILY_WITH_MINOR_FAULTS] |= type == PERF_TYPE_SOFTWARE &&
+						 events[i].config == PERF_COUNT_SW_PAGE_FAULTS_MIN;
+	}
+	increment(tally->families);
+	for (enum rarity rarity = 0; rarity < NR_RARITIES; rarity++)
+		note_rarity(rarity, has[rarity]);
+}
+
 static void create(void)
 {
 	struct kinperf_create *request = random_create_request();
@@ -78,7 +122,7 @@ static void create(void)
 	if (fd < 0)
 		return;
 	must(!is_malformed);
-	increment(tally->families);
+	note_family(request);
 	/* This closes the family that was there, under whoever is using it. */
 	must(dup2(fd, any_family()) >= 0 && !close(fd));
 }
@@ -102,6 +146,29 @@ static void attach(void)
 	if (!note(ioctl(any_family(), KINPERF_IOC_ATTACH, request)))
 		__atomic_fetch_add(&tally->joined, request->joined, __ATOMIC_RELAXED);
 	close(pidfd);
+}
+
+static void attach_cgroup(void)
+{
+	struct kinperf_attach *request = RANDOM_REQUEST(
+		struct kinperf_attach, .flags = KINPERF_ATTACH_CGROUP, .scope = KINPERF_SCOPE_TREE);
+	const int cgroup = open_cgroup_at_random();
+
+	/* Without the flag, the fd would be taken for a stranger's pid. */
+	request->flags |= KINPERF_ATTACH_CGROUP;
+	request->target = cgroup;
+	note_rarity(CGROUP_TARGET, !note(ioctl(any_family(), KINPERF_IOC_ATTACH, request)));
+	close(cgroup);
+}
+
+static void change_cgroups(void)
+{
+	if (geteuid())
+		return;
+	if (one_in(4))
+		remove_cgroup_at_random();
+	else
+		note_rarity(CGROUP_MOVE, move_at_random(targets[random_below(nr_targets)]));
 }
 
 static void change_state(void)
@@ -163,7 +230,8 @@ static void sample_waits(void)
 	struct kinperf_waits *request = RANDOM_REQUEST(
 		struct kinperf_waits, .cursor = one_in(4) ? random_word() >> random_below(64) : 0);
 
-	note(ioctl(any_family(), KINPERF_IOC_SAMPLE_WAITS, random_pointer(request)));
+	note_rarity(WAITS_SAMPLED,
+		    !note(ioctl(any_family(), KINPERF_IOC_SAMPLE_WAITS, random_pointer(request))));
 }
 
 static void describe(void)
@@ -299,18 +367,19 @@ static void use_views_in_a_fork(void)
 }
 
 /* The backend has perf's errnos, of which this one is not among the ABI's. */
-static void note_view_call(long result)
+static long note_view_call(long result)
 {
 	if (result < 0 && errno == EACCES)
 		errno = EPERM;
-	note(result);
+	return note(result);
 }
 
 /* Mostly on one task, so that events meet in one family. */
 static void open_on_backend(void)
 {
-	note_view_call(open_view_at_random(
-		device, one_in(4) ? 0 : targets[one_in(4) ? random_below(nr_targets) : 0]));
+	const pid_t target = one_in(4) ? 0 : targets[one_in(4) ? random_below(nr_targets) : 0];
+
+	note_rarity(BACKEND_EVENT, note_view_call(open_view_at_random(device, target)) >= 0);
 }
 
 static void control_on_backend(void)
@@ -320,7 +389,7 @@ static void control_on_backend(void)
 
 static void map_on_backend(void)
 {
-	note_view_call(map_view_at_random());
+	note_rarity(BACKEND_RING_USE, !note_view_call(map_view_at_random()));
 }
 
 /* A long run makes fewer of the calls that are dear under emulation. */
@@ -335,7 +404,7 @@ static const struct {
 	{ create, 20, 12 },	    { close_family, 2, 1 },	 { use_views_in_a_fork, 1, 1 },
 	{ describe, 20, 500 },	    { take_peak, 30, 500 },	 { sample_waits, 30, 200 },
 	{ list_holders, 20, 300 },  { open_on_backend, 50, 30 }, { control_on_backend, 200, 1500 },
-	{ map_on_backend, 50, 60 },
+	{ map_on_backend, 50, 60 }, { attach_cgroup, 20, 20 },	 { change_cgroups, 10, 6 },
 };
 
 static int weight_of(size_t choice)

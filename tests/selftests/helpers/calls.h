@@ -8,11 +8,33 @@
 
 #include "machine.h"
 
-struct call_tally {
-	long calls, refused, families, joined, mappings;
+/* Successes that take several lucky draws. Only a long run is sure to have each. */
+enum rarity {
+	FAMILY_WITH_RESOURCE,
+	FAMILY_WITH_OFFCPU_SAMPLES,
+	FAMILY_WITH_COMMAND_LINES,
+	FAMILY_THAT_SHARES_PMU,
+	FAMILY_WITH_SYSCALLS,
+	FAMILY_WITH_MINOR_FAULTS,
+	CGROUP_TARGET,
+	CGROUP_MOVE,
+	WAITS_SAMPLED,
+	BACKEND_EVENT,
+	BACKEND_RING_USE,
+	NR_RARITIES
 };
 
-/* Once in a process. Its families take only these tasks and its own. */
+extern const char *const rarity_names[NR_RARITIES];
+
+struct call_tally {
+	long calls, refused, families, joined, mappings;
+	long rarities[NR_RARITIES];
+};
+
+/*
+ * Once in a process, after cgroup_create(). Its families take only these tasks and its own. As root
+ * it also moves these tasks between cgroups.
+ */
 void calls_prepare(const pid_t *tasks, int nr_tasks);
 void call_at_random(struct call_tally *into);
 

@@ -16,29 +16,26 @@
 
 #include "native.h"
 
-#define ROOT "/sys/fs/cgroup"
-#define OWN ROOT "/kinperf-selftest"
-
 /* Perf's implicit controller reaches new cgroups only after the root's controllers have changed. */
 static void wake_perf_controller(void)
 {
 	char name[256], change[sizeof(name) + 1];
 
-	if (read_text(name, sizeof(name), ROOT "/cgroup.subtree_control") > 1 ||
-	    read_text(name, sizeof(name), ROOT "/cgroup.controllers") <= 1)
+	if (read_text(name, sizeof(name), ROOT_CGROUP "/cgroup.subtree_control") > 1 ||
+	    read_text(name, sizeof(name), ROOT_CGROUP "/cgroup.controllers") <= 1)
 		return;
 	snprintf(change, sizeof(change), "+%s", strtok(name, "\n "));
-	must(!write_text(change, ROOT "/cgroup.subtree_control"));
+	must(!write_text(change, ROOT_CGROUP "/cgroup.subtree_control"));
 	change[0] = '-';
-	must(!write_text(change, ROOT "/cgroup.subtree_control"));
+	must(!write_text(change, ROOT_CGROUP "/cgroup.subtree_control"));
 }
 
 bool cgroup_create(void)
 {
-	if (access(ROOT "/cgroup.subtree_control", W_OK))
+	if (access(ROOT_CGROUP "/cgroup.subtree_control", W_OK))
 		return false;
 	wake_perf_controller();
-	must(!mkdir(OWN, 0755) || errno == EEXIST);
+	must(!mkdir(OWN_CGROUP, 0755) || errno == EEXIST);
 	return true;
 }
 
@@ -47,12 +44,12 @@ void cgroup_enter(pid_t pid)
 	char text[16];
 
 	snprintf(text, sizeof(text), "%d", pid);
-	must(!write_text(text, OWN "/cgroup.procs"));
+	must(!write_text(text, OWN_CGROUP "/cgroup.procs"));
 }
 
 void cgroup_remove(void)
 {
-	must(eventually(!rmdir(OWN)));
+	must(eventually(!rmdir(OWN_CGROUP)));
 }
 
 /* cgroup.kill is too new for some lanes. */
@@ -82,8 +79,8 @@ static int remove_directory(const char *path, const struct stat *status, int typ
 
 void cgroup_remove_all(void)
 {
-	if (!access(OWN, F_OK))
-		must(!nftw(OWN, remove_directory, 16, FTW_DEPTH | FTW_PHYS));
+	if (!access(OWN_CGROUP, F_OK))
+		must(!nftw(OWN_CGROUP, remove_directory, 16, FTW_DEPTH | FTW_PHYS));
 }
 
 int cgroup_open(const char *name)
@@ -91,7 +88,7 @@ int cgroup_open(const char *name)
 	char path[1024];
 	int cgroup;
 
-	snprintf(path, sizeof(path), OWN "/%s", name);
+	snprintf(path, sizeof(path), OWN_CGROUP "/%s", name);
 	must(!mkdir(path, 0755) || errno == EEXIST);
 	cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	must(cgroup >= 0);

@@ -5,6 +5,9 @@
 
 #include "family.h"
 
+#define ROOT_CGROUP "/sys/fs/cgroup"
+#define OWN_CGROUP ROOT_CGROUP "/kinperf-selftest"
+
 /* As SUITE(), with the test's own cgroup. Afterwards it is gone, with all that is in it. */
 #define CGROUP_SUITE(name)                                                                    \
 	FIXTURE(name)                                                                         \

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "random_request.h"
 
+#include <glob.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "native.h"
 #include "random.h"
 #include "resource.h"
 
@@ -50,6 +53,43 @@ static struct kinperf_event random_hardware(bool may_sample)
 		     .flags = random_of(places) | !one_in(4) * KINPERF_EVENT_EXCLUDE_KERNEL);
 }
 
+/* Calls that the targets and the callers make, of which some never return. */
+static const char *const syscall_names[] = {
+	"sys_enter_clone", "sys_exit_clone",  "sys_enter_exit", "sys_enter_execve",
+	"sys_exit_execve", "sys_enter_ioctl", "sys_exit_ioctl", "sys_exit_read",
+};
+static long long syscall_ids[sizeof(syscall_names) / sizeof(syscall_names[0])];
+
+/* All of syscalls:*. Only long runs have them, since an emulator is slow to look them up. */
+static struct kinperf_event every_syscall[KINPERF_SYSCALL_EVENTS];
+static __u32 nr_every_syscall;
+
+static void list_every_syscall(void)
+{
+	glob_t ids;
+
+	must(!glob("/sys/kernel/tracing/events/syscalls/sys_*/id", 0, NULL, &ids));
+	must(ids.gl_pathc <= KINPERF_SYSCALL_EVENTS);
+	for (size_t i = 0; i < ids.gl_pathc; i++)
+		every_syscall[i] =
+			EVENT(PERF_TYPE_TRACEPOINT, read_number("", "%s", ids.gl_pathv[i]));
+	nr_every_syscall = ids.gl_pathc;
+	globfree(&ids);
+}
+
+void random_requests_prepare(void)
+{
+	if (scaled(false, true))
+		list_every_syscall();
+	for (size_t i = 0; i < sizeof(syscall_ids) / sizeof(syscall_ids[0]); i++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "syscalls/%s", syscall_names[i]);
+		syscall_ids[i] = tracepoint_id(name);
+		must(syscall_ids[i] >= 0);
+	}
+}
+
 static struct kinperf_event random_event(bool may_sample)
 {
 	const struct kinperf_event counted[] = {
@@ -80,11 +120,21 @@ static struct kinperf_event random_event(bool may_sample)
 
 	if (one_in(10))
 		return random_of(doubtful);
+	/* With a filter, it takes a counter like any other tracepoint. */
+	if (one_in(geteuid() ? 100 : 8))
+		return EVENT(PERF_TYPE_TRACEPOINT, random_of(syscall_ids),
+			     .flags = one_in(4) * KINPERF_EVENT_EXCLUDE_USER);
 	if (one_in(3))
 		return random_hardware(may_sample);
 	if (one_in(3))
 		return random_resource(may_sample);
 	return may_sample && one_in(2) ? random_of(sampled) : random_of(counted);
+}
+
+static __u32 random_records(void)
+{
+	return random_below(16) | one_in(2) * KINPERF_RECORDS_ARGUMENTS |
+	       one_in(8) * (KINPERF_RECORDS_EXEC_COUNTS | KINPERF_RECORDS_MEMBER);
 }
 
 struct kinperf_create *random_create_request(void)
@@ -96,8 +146,8 @@ struct kinperf_create *random_create_request(void)
 		struct kinperf_create, .flags = random_below(16), .follow = random_below(3),
 		.nr_events = 1 + random_below(MOST_EVENTS),
 		.publish_interval = random_below(3) * 20 * MS,
-		.records = has_rings * (random_below(16) | one_in(2) * KINPERF_RECORDS_ARGUMENTS),
-		.sample_parts = parts, .ring_size = has_rings * getpagesize() << random_below(3),
+		.records = has_rings * random_records(), .sample_parts = parts,
+		.ring_size = has_rings * getpagesize() << random_below(3),
 		.watermark = has_rings * random_below(1024),
 		.stack_size = parts & KINPERF_SAMPLE_USER_STACK ? 8 * random_below(64) : 0);
 
@@ -111,5 +161,8 @@ struct kinperf_create *random_create_request(void)
 		request->nr_events = UINT32_MAX;
 	if (request->ring_size > LARGEST_RING)
 		request->ring_size |= 1;
+	if (nr_every_syscall && one_in(15))
+		*request = *REQUEST(EVENT_ARRAY(every_syscall, nr_every_syscall),
+				    .flags = random_below(8));
 	return request;
 }

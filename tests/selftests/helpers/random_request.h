@@ -12,6 +12,9 @@ void *damaged_copy(const void *request, size_t size);
 
 /* Usually the good one; otherwise one that leads to no memory of the process. */
 void *random_pointer(void *good);
+
+/* Once, as root, before the first request for a family. */
+void random_requests_prepare(void);
 struct kinperf_create *random_create_request(void);
 
 #endif
