@@ -57,7 +57,8 @@ def elapsed(tool: list[str], root: Path, name: str, scale: float) -> float:
     # Both tools leave hooks in the kernel for a second, whose removal must not land in this run.
     time.sleep(2)
     [nanoseconds] = driver.timings(command)
-    driver.check_served(command)
+    if "run" in tool:
+        driver.check_served(command)
     if name == "pgbench":
         postgresql.check_answered(command)
     if "stat" in tool:
