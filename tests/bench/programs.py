@@ -54,8 +54,9 @@ def elapsed(tool: list[str], root: Path, name: str, scale: float) -> float:
         script = postgresql.around(root, script)
     # Every run is in the cgroup, so that cgroup mode does not pay for being in one.
     command = [*tool, *pin, "sh", "-ec", f"echo $$ >{COUNTED}/cgroup.procs; {script}"]
-    # Both tools leave hooks in the kernel for a second, whose removal must not land in this run.
-    time.sleep(2)
+    # What the last run left behind must not land in this one. A tool's hooks stay for a second,
+    # and closed connections for a minute, which a guest sleeps through in no time.
+    time.sleep(90 if IN_GUEST else 2)
     [nanoseconds] = driver.timings(command)
     if "run" in tool:
         driver.check_served(command)
@@ -74,8 +75,8 @@ def main() -> None:
     for name in sys.argv[1].split(","):
         if name == "pgbench":
             postgresql.install(root)
-        # A short first run fills the kernel's caches.
-        elapsed([], root, name, scale / 20)
+        # A short first run fills the kernel's caches, and the build-id cache, which perf is spared.
+        elapsed(tool_commands()["kinperf record"], root, name, scale / 20)
         # A guest repeats itself, and "bare again" shows how closely.
         for _ in range(1 if IN_GUEST else 5):
             bare = elapsed([], root, name, scale)
