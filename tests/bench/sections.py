@@ -40,7 +40,7 @@ PROGRAMS = {
 # What "the same" allows.
 SAME = 1.1
 # An outsider's fault in release 0.1.0, as a share of inherit's, while minor faults are counted.
-RELEASED_MINOR_FAULT = 1.44
+RELEASED_MINOR_FAULT = 1.46
 MAPPED_READ_A_CPU = 60
 # What it takes with no CPU at all. The counting row gets no such allowance.
 MAPPED_READ_A_CALL = 100

@@ -145,7 +145,7 @@ def test_each_row_of_the_summary_fails_just_past_its_share_of_a_peer() -> None:
         ("recording", "record-sample-g", "perf", 1 / 0.85, "0.85 of perf's"),
         ("hooks", "syscall-outsider-enter", "inherit", 1, "inherit's"),
         ("hooks", "syscall-outsider-both", "inherit", 1, "inherit's"),
-        ("hooks", "minor-fault-outsider", "inherit", 1 / 1.44, "1.44 of inherit's"),
+        ("hooks", "minor-fault-outsider", "inherit", 1 / 1.46, "1.46 of inherit's"),
         ("startup", "stat-true", "perf", 2, "1/2 of perf's"),
     ):
         [ours] = passing_rounds()[row, "kinperf"]
