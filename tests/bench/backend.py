@@ -6,7 +6,7 @@ import time
 from typing import Callable
 
 import driver
-from driver import MEASURE, ON_BACKEND, THREADS, check_served, emit, timings
+from driver import MEASURE, ON_BACKEND, THREADS, check_served, emit, round_timings
 from jobs import MANY
 
 PREFIXES = {"perf": [], "kinperf": ON_BACKEND}
@@ -28,11 +28,11 @@ def compare(row: str, client: list[str], workload: list[str],
     """The workload times several rounds."""
     # Both leave hooks in the kernel for a second, whose removal must not land in a run.
     time.sleep(2)
-    bare_rounds = timings([MEASURE, *workload])
+    bare_rounds = round_timings([MEASURE, *workload])
     for peer, prefix in PREFIXES.items():
         command = [*prefix, *client, "--", MEASURE, *workload]
         time.sleep(2)
-        for value, bare in zip(timings(command), bare_rounds):
+        for value, bare in zip(round_timings(command), bare_rounds):
             emit(f"backend-{row}", peer, value, bare)
         check_served(command)
         check(command)

@@ -113,6 +113,13 @@ def peak_kib(pid: int) -> int:
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
+def round_timings(command: list[str]) -> list[float]:
+    """A birth is cheaper while pids are small, so in a guest they must not wrap around meanwhile."""
+    if IN_GUEST:
+        Path("/proc/sys/kernel/ns_last_pid").write_text("5000")
+    return timings(command)
+
+
 def check_counts(command: list[str]) -> None:
     rows = [line.split(",") for line in COUNTS.read_text().splitlines() if ",task-clock" in line]
     values = [row[row.index("msec") - 1] for row in rows]

@@ -18,10 +18,10 @@ PERF_CONTEXT_USER = struct.pack("q", -512)
 def threads() -> None:
     count = max(1, round(THREADS * SCALE))
     workload = [MEASURE, "threads", str(count)]
-    bare_rounds = timings(workload)
+    bare_rounds = driver.round_timings(workload)
     for tool, flags in ("perf", ""), ("kinperf", ""), ("kinperf", "-B"):
         command = [*driver.record(tool), *flags.split(), "--", *workload]
-        for value, bare in zip(timings(command), bare_rounds):
+        for value, bare in zip(driver.round_timings(command), bare_rounds):
             emit(f"record-thread{flags}", tool, value, bare)
         driver.read_samples(command)
         if len(driver.read_records(command, driver.PERF_RECORD_FORK)) < count * len(bare_rounds):
