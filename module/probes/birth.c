@@ -78,14 +78,24 @@ static noinline void record_birth(const struct kp_membership *membership,
 		kp_record_birth(family, member, task, __this_cpu_read(kp_cpus.member));
 }
 
-/* Takes @membership apart from @member, because ATTACH may have added to that one's by now. */
-static __always_inline void count_birth(const struct kp_membership *membership,
-					const struct kp_member *member, struct task_struct *task)
+static noinline void count_in_all(const struct kp_membership *membership)
 {
 	struct kp_family *family;
 
 	kp_for_each_family(family, membership)
 		kp_family_count_in(family, kp_status_field(family, born));
+}
+
+/* Takes @membership apart from @member, because ATTACH may have added to that one's by now. */
+static __always_inline void count_birth(const struct kp_membership *membership,
+					const struct kp_member *member, struct task_struct *task)
+{
+	struct kp_family *family = kp_only_family(membership);
+
+	if (likely(family))
+		kp_family_count_in(family, kp_status_field(family, born));
+	else
+		count_in_all(membership);
 	if (unlikely(membership->records))
 		record_birth(membership, member, task);
 }

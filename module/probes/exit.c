@@ -34,8 +34,7 @@ noinline void kp_end_empty_families(const struct kp_membership *membership)
 	local_irq_disable();
 }
 
-/* Returns whether any of the families has no member left. */
-static bool count_out(const struct kp_membership *membership)
+static noinline bool count_out_of_all(const struct kp_membership *membership)
 {
 	struct kp_family *family;
 	bool is_any_empty = false;
@@ -43,6 +42,14 @@ static bool count_out(const struct kp_membership *membership)
 	kp_for_each_family(family, membership)
 		is_any_empty |= kp_family_count_out(family);
 	return is_any_empty;
+}
+
+/* Returns whether any of the families has no member left. */
+static __always_inline bool count_out(const struct kp_membership *membership)
+{
+	struct kp_family *family = kp_only_family(membership);
+
+	return likely(family) ? kp_family_count_out(family) : count_out_of_all(membership);
 }
 
 static noinline void record_exit(const struct kp_member *member)

@@ -213,27 +213,46 @@ static noinline void switch_inside_with_resources(struct kp_cpu *cpu, struct kp_
 		kp_waits_end(cpu, member);
 }
 
+static noinline void switch_from_member(struct kp_cpu *cpu, struct task_struct *prev,
+					struct task_struct *next, struct kp_member *member)
+{
+	count_switch(cpu, prev, next);
+	if (!kp_has_plan_for(cpu, kp_membership_of(member)) ||
+	    cpu->plan.needs & KP_NEEDS_OWN_COUNTS)
+		switch_across(cpu, member, next);
+	else if (cpu->plan.needs & KP_NEEDS_EACH_SWITCH)
+		switch_inside_with_resources(cpu, member, next);
+	else
+		switch_inside(cpu, member, next);
+}
+
+/* The most common switch by far: between members of the same families, which only want tallies. */
+static __always_inline bool is_plain_switch(const struct kp_cpu *cpu,
+					    const struct kp_member *member)
+{
+	return cpu->membership == kp_membership_of(member) && kp_is_plan_current(cpu) &&
+	       !(cpu->plan.needs & (KP_NEEDS_EACH_SWITCH | KP_NEEDS_CGROUP_SWITCHES));
+}
+
 static __always_inline void follow_switch(struct task_struct *prev, struct task_struct *next)
 {
 	struct kp_member *member = kp_table_find(next);
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
-	if (!cpu->membership) {
-		if (member)
-			switch_in(cpu, member, next);
-		return;
-	}
-	count_switch(cpu, prev, next);
-	if (!member)
+	if (!member) {
+		if (!cpu->membership)
+			return;
+		count_switch(cpu, prev, next);
 		kp_fold_and_stop();
-	else if (!kp_has_plan_for(cpu, kp_membership_of(member)))
-		switch_across(cpu, member, next);
-	else if (likely(!(cpu->plan.needs & KP_NEEDS_EACH_SWITCH)))
+	} else if (likely(is_plain_switch(cpu, member))) {
+		if (!kp_is_exiting(prev))
+			cpu->tallies[KP_TALLY_SWITCHES]++;
 		switch_inside(cpu, member, next);
-	else if (cpu->plan.needs & KP_NEEDS_OWN_COUNTS)
-		switch_across(cpu, member, next);
-	else
-		switch_inside_with_resources(cpu, member, next);
+	} else if (cpu->membership) {
+		switch_from_member(cpu, prev, next, member);
+	} else {
+		switch_in(cpu, member, next);
+	}
 }
 
 /*

@@ -71,6 +71,14 @@ static inline struct kp_family *kp_next_family(const struct kp_membership *membe
 	for (unsigned long nr_left = (membership)->nr_entries; \
 	     ((family) = kp_next_family(membership, &nr_left));)
 
+/* Most members have one family, and a birth or an exit is cheaper without a loop. Otherwise NULL. */
+static __always_inline struct kp_family *kp_only_family(const struct kp_membership *membership)
+{
+	if (unlikely(membership->nr_entries != 1))
+		return NULL;
+	return rcu_dereference_sched(membership->entries[0]);
+}
+
 static inline struct kp_membership *kp_heir(const struct kp_membership *membership,
 					    enum kp_heir heir)
 {
