@@ -146,8 +146,8 @@ JOBS = [
     Job("startup", "startup", 2, [Script("startup.py", "stat")]),
     Job("backend", "backend", 8, [Script("backend.py", "stat,record,read")]),
     Job("births", "counting", 8, [
-        Row("thread", INHERITS, 6, 250),
-        Row("thread", ("cgroup", "kinperf"), 72, 250),
+        Row("thread", INHERITS, 3, 2000),
+        Row("thread", ("cgroup", "kinperf"), 16, 2000),
         Row("process", INHERITS, 4, 100),
         Row("process", ("cgroup", "kinperf"), 48, 100),
         *(Row(name, PEERS, operations=8000) for name in ("fault-member", "fault-outsider")),
