@@ -158,7 +158,7 @@ class Cache(BuildsTest):
         program = workload("version-1")
         (self.dir / "home/.perfconfig").write_text(
             f'[report]\ndir = wrong\n[buildid]\n\tdir = "{self.dir}/a b" # why\n')
-        (self.dir / "other").write_text(f"[buildid]\ndir={self.dir}/other-cache\n")
+        (self.dir / "other").write_text(f"\ufeff[buildid]\r\ndir={self.dir}/other-cache\r\n", "utf-8")
         for options, variables, name in [
             ([], {}, "a b"),
             ([], {"PERF_CONFIG": "other"}, "other-cache"),

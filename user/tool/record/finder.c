@@ -64,7 +64,10 @@ static bool is_at_path(const char *path, const struct stat *file)
 
 static struct finding examine(struct copies *copies, struct program *program)
 {
-	struct finding finding = { .is_program = is_elf_program(program->fd) };
+	struct finding finding = {
+		.is_program = is_elf_program(program->fd),
+		.is_at_path = is_at_path(program->path, &program->status),
+	};
 
 	if (!finding.is_program)
 		return finding;
@@ -76,7 +79,7 @@ static struct finding examine(struct copies *copies, struct program *program)
 		if (program->id_is_made_up)
 			program->id = make_up_id(&program->status);
 		copies_begin(copies, program);
-	} else if (!program->id.size && !is_at_path(program->path, &program->status)) {
+	} else if (!program->id.size && !finding.is_at_path) {
 		finding.error = ENOEXEC;
 	}
 	finding.id = program->id;

@@ -17,6 +17,7 @@
 #define PATIENT_STEPS 100
 #define HURRIED_STEPS 10
 #define MAX_WARNINGS 5
+#define STEADY_BITS 12
 
 struct file_key {
 	uint32_t major, minor;
@@ -41,6 +42,8 @@ struct lookups {
 	pthread_t thread;
 
 	_Atomic enum lookup_pace pace;
+	/* The hashes of steady files. One that another has pushed out only seems new again. */
+	_Atomic uint64_t steady[1 << STEADY_BITS];
 
 	pthread_mutex_t lock; /* for these, and each batch's next and done */
 	pthread_cond_t changed;
@@ -162,15 +165,47 @@ static bool is_known(const struct file *file, const struct lookup *lookup)
 	return !lookup->from_proc && time >= file->since && time < file->until;
 }
 
+static uint64_t hash_of(const struct perf_map *map)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15, device = (uint64_t)map->major << 32 | map->minor;
+
+	return ((device * odd + map->inode_generation) * odd + map->inode) * odd;
+}
+
+static size_t place_of(uint64_t hash)
+{
+	return hash >> (64 - STEADY_BITS);
+}
+
+bool lookups_is_steady(const struct lookups *lookups, const struct perf_map *map)
+{
+	const uint64_t hash = hash_of(map);
+
+	return lookups->steady[place_of(hash)] == hash;
+}
+
+static void note_steadiness(struct lookups *lookups, const struct perf_map *map,
+			    const struct finding *before, const struct finding *now)
+{
+	const uint64_t hash = hash_of(map);
+	const bool is_steady = before->is_at_path && now->is_at_path &&
+			       build_id_equal(&before->id, &now->id);
+
+	lookups->steady[place_of(hash)] = is_steady ? hash : 0;
+}
+
 static void look_up(struct lookups *lookups, struct lookup *lookup)
 {
 	struct file *file = file_of(lookups, lookup);
 	const struct finding *finding = &file->finding;
 
 	if (!is_known(file, lookup)) {
+		const struct finding before = *finding;
+
 		file->since = lookup->mapping.time;
 		file->until = now_ns();
 		file->finding = ask(lookups, lookup);
+		note_steadiness(lookups, &lookup->mapping.map, &before, finding);
 		if (finding->id.size)
 			list_program(lookups, file);
 	}

@@ -41,6 +41,8 @@ void lookups_submit(struct lookups *lookups, struct lookup_batch *batch);
 void lookups_wait(struct lookups *lookups, const struct lookup_batch *batch);
 void lookups_set_pace(struct lookups *lookups, enum lookup_pace pace);
 bool lookups_are_idle(struct lookups *lookups);
+/* Whether the last two lookups found the same build at the file's own path. Then the next can wait. */
+bool lookups_is_steady(const struct lookups *lookups, const struct perf_map *map);
 
 /* Once they are idle: each program that was found. Valid until lookups_end(). */
 const struct named_build_id *lookups_programs(const struct lookups *lookups, size_t *count);

@@ -13,6 +13,8 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Without quotes, backslashes, a comment, or the space around it. */
 static char *value_of(char *text)
 {
@@ -43,6 +45,9 @@ static void read_directory(const char *path, char **directory)
 	while (getline(&line, &capacity, file) > 0) {
 		int key_at = 0, value_at = 0;
 
+		/* Some editors begin a file with a byte order mark, which perf passes over. */
+		if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+			memset(line, ' ', strlen(BYTE_ORDER_MARK));
 		if (sscanf(line, " [%15[^]]]%n", section, &key_at) != 1)
 			key_at = 0;
 		if (sscanf(line + key_at, " %15[A-Za-z] =%n", key, &value_at) == 1 && value_at &&

@@ -129,6 +129,12 @@ static __attribute__((noinline)) void look_up(struct perf_data *data,
 	data->block->cost += sizeof(*lookup) + path_size;
 }
 
+bool perf_data_is_urgent(const struct perf_data *data, const struct perf_map_record *record)
+{
+	return data->lookups && is_of_a_file(record) &&
+	       !lookups_is_steady(data->lookups, &record->map);
+}
+
 void perf_data_put_record(struct perf_data *data, const struct perf_event_header *record)
 {
 	const void *copy;

@@ -32,6 +32,8 @@ void perf_data_end(struct perf_data *data);
 /* From a ring: a sample, or another record of a type that perf has. */
 void perf_data_put_sample(struct perf_data *data, const struct kinperf_family *family,
 			  const struct kinperf_sample *sample);
+/* Whether that mapping's file may be out of reach once its process has gone. */
+bool perf_data_is_urgent(const struct perf_data *data, const struct perf_map_record *record);
 void perf_data_put_record(struct perf_data *data, const struct perf_event_header *record);
 
 /* Records that the tool makes. A @time of 0 is before everything. */

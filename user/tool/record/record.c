@@ -17,7 +17,8 @@
 
 /*
  * A new mapping wakes nobody, but its file is best found while its process lives. So the rings are
- * read often after a mapping, and less often the longer none has come.
+ * read often after a mapping, and less often the longer none has come. A file that stays the same at
+ * its path does not count: a script maps those all the time.
  */
 #define SHORTEST_TICK (10 * NSEC_PER_MSEC)
 #define LONGEST_TICK (250 * NSEC_PER_MSEC)
@@ -31,7 +32,7 @@ struct recorder {
 	struct user_maps *maps;
 	bool has_mmap_records;
 	uint64_t longest_tick; /* 0 if the tick does not adapt */
-	bool saw_newcomer; /* a mapping or a cgroup's new member, since the last tick */
+	bool saw_newcomer; /* such a mapping or a cgroup's new member, since the last tick */
 	uint64_t unflushed_ns;
 	uint64_t last_time; /* of the records so far */
 	uint64_t announced_losses;
@@ -55,7 +56,10 @@ static void take_other(struct recorder *recorder, const struct kinperf_family *f
 		       const struct perf_event_header *record)
 {
 	recorder->last_time = kinperf_record_time(record);
-	if (record->type == PERF_RECORD_MMAP2 || record->type == KINPERF_RECORD_MEMBER_BIRTH)
+	if (record->type == PERF_RECORD_MMAP2)
+		recorder->saw_newcomer |=
+			perf_data_is_urgent(&recorder->recording.data, (const void *)record);
+	else if (record->type == KINPERF_RECORD_MEMBER_BIRTH)
 		recorder->saw_newcomer = true;
 	else if (record->type == KINPERF_RECORD_FAILURE)
 		warn_of_failure(family, record);
