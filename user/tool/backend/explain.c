@@ -89,7 +89,7 @@ static char *why_not_served(const struct listener *listener, const char *program
 		return xasprintf(
 			"each inherited event was declined or refused, the last one because of '%s'; %s",
 			listener->field,
-			listener->prints ? "docs/backend.md says what is served" :
+			listener->prints ? "the manual's page on the backend says what is served" :
 					   "'kinperf run -v' lists them");
 	if (counts[LKP_UNREACHED])
 		return xasprintf("'%s' could not open " KINPERF_DEVICE

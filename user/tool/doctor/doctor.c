@@ -73,9 +73,9 @@ static bool check_counting(void)
 		report_error(BROKEN, "counting", &error);
 	else if (kinperf_read(family, &total, NULL) < 0 || !total.value)
 		report(BROKEN, "counting",
-		       "a trial family counted nothing; look for the cause in 'sudo dmesg'");
+		       "a test family counted nothing; look for the cause in 'sudo dmesg'");
 	else
-		report(FINE, "counting", "a trial family counted this process");
+		report(FINE, "counting", "a test family counted this process");
 	kinperf_close(family);
 	return total.value;
 }

@@ -49,7 +49,7 @@ static const struct foreign_option foreign[] = {
 };
 
 static const struct command_syntax syntax = {
-	.usage = "[OPTION...] -p PID | -G CGROUP | [--] COMMAND [ARG...]",
+	.usage = "[OPTION...] -p PID | -t TID | -G CGROUP | [--] COMMAND [ARG...]",
 	.summary = "Watch a process tree live, with its short-lived tasks. Press ? for the keys.",
 	.foreign = foreign,
 };
