@@ -83,11 +83,11 @@ CASE(syscalls, all_at_once_take_no_counter_and_add_up_to_perfs_total)
 	const size_t entries_end =
 		add_matches(0, "/sys/kernel/tracing/events/syscalls/*_enter_*/id");
 	struct child child = start_tree();
-	int oracles[ARRAY_SIZE(names)], all_entries, switches;
+	int oracles[ARRAY_SIZE(names)], all_entries;
 	struct family family;
 	size_t end;
 
-	events[entries_end] = SOFTWARE(CONTEXT_SWITCHES);
+	events[entries_end] = SOFTWARE(TASK_CLOCK);
 	end = add_matches(entries_end + 1, "/sys/kernel/tracing/events/syscalls/*_exit_*/id");
 	ASSERT_GT(end, device_info().limits[KINPERF_LIMIT_FAMILY_EVENTS]);
 	set_parameter("max_counters", 0);
@@ -95,7 +95,6 @@ CASE(syscalls, all_at_once_take_no_counter_and_add_up_to_perfs_total)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		oracles[i] = native_open(tracepoint_event(names[i]), child.pid);
 	all_entries = native_open(tracepoint_event("raw_syscalls/sys_enter"), child.pid);
-	switches = native_open(SOFTWARE(CONTEXT_SWITCHES), child.pid);
 	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
 	child_finish(&child);
 
@@ -104,8 +103,9 @@ CASE(syscalls, all_at_once_take_no_counter_and_add_up_to_perfs_total)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		EXPECT_COUNT(names[i], value_of(names[i], end), native_read(oracles[i]).value);
 	EXPECT_COUNT("all entries", sum_of(0, entries_end), native_read(all_entries).value);
-	EXPECT_COUNT("switches, named in their midst", reading.event[entries_end].value,
-		     native_read(switches).value);
+	EXPECT_COUNT("a clock, named in their midst", reading.event[entries_end].value,
+		     reading.header.time_enabled);
+	EXPECT_GT(reading.header.time_enabled, 0);
 	EXPECT_COUNT("time running", reading.event[0].time_running, reading.header.time_enabled);
 }
 
