@@ -148,8 +148,8 @@ JOBS = [
     Job("births", "counting", 8, [
         Row("thread", INHERITS, 3, 2000),
         Row("thread", ("cgroup", "kinperf"), 16, 2000),
-        Row("process", INHERITS, 4, 100),
-        Row("process", ("cgroup", "kinperf"), 48, 100),
+        Row("process", INHERITS, 2, 1000),
+        Row("process", ("cgroup", "kinperf"), 6, 1000),
         *(Row(name, PEERS, operations=8000) for name in ("fault-member", "fault-outsider")),
     ]),
     Job("counting", "counting", 8, [
