@@ -64,10 +64,7 @@ static bool is_at_path(const char *path, const struct stat *file)
 
 static struct finding examine(struct copies *copies, struct program *program)
 {
-	struct finding finding = {
-		.is_program = is_elf_program(program->fd),
-		.is_at_path = is_at_path(program->path, &program->status),
-	};
+	struct finding finding = { .is_program = is_elf_program(program->fd) };
 
 	if (!finding.is_program)
 		return finding;
@@ -79,7 +76,7 @@ static struct finding examine(struct copies *copies, struct program *program)
 		if (program->id_is_made_up)
 			program->id = make_up_id(&program->status);
 		copies_begin(copies, program);
-	} else if (!program->id.size && !finding.is_at_path) {
+	} else if (!program->id.size && !is_at_path(program->path, &program->status)) {
 		finding.error = ENOEXEC;
 	}
 	finding.id = program->id;
@@ -95,12 +92,15 @@ static _Noreturn void work(const struct finder *finder)
 	while (recv(finder->socket, &question, sizeof(question), 0) > 0) {
 		struct answer answer = { .serial = question.serial };
 		struct program program = { .path = question.path };
+		bool outlives_task;
 
-		program.fd = mapped_file_open(&question.mapping, question.path, &program.status);
+		program.fd = mapped_file_open(&question.mapping, question.path, &program.status,
+					      &outlives_task);
 		if (program.fd < 0)
 			answer.finding.error = -program.fd;
 		else
 			answer.finding = examine(finder->copies, &program);
+		answer.finding.outlives_task = outlives_task;
 		send(finder->socket, &answer, sizeof(answer), MSG_NOSIGNAL);
 		if (program.fd >= 0)
 			close(program.fd);

@@ -13,7 +13,7 @@
 struct finding {
 	int error; /* 0, or why the file could not be had */
 	bool is_program;
-	bool is_at_path; /* for kinperf too, so it can be had after its process has gone */
+	bool outlives_task; /* it was found with no help from the task that mapped it */
 	struct build_id id;
 };
 

@@ -188,8 +188,8 @@ static void note_steadiness(struct lookups *lookups, const struct perf_map *map,
 			    const struct finding *before, const struct finding *now)
 {
 	const uint64_t hash = hash_of(map);
-	const bool is_steady = before->is_at_path && now->is_at_path &&
-			       build_id_equal(&before->id, &now->id);
+	const bool is_steady = !now->error && build_id_equal(&before->id, &now->id) &&
+			       (now->outlives_task || lookups_is_steady(lookups, map));
 
 	lookups->steady[place_of(hash)] = is_steady ? hash : 0;
 }

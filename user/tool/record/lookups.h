@@ -41,7 +41,7 @@ void lookups_submit(struct lookups *lookups, struct lookup_batch *batch);
 void lookups_wait(struct lookups *lookups, const struct lookup_batch *batch);
 void lookups_set_pace(struct lookups *lookups, enum lookup_pace pace);
 bool lookups_are_idle(struct lookups *lookups);
-/* Whether the last two lookups found the same build at the file's own path. Then the next can wait. */
+/* Whether the file keeps its build, and has been found after its task had gone. Then a lookup can wait. */
 bool lookups_is_steady(const struct lookups *lookups, const struct perf_map *map);
 
 /* Once they are idle: each program that was found. Valid until lookups_end(). */

@@ -236,7 +236,8 @@ static bool try_task(struct search *search, uint32_t tid)
 					try_root(search, "/") || try_open_files(search, tid));
 }
 
-int mapped_file_open(const struct file_mapping *mapping, const char *path, struct stat *status)
+int mapped_file_open(const struct file_mapping *mapping, const char *path, struct stat *status,
+		     bool *outlives_task)
 {
 	const struct perf_map *map = &mapping->map;
 	const int64_t age = (int64_t)(now_ns() - mapping->time);
@@ -249,7 +250,9 @@ int mapped_file_open(const struct file_mapping *mapping, const char *path, struc
 	};
 	char root[PROC_PATH_SIZE];
 
-	if (try_task(&search, map->tid) || (map->pid != map->tid && try_task(&search, map->pid)))
+	*outlives_task = !try_task(&search, map->tid) &&
+			 (map->pid == map->tid || !try_task(&search, map->pid));
+	if (!*outlives_task)
 		return search.result;
 	for (size_t i = 0; i < MAX_ANCESTORS && mapping->ancestors[i]; i++)
 		if (try_root(&search, in_proc(root, mapping->ancestors[i], "root")))

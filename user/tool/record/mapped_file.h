@@ -20,8 +20,10 @@ struct file_mapping {
 /*
  * Returns an fd for reading, and fills @status. Or a negative errno: ENOENT if the file is gone, and
  * ESTALE if it may have changed since it was mapped. A filesystem can block this for ever.
+ * *@outlives_task says that the task could not lead to it, so something else did.
  */
-int mapped_file_open(const struct file_mapping *mapping, const char *path, struct stat *status);
+int mapped_file_open(const struct file_mapping *mapping, const char *path, struct stat *status,
+		     bool *outlives_task);
 /* Whether nothing was written to it since @status was taken. */
 bool mapped_file_is_unchanged(int fd, const struct stat *status);
 

@@ -17,8 +17,8 @@
 
 /*
  * A new mapping wakes nobody, but its file is best found while its process lives. So the rings are
- * read often after a mapping, and less often the longer none has come. A file that stays the same at
- * its path does not count: a script maps those all the time.
+ * read often after a mapping, and less often the longer none has come. A file that stays the same and
+ * outlives its processes does not count: a script maps those all the time.
  */
 #define SHORTEST_TICK (10 * NSEC_PER_MSEC)
 #define LONGEST_TICK (250 * NSEC_PER_MSEC)
