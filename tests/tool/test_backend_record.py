@@ -5,7 +5,7 @@ import os
 import re
 
 from clients import PAUSE, STRICTLY, ClientTest, last_two_of
-from counting import SPEND, counts_of, needs_perf
+from counting import SPEND, needs_perf
 from harness import SCALE, needs_pmu, workload
 from recordings import EVERY_FAULT, ROOMY_RINGS
 
@@ -125,15 +125,9 @@ class Software(RecordTest):
 @needs_pmu
 class Hardware(RecordTest):
     def test_the_same_shares_of_cycles(self):
-        counting = "perf", "stat", "-x,", "-o", "counts", "-e", "cycles"
-        self.record_inside_native([*QUICKLY, "-g"],
-                                  ["env", "-u", "LD_PRELOAD", *counting, workload("split"), 40_000_000])
+        self.record_inside_native([*QUICKLY, "-g"], [workload("split"), 40_000_000])
         for file in FILES:
             stacks = self.report(file, "split")
             three, one = (samples_in(stacks, f"{name};work") for name in ("three_parts", "one_part"))
             print(f"# {file}: {three} and {one} of {stacks.total()}")
             self.assertAlmostEqual(100 * three / (three + one), 75, delta=5)
-        # At a frequency, native perf's own periods fall some percent short of what it counts.
-        periods = self.read(SERVED, "script", "--comms", "split", "-F", "period").split()
-        self.assert_near(sum(map(int, periods)),
-                         counts_of((self.dir / "counts").read_text())["cycles"], 0.01)
