@@ -223,12 +223,6 @@ CASE(sched, clocks_lie_between_native_perf_and_getrusage)
 		EXPECT_BETWEEN("clock", totals.event[i].value, low, high);
 }
 
-static void *call_in_thread(void *unused)
-{
-	call_getppid(25);
-	return NULL;
-}
-
 CASE(tracepoints, count_known_calls_as_native_perf_does)
 {
 	static const char *const names[] = { "syscalls/sys_enter_getppid",
@@ -236,21 +230,9 @@ CASE(tracepoints, count_known_calls_as_native_perf_does)
 	static const int known[] = { 10 * 2 * 25, 10 * 2 * 25, 10 * 3 };
 	struct kinperf_event events[3];
 	struct family family;
-	struct child child;
+	struct child child = calling_tree_start();
 	int oracles[3];
 
-	if (child_fork(&child)) {
-		for (int i = 0; i < 10; i++) {
-			pid_t pid = fork_tied();
-
-			thread_join(thread_start(call_in_thread, NULL));
-			if (!pid)
-				_exit(0);
-			reap(pid);
-		}
-		outsider_await_burst();
-		_exit(0);
-	}
 	for (int i = 0; i < 3; i++) {
 		events[i] = tracepoint_event(names[i]);
 		oracles[i] = native_open(events[i], child.pid);

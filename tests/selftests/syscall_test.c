@@ -50,31 +50,6 @@ static __u64 value_of(const char *name, size_t end)
 	return UINT64_MAX;
 }
 
-static void *call_in_thread(void *unused)
-{
-	call_getppid(25);
-	return NULL;
-}
-
-/* In all, 500 calls of getppid(), among those that threads and processes need. */
-static struct child start_tree(void)
-{
-	struct child child;
-
-	if (!child_fork(&child))
-		return child;
-	for (int i = 0; i < 10; i++) {
-		const pid_t pid = fork();
-
-		thread_join(thread_start(call_in_thread, NULL));
-		if (!pid)
-			_exit(0);
-		reap(pid);
-	}
-	outsider_await_burst();
-	_exit(0);
-}
-
 /* Closing a native event takes a grace period, so perf checks the sum and only a few by name. */
 CASE(syscalls, all_at_once_take_no_counter_and_add_up_to_perfs_total)
 {
@@ -82,7 +57,7 @@ CASE(syscalls, all_at_once_take_no_counter_and_add_up_to_perfs_total)
 					     "syscalls/sys_exit_wait4", "syscalls/sys_enter_exit" };
 	const size_t entries_end =
 		add_matches(0, "/sys/kernel/tracing/events/syscalls/*_enter_*/id");
-	struct child child = start_tree();
+	struct child child = calling_tree_start();
 	int oracles[ARRAY_SIZE(names)], all_entries;
 	struct family family;
 	size_t end;
@@ -112,7 +87,7 @@ CASE(syscalls, all_at_once_take_no_counter_and_add_up_to_perfs_total)
 CASE(syscalls, each_naming_and_each_family_has_the_count_beside_other_events)
 {
 	struct kinperf_event filtered = tracepoint_event(ENTRY);
-	struct child child = start_tree();
+	struct child child = calling_tree_start();
 	struct family mixed, plain, disabled;
 	int faults, native_filtered;
 	struct totals totals;

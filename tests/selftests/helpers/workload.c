@@ -86,6 +86,30 @@ void call_getppid(long times)
 		syscall(SYS_getppid);
 }
 
+static void *call_in_thread(void *unused)
+{
+	call_getppid(25);
+	return NULL;
+}
+
+struct child calling_tree_start(void)
+{
+	struct child child;
+
+	if (!child_fork(&child))
+		return child;
+	for (int i = 0; i < 10; i++) {
+		const pid_t pid = fork_tied();
+
+		thread_join(thread_start(call_in_thread, NULL));
+		if (!pid)
+			_exit(0);
+		reap(pid);
+	}
+	outsider_await_burst();
+	_exit(0);
+}
+
 struct child toucher_start(long pages)
 {
 	struct child child;

@@ -19,6 +19,8 @@ void relax(void);
 void nap(int times);
 /* So many getppid() system calls. */
 void call_getppid(long times);
+/* A gated child that makes 10 processes and 20 threads. Each thread calls getppid() 25 times. */
+struct child calling_tree_start(void);
 
 /* A gated child that touches so many pages at each step. Its own code has faulted in already. */
 struct child toucher_start(long pages);
