@@ -194,10 +194,8 @@ static void follow_birth(struct user_maps *maps, const struct task_record *birth
 {
 	char name[KINPERF_NAME_SIZE];
 
-	if (birth->pid != birth->parent_pid) {
-		perf_data_set_parent(maps->data, birth->pid, birth->parent_pid);
-		assign(&maps->mapped, birth->pid, has(&maps->mapped, birth->parent_pid));
-	}
+	perf_data_set_parent(maps->data, birth->pid, birth->parent_pid);
+	assign(&maps->mapped, birth->pid, has(&maps->mapped, birth->parent_pid));
 	assign(&maps->named, birth->tid, has(&maps->named, birth->parent_tid));
 	/* The member record that follows has the name that it was born with. */
 	if (maps->has_member_records)
