@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Programs that measure themselves, under kinperf run: the OpenMP example, and one that uses PAPI."""
+import os
 import re
 import subprocess
 
@@ -9,6 +10,10 @@ from harness import BUILD, needs_pmu, workload
 
 EXAMPLE = BUILD / "examples/backend_openmp"
 TURNS = 100_000_000
+
+
+def run_until_done():
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
 
 
 class OpenMP(ClientTest):
@@ -29,13 +34,22 @@ class OpenMP(ClientTest):
         for samples, _ in self.profile(**self.ordinary_user()):
             self.assertGreater(samples, 0)
 
-    def test_a_thread_has_a_sample_for_each_millisecond(self):
+    def need_exact_times(self):
         if subprocess.call(workload("icount")):
             self.skipTest("needs --icount")
+
+    def test_the_threads_share_a_sample_for_each_millisecond(self):
+        """The period is the CPU's, so chance decides among threads that keep taking turns on it."""
+        self.need_exact_times()
         self.start("sh", "-c", "while :; do :; done")
-        for samples, milliseconds in self.profile():
-            self.assert_near(samples, milliseconds, 0.1)
+        samples, milliseconds = map(sum, zip(*self.profile()))
+        self.assert_near(samples, milliseconds, 0.03)
         self.assertLessEqual(self.others, 4)
+
+    def test_a_thread_that_is_never_preempted_has_its_own_samples(self):
+        self.need_exact_times()
+        for samples, milliseconds in self.profile(preexec_fn=run_until_done):
+            self.assert_near(samples, milliseconds, 0.1)
 
 
 @needs_perf
