@@ -5,11 +5,16 @@
  * A fold runs with interrupts off, which also holds off RCU. In the switch probe it has the
  * run-queue lock too, so nothing that it reaches may wake, allocate or print.
  */
+#include <linux/math64.h>
+
 #include "probes/fold.h"
 #include "probes/gap.h"
 #include "probes/usage.h"
 #include "state/counter.h"
 #include "state/member.h"
+
+/* The members' share of a stopwatch's cycles is a fraction of this. */
+#define CYCLES_SHIFT 24
 
 /* Returns the reading's cause. A growing family can drop a source's counters at any moment. */
 static __always_inline u32 read_counter(struct kp_reading *reading, const struct kp_source *source,
@@ -114,13 +119,39 @@ void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu)
 		count_down_clocks(slot, time);
 }
 
+noinline void kp_start_stopwatch(struct kp_cpu *cpu)
+{
+	cpu->counted_until = local_clock();
+	cpu->stopwatch.start = get_cycles();
+	cpu->stopwatch.run = -cpu->stopwatch.start;
+	cpu->stopwatch.is_on = true;
+}
+
+/*
+ * The cycles only divide the time that the clock gives. So their rate need not be known, and a
+ * counter that jumps cannot make members run for longer than that.
+ */
+noinline void kp_end_stopwatch(struct kp_cpu *cpu)
+{
+	const u64 cycles = get_cycles(), now = local_clock();
+	const u64 run = cpu->stopwatch.run + (cpu->member ? cycles : 0);
+	const u64 all = cycles - cpu->stopwatch.start;
+	u64 time = now - cpu->counted_until;
+
+	if (run < all)
+		time = mul_u64_u32_shr(time, div64_u64(run << CYCLES_SHIFT, all), CYCLES_SHIFT);
+	cpu->tallies[KP_TALLY_TIME] += time;
+	cpu->counted_until = now;
+	cpu->stopwatch.is_on = false;
+}
+
 /* Until the next switch, the running task counts as an outsider. */
 noinline void kp_fold_and_stop(void)
 {
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
 	lockdep_assert_irqs_disabled();
-	if (likely(cpu->member))
+	if (kp_has_time_to_tally(cpu))
 		kp_tally_time(cpu);
 	else if (!cpu->membership)
 		return;
@@ -145,7 +176,7 @@ void kp_fold(void)
 		kp_usages_restart(cpu, current);
 }
 
-/* As kp_pause(), for a CPU that runs no member, or whose plan has more than tallies. */
+/* As kp_pause(), for a CPU that runs no member, or whose plan needs more at each exit. */
 noinline void kp_pause_fully(struct kp_cpu *cpu)
 {
 	if (!cpu->member || cpu->plan.needs & KP_NEEDS_PROMPT_FOLDS) {

@@ -3,6 +3,7 @@
 #define KP_FOLD_H
 
 #include <linux/sched/clock.h>
+#include <linux/timex.h>
 
 #include "state/cpu.h"
 #include "state/slot.h"
@@ -12,11 +13,24 @@ void kp_fold(void);
 void kp_fold_and_stop(void);
 void kp_pause_fully(struct kp_cpu *cpu);
 void kp_slot_fold_fully(struct kp_slot *slot, const struct kp_cpu *cpu);
+void kp_start_stopwatch(struct kp_cpu *cpu);
+void kp_end_stopwatch(struct kp_cpu *cpu);
+
+/* Otherwise members have not run since counted_until. */
+static __always_inline bool kp_has_time_to_tally(const struct kp_cpu *cpu)
+{
+	return likely(cpu->member) || cpu->stopwatch.is_on;
+}
 
 static __always_inline void kp_tally_time(struct kp_cpu *cpu)
 {
-	const u64 now = local_clock();
+	u64 now;
 
+	if (unlikely(cpu->stopwatch.is_on)) {
+		kp_end_stopwatch(cpu);
+		return;
+	}
+	now = local_clock();
 	cpu->tallies[KP_TALLY_TIME] += now - cpu->counted_until;
 	cpu->counted_until = now;
 }
@@ -73,12 +87,24 @@ static __always_inline void kp_pause(void)
 {
 	struct kp_cpu *cpu = this_cpu_ptr(&kp_cpus);
 
-	if (unlikely(!cpu->member || cpu->plan.needs & KP_NEEDS_FULL_FOLDS)) {
+	if (unlikely(!cpu->member || cpu->plan.needs & KP_NEEDS_FULL_PAUSES)) {
 		kp_pause_fully(cpu);
 		return;
 	}
-	kp_tally_time(cpu);
+	if (cpu->stopwatch.is_on)
+		cpu->stopwatch.run += get_cycles();
+	else
+		kp_tally_time(cpu);
 	WRITE_ONCE(cpu->member, NULL);
+}
+
+/* A member follows a pause, with no fold in between. */
+static __always_inline void kp_resume(struct kp_cpu *cpu)
+{
+	if (cpu->stopwatch.is_on)
+		cpu->stopwatch.run -= get_cycles();
+	else
+		kp_start_stopwatch(cpu);
 }
 
 #endif /* KP_FOLD_H */

@@ -142,14 +142,15 @@ static __always_inline void count_migration(struct kp_cpu *cpu, struct kp_member
 	}
 }
 
+/* @needs are the plan's. Where they are known to be none, the code for them drops out. */
 static __always_inline void count_switch(struct kp_cpu *cpu, struct task_struct *prev,
-					 struct task_struct *next)
+					 struct task_struct *next, unsigned int needs)
 {
 	if (kp_is_exiting(prev))
 		return;
 	cpu->tallies[KP_TALLY_SWITCHES]++;
 #ifdef CONFIG_CGROUP_PERF
-	if (unlikely(cpu->plan.needs & KP_NEEDS_CGROUP_SWITCHES) &&
+	if (unlikely(needs & KP_NEEDS_CGROUP_SWITCHES) &&
 	    task_css_check(prev, perf_event_cgrp_id, true) !=
 		    task_css_check(next, perf_event_cgrp_id, true))
 		cpu->tallies[KP_TALLY_CGROUP_SWITCHES]++;
@@ -170,21 +171,21 @@ static noinline void switch_in(struct kp_cpu *cpu, struct kp_member *member,
 	count_migration(cpu, member, next);
 }
 
-static noinline void switch_across(struct kp_cpu *cpu, struct kp_member *member,
-				   struct task_struct *next)
+static __always_inline void bring_time_up_to_date(struct kp_cpu *cpu)
 {
-	if (likely(cpu->member))
+	if (kp_has_time_to_tally(cpu))
 		kp_tally_time(cpu);
 	else
 		cpu->counted_until = local_clock();
+}
+
+static noinline void switch_across(struct kp_cpu *cpu, struct kp_member *member,
+				   struct task_struct *next)
+{
+	bring_time_up_to_date(cpu);
 	kp_fold_tallies(cpu);
 	start_counting(cpu, member, next, true);
 	count_migration(cpu, member, next);
-}
-
-static noinline void resume(void)
-{
-	__this_cpu_write(kp_cpus.counted_until, local_clock());
 }
 
 static __always_inline void switch_inside(struct kp_cpu *cpu, struct kp_member *member,
@@ -195,16 +196,13 @@ static __always_inline void switch_inside(struct kp_cpu *cpu, struct kp_member *
 	WRITE_ONCE(cpu->member, member);
 	count_migration(cpu, member, next);
 	if (was_paused)
-		resume();
+		kp_resume(cpu);
 }
 
 static noinline void switch_inside_with_resources(struct kp_cpu *cpu, struct kp_member *member,
 						  struct task_struct *next)
 {
-	if (likely(cpu->member))
-		kp_tally_time(cpu);
-	else
-		cpu->counted_until = local_clock();
+	bring_time_up_to_date(cpu);
 	if (cpu->plan.needs & KP_NEEDS_USAGE)
 		kp_usages_pass_on(cpu, next);
 	WRITE_ONCE(cpu->member, member);
@@ -216,7 +214,7 @@ static noinline void switch_inside_with_resources(struct kp_cpu *cpu, struct kp_
 static noinline void switch_from_member(struct kp_cpu *cpu, struct task_struct *prev,
 					struct task_struct *next, struct kp_member *member)
 {
-	count_switch(cpu, prev, next);
+	count_switch(cpu, prev, next, cpu->plan.needs);
 	if (!kp_has_plan_for(cpu, kp_membership_of(member)) ||
 	    cpu->plan.needs & KP_NEEDS_OWN_COUNTS)
 		switch_across(cpu, member, next);
@@ -242,11 +240,10 @@ static __always_inline void follow_switch(struct task_struct *prev, struct task_
 	if (!member) {
 		if (!cpu->membership)
 			return;
-		count_switch(cpu, prev, next);
+		count_switch(cpu, prev, next, cpu->plan.needs);
 		kp_fold_and_stop();
 	} else if (likely(is_plain_switch(cpu, member))) {
-		if (!kp_is_exiting(prev))
-			cpu->tallies[KP_TALLY_SWITCHES]++;
+		count_switch(cpu, prev, next, 0);
 		switch_inside(cpu, member, next);
 	} else if (cpu->membership) {
 		switch_from_member(cpu, prev, next, member);

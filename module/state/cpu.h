@@ -23,6 +23,16 @@ struct kp_plan {
 	struct kp_slot *slots[2 * KP_MAX_TASK_FAMILIES];
 };
 
+/*
+ * Where members keep exiting, two clock readings for each pause would be the dearest part of a life.
+ * So from the end of a first pause until the time is next tallied, the CPU only notes raw cycles.
+ */
+struct kp_stopwatch {
+	bool is_on;
+	u64 start; /* the cycle counter at counted_until */
+	u64 run; /* the members' cycles since then; while one runs, less the counter's value */
+};
+
 /* What one CPU is counting. But for a summons, only that CPU writes it, with interrupts off. */
 struct kp_cpu {
 	/*
@@ -43,6 +53,7 @@ struct kp_cpu {
 
 	u64 tallies[KP_NR_TALLIES]; /* since the last fold */
 	u64 counted_until; /* by local_clock(): the end of the time in the tallies */
+	struct kp_stopwatch stopwatch;
 	u64 epoch; /* numbers the readings of counters */
 	u64 timer_due; /* by local_clock(), or U64_MAX */
 	struct kp_plan plan;

@@ -77,8 +77,10 @@ enum kp_trigger {
 #define KP_NEEDS_EACH_SWITCH (KP_NEEDS_OWN_COUNTS | KP_NEEDS_USAGE | KP_NEEDS_WAITS)
 /* Without these, an exit can pause. */
 #define KP_NEEDS_PROMPT_FOLDS (KP_NEEDS_COUNTERS | KP_NEEDS_OWN_COUNTS)
+/* Without these, a pause only stops the time. */
+#define KP_NEEDS_FULL_PAUSES (KP_NEEDS_PROMPT_FOLDS | KP_NEEDS_USAGE)
 /* Without these, a fold only adds tallies to slots. */
-#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_PROMPT_FOLDS | KP_NEEDS_USAGE | KP_NEEDS_TIMER_SAMPLES)
+#define KP_NEEDS_FULL_FOLDS (KP_NEEDS_FULL_PAUSES | KP_NEEDS_TIMER_SAMPLES)
 
 /*
  * A tally or a counter that gives a family counts. Events that count the same share one, so naming

@@ -60,10 +60,10 @@ struct kp_family {
 	unsigned int own_counts_offset; /* within an account */
 	const struct kp_event *first_wait; /* of a list of all its events that are waits */
 	const struct kp_event *wait_of_kind[KP_WAIT_ANY + 1]; /* any one of them, or NULL */
-	const struct kp_event *
-		*events_at_syscall; /* with KP_NEEDS_SYSCALLS: a list for each point */
-	const struct kp_event
-		*first_folded; /* of a list of all its other events, unless it grows */
+	/* With KP_NEEDS_SYSCALLS: a list for each point. */
+	const struct kp_event **events_at_syscall;
+	/* Of a list of all its other events, unless it grows. */
+	const struct kp_event *first_folded;
 	struct kp_room __percpu *rooms; /* with KP_NEEDS_WAITS */
 	s64 wait_clock; /* changed under the lock: see kp_wait_clock() */
 
@@ -95,8 +95,8 @@ struct kp_family {
 		void *owner; /* for the outlet */
 		struct mutex lock; /* covers changes to the sources' counters */
 		struct work_struct drop_work;
-		DECLARE_BITMAP(dropped,
-			       KP_MAX_GROWN_EVENTS); /* events that it has still to handle */
+		/* The events that it has still to handle. */
+		DECLARE_BITMAP(dropped, KP_MAX_GROWN_EVENTS);
 		bool has_used_workers;
 	} growth;
 
