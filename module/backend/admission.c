@@ -37,15 +37,27 @@ static bool has_free_places(const struct kp_cohort *cohort, const struct kp_view
 	return true;
 }
 
-/* A sibling outlives its leader, and must not be held back by the group of the next one. */
-static bool has_free_group(const struct kp_cohort *cohort, const struct kp_view *view,
-			   unsigned int group)
+/*
+ * Whether @group has, on the CPUs of @view, a view that @leader does not lead. A sibling outlives
+ * its leader, and must not be held back by a later group. @leader may be NULL. Under the lock.
+ */
+static bool has_strangers(const struct kp_cohort *cohort, const struct kp_view *view,
+			  unsigned int group, const struct kp_view *leader)
 {
+	unsigned int cpu;
+
 	for (unsigned int i = group; i < cohort->family->nr_events; i++) {
-		if (cohort->family->events[i].group == group && !has_free_places(cohort, view, i))
-			return false;
+		if (cohort->family->events[i].group != group)
+			continue;
+		for_each_cpu_of(cpu, view) {
+			const struct kp_view *other = rcu_dereference_protected(
+				*place_of(cohort, cpu, i), lockdep_is_held(&cohort->lock));
+
+			if (other && kp_leader_of(other) != leader)
+				return true;
+		}
 	}
-	return true;
+	return false;
 }
 
 static bool has_hardware(const struct kp_family *family, unsigned int group)
@@ -91,7 +103,7 @@ static bool may_share(const struct kp_cohort *cohort, const struct kp_opening *o
 		return false;
 	if (has_free_places(cohort, view, index))
 		return (nr_views || !has_hardware(family, event->group)) &&
-		       (opening->leader || has_free_group(cohort, view, index));
+		       (opening->leader || !has_strangers(cohort, view, index, NULL));
 	return !event->period && !kp_listens(&view->attr) &&
 	       family->nr_events >= family->capacity.events / 2 &&
 	       !has_hardware(family, event->group);
@@ -236,7 +248,7 @@ static int attach_target(struct kp_cohort *cohort, struct kp_opening *opening)
 static int check_leader(struct kp_cohort *cohort, struct kp_opening *opening)
 {
 	unsigned int size;
-	bool is_leader;
+	bool is_leader, holds_back;
 
 	if (!opening->leader)
 		return 0;
@@ -244,10 +256,12 @@ static int check_leader(struct kp_cohort *cohort, struct kp_opening *opening)
 	kp_cohort_lock(cohort);
 	is_leader = kp_leader_of(opening->leader) == opening->leader;
 	size = kp_group_size(opening->leader);
+	holds_back = opening->event.needs & KP_NEEDS_HARDWARE &&
+		     has_strangers(cohort, opening->view, opening->event.group, opening->leader);
 	kp_cohort_unlock(cohort);
 	if (!is_leader)
 		return kp_blame(opening, -EINVAL, "group_fd");
-	return size < KP_MAX_GROUP_SIZE ? 0 : kp_decline(opening, "group_fd");
+	return size < KP_MAX_GROUP_SIZE && !holds_back ? 0 : kp_decline(opening, "group_fd");
 }
 
 static void link_view(struct kp_cohort *cohort, struct kp_view *view, struct kp_view *leader)

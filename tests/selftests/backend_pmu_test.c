@@ -117,6 +117,20 @@ CASE(backend_pmu, a_sibling_whose_leader_has_closed_is_not_held_back_by_a_later_
 	EXPECT_COUNT("the clock", view_value(orphan), view_read(orphan).word[1]);
 }
 
+CASE(backend_pmu, a_sibling_whose_leader_has_closed_is_not_held_back_by_anothers_group)
+{
+	const pid_t pid = looper_start(0).child.pid;
+	const int first = view_open(SOFTWARE_VIEW(TASK_CLOCK), pid);
+	const int heir = view_on(BACKEND, FAULT_VIEW(), pid, -1, first);
+	const int orphan = view_on(BACKEND, SOFTWARE_VIEW(CPU_CLOCK), pid, -1, first);
+
+	close(first);
+	EXPECT_EQ(-EOPNOTSUPP, try_view_on(BACKEND, INSTRUCTIONS(), pid, -1, heir));
+	EXPECT_STREQ("group_fd", view_field);
+	close(orphan);
+	EXPECT_GE(try_view_on(BACKEND, INSTRUCTIONS(), pid, -1, heir), 0);
+}
+
 CASE(backend_pmu, a_group_on_one_cpu_does_not_hold_back_a_clock_on_another)
 {
 	struct perf_event_attr *clock = SOFTWARE_VIEW(TASK_CLOCK, .read_format = BOTH_TIMES);
