@@ -136,8 +136,8 @@ enum kinperf_limit {
 	/* max_task_families: families a task; privileged ones and the others are counted apart */
 	KINPERF_LIMIT_TASK_FAMILIES = 4,
 	/*
-	 * max_counters: counters in all; one serves every CPU and every family with that event. Those
-	 * of an ordinary user that take turns may be a quarter of that number.
+	 * max_counters: counters in all; one serves every CPU and every family with that event. One
+	 * ordinary user may create a quarter of that number, and a refusal then gives that value.
 	 */
 	KINPERF_LIMIT_COUNTERS = 5,
 	/*

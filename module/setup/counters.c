@@ -12,6 +12,8 @@
 #include "setup/starts.h"
 #include "setup/turns.h"
 
+#define USERS_SHARE_OF_COUNTERS 4 /* a quarter */
+
 /* Outside the CPU hotplug lock, which perf takes to create and release an event. */
 static DEFINE_MUTEX(counters_lock);
 static LIST_HEAD(counters);
@@ -118,7 +120,31 @@ static bool repair_on(struct kp_counter *counter, unsigned int cpu)
 	return !err;
 }
 
-static struct kp_counter *create_counter(const struct kp_counter_key *key,
+/*
+ * Drivers ignore some bits of a config, and a counter that takes turns or has been evicted needs no
+ * room on the PMU. So only a share keeps an ordinary user from making all that the machine may have.
+ */
+static int check_limit(kuid_t maker, struct kinperf_refusal *refusal)
+{
+	const unsigned int limit = kp_limit(KINPERF_LIMIT_COUNTERS);
+	const unsigned int share = DIV_ROUND_UP_ULL(limit, USERS_SHARE_OF_COUNTERS);
+	const struct kp_counter *counter;
+	unsigned int nr_made = 0;
+
+	if (nr_counters >= limit)
+		return kp_refuse(refusal, KINPERF_LIMIT_COUNTERS);
+	if (!uid_valid(maker))
+		return 0;
+	list_for_each_entry(counter, &counters, link)
+		nr_made += uid_eq(counter->maker, maker);
+	if (nr_made < share)
+		return 0;
+	refusal->limit = KINPERF_LIMIT_COUNTERS;
+	refusal->value = share;
+	return -EDQUOT;
+}
+
+static struct kp_counter *create_counter(const struct kp_counter_key *key, kuid_t maker,
 					 perf_overflow_handler_t overflow,
 					 struct kp_counter_refusal *refusal)
 {
@@ -126,12 +152,14 @@ static struct kp_counter *create_counter(const struct kp_counter_key *key,
 	unsigned int cpu;
 	int err;
 
-	if (nr_counters >= kp_limit(KINPERF_LIMIT_COUNTERS))
-		return ERR_PTR(kp_refuse(&refusal->refusal, KINPERF_LIMIT_COUNTERS));
+	err = check_limit(maker, &refusal->refusal);
+	if (err)
+		return ERR_PTR(err);
 	counter = alloc_counter(key);
 	if (!counter)
 		return ERR_PTR(-ENOMEM);
 	counter->overflow = overflow;
+	counter->maker = maker;
 
 	err = start_everywhere(counter, refusal);
 	if (err) {
@@ -173,14 +201,17 @@ static struct kp_counter *find_counter(const struct kp_counter_key *key)
 	return NULL;
 }
 
-/* @overflow is given exactly if @key has a period. The caller must hold the probes. */
-int kp_counter_get(struct kp_counter **result, const struct kp_counter_key *key,
+/*
+ * @maker is INVALID_UID for a privileged family. @overflow is given exactly if @key has a period.
+ * The caller must hold the probes.
+ */
+int kp_counter_get(struct kp_counter **result, const struct kp_counter_key *key, kuid_t maker,
 		   perf_overflow_handler_t overflow, struct kp_counter_refusal *refusal)
 {
 	struct kp_counter *counter;
 
 	mutex_lock(&counters_lock);
-	counter = find_counter(key) ?: create_counter(key, overflow, refusal);
+	counter = find_counter(key) ?: create_counter(key, maker, overflow, refusal);
 	if (!IS_ERR(counter)) {
 		counter->users++;
 		*result = counter;

@@ -4,7 +4,7 @@
 
 #include "state/counter.h"
 
-int kp_counter_get(struct kp_counter **result, const struct kp_counter_key *key,
+int kp_counter_get(struct kp_counter **result, const struct kp_counter_key *key, kuid_t maker,
 		   perf_overflow_handler_t overflow, struct kp_counter_refusal *refusal);
 void kp_counter_put(struct kp_counter *counter);
 int kp_counter_set_period(struct kp_counter *sampler, u64 period);

@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Holders: the families that have hardware counters, for HOLDERS and for the rules that keep a user
+ * Holders: the families that have hardware counters, for HOLDERS and for the rule that keeps a user
  * from taking them all. Process context only.
  */
 #include <linux/cred.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "base/limit.h"
 #include "setup/holders.h"
 #include "state/counter.h"
 #include "state/family.h"
-
-#define USERS_SHARE_OF_COUNTERS 4 /* a quarter */
 
 DEFINE_MUTEX(kp_holders_lock);
 static LIST_HEAD(holders);
@@ -34,39 +31,23 @@ void kp_holders_remove(struct kp_family *family)
 	mutex_unlock(&kp_holders_lock);
 }
 
-static bool is_new_in_census(struct kp_counter *counter, bool takes_turns)
+static bool is_new_in_census(struct kp_counter *counter)
 {
 	if (!counter || !kp_is_hardware(counter->key.type) ||
-	    (counter->key.claim == KINPERF_CLAIM_TURNS) != takes_turns ||
-	    counter->census == last_census)
+	    counter->key.claim == KINPERF_CLAIM_TURNS || counter->census == last_census)
 		return false;
 	counter->census = last_census;
 	return true;
 }
 
-/* Those of @family that take turns, or else its steady ones, which this census has not met yet. */
-static unsigned int count_held(const struct kp_family *family, bool takes_turns)
+/* The steady counters of @family that this census has not met yet. */
+static unsigned int count_held(const struct kp_family *family)
 {
 	unsigned int count = 0;
 
 	for (unsigned int i = 0; i < family->nr_sources; i++) {
-		count += is_new_in_census(family->sources[i].counter, takes_turns);
-		count += is_new_in_census(family->sources[i].sampler, takes_turns);
-	}
-	return count;
-}
-
-/* Begins a census, with what the user of @asking holds without privilege. */
-static unsigned int count_users_own(const struct kp_family *asking, bool takes_turns)
-{
-	const struct kp_family *family;
-	unsigned int count = 0;
-
-	lockdep_assert_held(&kp_holders_lock);
-	last_census++;
-	list_for_each_entry(family, &holders, holders_link) {
-		if (!family->privileged && uid_eq(family->charge.uid, asking->charge.uid))
-			count += count_held(family, takes_turns);
+		count += is_new_in_census(family->sources[i].counter);
+		count += is_new_in_census(family->sources[i].sampler);
 	}
 	return count;
 }
@@ -75,32 +56,18 @@ static unsigned int count_users_own(const struct kp_family *asking, bool takes_t
 bool kp_holds_most(const struct kp_family *asking)
 {
 	const struct kp_family *family;
-	unsigned int own, others = 0;
+	unsigned int own = 0, others = 0;
 
 	mutex_lock(&kp_holders_lock);
-	own = count_users_own(asking, false);
+	last_census++;
+	list_for_each_entry(family, &holders, holders_link) {
+		if (!family->privileged && uid_eq(family->charge.uid, asking->charge.uid))
+			own += count_held(family);
+	}
 	list_for_each_entry(family, &holders, holders_link)
-		others += count_held(family, false);
+		others += count_held(family);
 	mutex_unlock(&kp_holders_lock);
 	return own > max(others, 1U);
-}
-
-/*
- * Counters that take turns need no room on the PMU, and drivers ignore some bits of a config. So
- * nothing else keeps an ordinary user from making all that the machine may have.
- */
-int kp_check_users_turn_takers(const struct kp_family *asking, struct kinperf_refusal *refusal)
-{
-	unsigned int own;
-
-	if (asking->privileged)
-		return 0;
-	mutex_lock(&kp_holders_lock);
-	own = count_users_own(asking, true);
-	mutex_unlock(&kp_holders_lock);
-	if (own > DIV_ROUND_UP_ULL(kp_limit(KINPERF_LIMIT_COUNTERS), USERS_SHARE_OF_COUNTERS))
-		return kp_refuse(refusal, KINPERF_LIMIT_COUNTERS);
-	return 0;
 }
 
 struct listing {

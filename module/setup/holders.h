@@ -5,7 +5,6 @@
 #include <linux/mutex.h>
 
 struct kinperf_holders;
-struct kinperf_refusal;
 struct kp_family;
 
 /* A leaf. The counters of a family that has been added change only under it. */
@@ -14,7 +13,6 @@ extern struct mutex kp_holders_lock;
 void kp_holders_add(struct kp_family *family);
 void kp_holders_remove(struct kp_family *family);
 bool kp_holds_most(const struct kp_family *asking);
-int kp_check_users_turn_takers(const struct kp_family *asking, struct kinperf_refusal *refusal);
 int kp_list_holders(struct kinperf_holders *request);
 
 #endif /* KP_HOLDERS_H */

@@ -39,6 +39,7 @@ int kp_source_get_counters(const struct kp_family *family, struct kp_source *sou
 		.claim = claim_of(family, source),
 		.config = { request->config, request->config1, request->config2 },
 	};
+	const kuid_t maker = family->privileged ? INVALID_UID : family->charge.uid;
 	struct kp_counter_key sampling = counting;
 	int err = 0;
 
@@ -55,8 +56,9 @@ int kp_source_get_counters(const struct kp_family *family, struct kp_source *sou
 		sampling.period = event->period;
 	}
 	if (event->trigger != KP_TRIGGER_NONE)
-		err = kp_counter_get(&source->sampler, &sampling, kp_trigger_overflow, refusal);
-	return err ?: kp_counter_get(&source->counter, &counting, NULL, refusal);
+		err = kp_counter_get(&source->sampler, &sampling, maker, kp_trigger_overflow,
+				     refusal);
+	return err ?: kp_counter_get(&source->counter, &counting, maker, NULL, refusal);
 }
 
 static void wake_samplers(struct kp_family *family, bool wake)

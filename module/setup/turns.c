@@ -10,7 +10,6 @@
 #include "base/queue.h"
 #include "probes/refresh.h"
 #include "setup/groups.h"
-#include "setup/holders.h"
 #include "setup/seats.h"
 #include "setup/turns.h"
 #include "state/slot.h"
@@ -325,12 +324,9 @@ static void insert_sharer(struct kp_family *newcomer)
  */
 int kp_turns_join(struct kp_family *family, struct kp_counter_refusal *refusal)
 {
-	const int err = kp_check_users_turn_takers(family, &refusal->refusal);
 	const struct pmu *checked = NULL;
 	unsigned int cpu;
 
-	if (err)
-		return err;
 	down_write(&kp_seats_lock);
 	if (list_empty(&family->turns_link))
 		insert_sharer(family);

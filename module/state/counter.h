@@ -45,6 +45,7 @@ struct kp_counter {
 	perf_overflow_handler_t overflow;
 	struct list_head link;
 	unsigned int users;
+	kuid_t maker; /* the ordinary user whose share it is in, or INVALID_UID */
 	unsigned int nr_awake; /* families that want its overflows; under kp_seats_lock */
 	u32 id;
 	u64 census; /* the last count of holders that met it */

@@ -195,15 +195,22 @@ CASE(neighbour, a_subordinate_id_is_no_other_user)
 	child_finish(&child);
 }
 
-CASE(neighbour, a_user_may_have_a_quarter_of_all_counters_taking_turns)
+CASE(neighbour, a_user_may_make_a_quarter_of_all_counters)
 {
 	struct kinperf_create *fifth = REQUEST(EVENT_ARRAY(pmu_events() + 4, 1), SHARING);
+	struct kinperf_create *many = REQUEST(EVENT_ARRAY(pmu_events(), USER_EVENTS), SHARING);
 
 	set_parameter("max_counters", 16);
+	EXPECT_EQ(-EDQUOT, try_create_as(USER, many));
+	EXPECT_EQ(4, many->refusal.event)
+	TH_LOG("it must be refused before it has more, even for a moment");
 	FAMILY_OF(USER, EVENT_ARRAY(pmu_events(), 4), SHARING);
 	EXPECT_GE(try_create_as(USER, REQUEST(EVENT_ARRAY(pmu_events(), 4), SHARING)), 0);
 	EXPECT_EQ(-EDQUOT, try_create_as(USER, fifth));
 	EXPECT_EQ(KINPERF_LIMIT_COUNTERS, fifth->refusal.limit);
+	EXPECT_EQ(4, fifth->refusal.value);
+	EXPECT_EQ(-EDQUOT, try_create_as(USER, REQUEST(EVENTS(USER_INSTRUCTIONS))))
+	TH_LOG("a steady one counts too, since it stays when it is evicted");
 	EXPECT_GE(try_create_as(OTHER_USER, fifth), 0);
 	EXPECT_GE(try_create(REQUEST(EVENT_ARRAY(pmu_events(), PMU_EVENTS), SHARING)), 0);
 }
