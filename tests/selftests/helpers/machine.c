@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -71,6 +72,27 @@ void *shared_memory(size_t size)
 
 	must(memory != MAP_FAILED);
 	return memory;
+}
+
+static int page_in_object(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	const size_t page = getpagesize();
+
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const uintptr_t start = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
+		const uintptr_t end = start + object->dlpi_phdr[i].p_filesz;
+
+		if (object->dlpi_phdr[i].p_type != PT_LOAD)
+			continue;
+		for (uintptr_t address = start / page * page; address < end; address += page)
+			(void)*(const volatile char *)address;
+	}
+	return 0;
+}
+
+void page_in_program(void)
+{
+	dl_iterate_phdr(page_in_object, NULL);
 }
 
 static void get_online_cpus(cpu_set_t *cpus)

@@ -42,6 +42,9 @@ long scaled(long short_run, long full_run);
 /* Zeroed memory that forks share. */
 void *shared_memory(size_t size);
 
+/* Reads this program and its libraries into memory, so that no fault on them waits for a file. */
+void page_in_program(void);
+
 int nr_online_cpus(void);
 /* The nth online CPU, wrapping round. Online CPUs' numbers need not be dense. */
 int online_cpu(int nth);

@@ -17,6 +17,12 @@
 #include "workload.h"
 
 /*
+ * While all its tasks wait for a shared file, an --icount guest's clock jumps ahead, past any
+ * timeout. So the program is read before the first timeout is set.
+ */
+#define test_harness_run(argc, argv) (page_in_program(), test_harness_run(argc, argv))
+
+/*
  * A fixture whose tests run beside an outsider. The module's parameters and the online CPUs are
  * put back afterwards by another process, so a test may crash or drop its rights.
  */
