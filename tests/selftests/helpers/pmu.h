@@ -18,6 +18,7 @@
 #define TEST_PMU_SUITE(name, parameters) \
 	SUITE_WITH_PMU(name, core_pmu_load(parameters), "needs an x86 guest without a PMU")
 
+/* The outsider starts first. Its timer keeps an idle clock from jumping while a module is read. */
 #define SUITE_WITH_PMU(name, is_there, reason)     \
 	FIXTURE(name)                              \
 	{                                          \
@@ -28,8 +29,8 @@
 		NEED_KINPERF();                    \
 		machine_save(&self->machine);      \
 		must(no_family_is_left());         \
-		NEED(is_there, reason);            \
 		outsider_start();                  \
+		NEED(is_there, reason);            \
 		must(!move_to_cpu(online_cpu(0))); \
 	}                                          \
 	FIXTURE_TEARDOWN_PARENT(name)              \
