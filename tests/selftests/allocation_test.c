@@ -117,8 +117,7 @@ static struct child start_target(void)
 		}
 	}
 	child_step(&child);
-	/* Lets the threads take their own first faults. */
-	outsider_await_burst();
+	await_threads_asleep(child.pid);
 	return child;
 }
 

@@ -236,6 +236,7 @@ CASE(cgroup, threads_that_sleep_through_a_move_are_listed_by_where_they_are)
 		_exit(0);
 	}
 	child_step(&sleeper);
+	await_threads_asleep(sleeper.pid);
 	cgroup_move(target, sleeper.pid);
 	EXPECT_COUNT("listed inside", nr_listed(&family), cgroup_nr_threads(target));
 	cgroup_move(beside, sleeper.pid);
@@ -261,6 +262,7 @@ CASE(cgroup, moves_count_while_a_real_time_task_keeps_the_worker_waiting)
 		_exit(0);
 	}
 	child_step(&sleeper);
+	await_threads_asleep(sleeper.pid);
 	cgroup_write(threads, "cgroup.type", "threaded");
 	cgroup_move(target, sleeper.pid);
 	tids = fdopen(openat(target, "cgroup.threads", O_RDONLY), "r");

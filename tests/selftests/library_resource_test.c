@@ -103,12 +103,6 @@ CASE(library_resource, take_peak_ends_an_interval)
 	EXPECT_EQ(-EOPNOTSUPP, kinperf_take_peak(OPEN("sleep-time"), &peak));
 }
 
-static int await_member(const struct kinperf_member *member, void *unused)
-{
-	await_asleep(member->tid);
-	return 0;
-}
-
 CASE(library_resource, sample_waits_asks_for_room_until_it_is_done)
 {
 	struct kinperf_family *family = OPEN("offcpu-time/period=1000000/",
@@ -125,7 +119,7 @@ CASE(library_resource, sample_waits_asks_for_room_until_it_is_done)
 	}
 	child_step(&child);
 	attach(family, &child);
-	must(!kinperf_list_members(family, await_member, NULL));
+	await_threads_asleep(child.pid);
 	ASSERT_EQ(0, kinperf_enable(family));
 	outsider_await_burst();
 	do {

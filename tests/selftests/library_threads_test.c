@@ -107,6 +107,7 @@ CASE(library_threads, a_tree_that_all_attach_at_once_joins_once)
 		}
 	}
 	child_step(&crowd);
+	await_threads_asleep(crowd.pid);
 	run_threads(attach_and_list);
 	EXPECT_COUNT("joined, over all calls", joined, tasks);
 	EXPECT_COUNT("listed, over all walks", listed, THREADS * tasks);

@@ -350,8 +350,7 @@ CASE(offcpu, every_sleeper_is_sampled_once_through_a_ring_that_fills)
 	family_disable(&family);
 	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
 	ASSERT_EQ(SLEEPERS, family_members(&family, SLEEPERS, &members));
-	for (int i = 0; i < SLEEPERS; i++)
-		await_asleep(members[i].task.tid);
+	await_threads_asleep(child.pid);
 	attached = MOMENT_OF(family_enable(&family));
 	sleep_ms(50);
 	sampled = MOMENT_OF(calls = sample_waits(&rings));
@@ -389,6 +388,7 @@ CASE(offcpu, sampling_a_wait_leaves_the_members_memory_as_it_is)
 		thread_join(thread_start(wait_with_a_stray_frame,
 					 (char *)__builtin_frame_address(0) - (2 << 20)));
 	child_step(&child);
+	await_threads_asleep(child.pid);
 	size = read_number("VmStk:", "/proc/%d/status", child.pid);
 	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
 	outsider_await_burst();

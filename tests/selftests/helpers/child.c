@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -53,6 +55,22 @@ static bool is_asleep(pid_t tid)
 void await_asleep(pid_t tid)
 {
 	must(eventually(is_asleep(tid)));
+}
+
+void await_threads_asleep(pid_t pid)
+{
+	const struct dirent *thread;
+	char path[32];
+	DIR *threads;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	threads = opendir(path);
+	must(threads);
+	while ((thread = readdir(threads))) {
+		if (thread->d_name[0] != '.')
+			await_asleep((pid_t)strtol(thread->d_name, NULL, 10));
+	}
+	closedir(threads);
 }
 
 __u64 switches_of(pid_t tid)

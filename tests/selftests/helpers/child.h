@@ -45,6 +45,8 @@ pid_t fork_tied(void);
 void reap(pid_t pid);
 /* Returns once the task is off its CPU and not waiting for one. */
 void await_asleep(pid_t tid);
+/* The same for each thread of a process. A new one has then taken its first faults. */
+void await_threads_asleep(pid_t pid);
 /* The scheduler's own count of the task's switches. */
 __u64 switches_of(pid_t tid);
 
