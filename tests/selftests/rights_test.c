@@ -77,18 +77,21 @@ static void measure_own_child(struct __test_metadata *_metadata, struct child *c
 	outsider_await_burst();
 	child_step(child);
 	EXPECT_COUNT("faults", family_count(&family, 0), 100);
-	EXPECT_BETWEEN("samples", rings_drain(&rings), 9, 10);
+	EXPECT_COUNT("samples", rings_drain(&rings), 10);
 	EXPECT_BETWEEN("switches", family_count(&family, 1), 1, 100);
 	EXPECT_FALSE(native_supports(SOFTWARE(PAGE_FAULTS)));
 }
 
 CASE(rights, user_counts_and_samples_at_paranoid_3)
 {
-	struct child child = start_toucher(USER);
+	struct child child;
 	char before[16];
 	pid_t user;
 	int status;
 
+	/* Each CPU that the child visited would keep a part of a period. */
+	must(!move_to_cpu(last_cpu()));
+	child = start_toucher(USER);
 	stop_throttling();
 	ASSERT_GT(read_text(before, sizeof(before), PARANOID), 0);
 	ASSERT_EQ(0, write_text("3", PARANOID));
