@@ -19,7 +19,9 @@ static void map_code_and_run(void)
 
 	must(mmap(NULL, getpagesize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, program, 0) !=
 	     MAP_FAILED);
-	spin(100 * MS);
+	/* In pieces, since one stall of the guest ends a spin of any length. */
+	for (int i = 0; i < 100; i++)
+		spin(MS);
 }
 
 static void exec_true(void)
