@@ -260,8 +260,14 @@ CASE(turns, while_everything_fits_there_are_none)
 			     test_pmu_get(CORE_PMU, "adds") - adds, 0);
 }
 
+/*
+ * The sampler counts all the CPU's cycles, so each period of the dealer's or an outsider's time may
+ * add a sample or drop one. A period in step with the tick would keep ending in the dealer's time.
+ */
 CASE(turns, a_sampled_event_takes_none)
 {
+	const __u64 period = 7416000;
+	__u64 start, elapsed, others_time;
 	struct kinperf_event events[MANY];
 	struct looper looper;
 	struct family family;
@@ -270,19 +276,22 @@ CASE(turns, a_sampled_event_takes_none)
 
 	NEED_ICOUNT();
 	memcpy(events, pmu_events(), sizeof(events));
-	events[0] = HARDWARE(CPU_CYCLES, .sample_period = 10 * MS);
+	events[0] = HARDWARE(CPU_CYCLES, .sample_period = period);
 	looper = looper_start(0);
 	family = watch(&looper,
 		       REQUEST(EVENT_ARRAY(events, MANY), SHARING, .ring_size = 4 * getpagesize()));
 	rings = rings_of(&family);
+	start = now();
 	looper_run(&looper, 4);
+	elapsed = now() - start;
 
 	totals = family_read(&family);
+	others_time = elapsed - totals.time_enabled;
 	rings_drain(&rings);
 	EXPECT_COUNT("its time running", totals.event[0].time_running, totals.time_enabled);
 	EXPECT_COUNT("its turn time", totals.turn_time[0], 0);
 	EXPECT_NEAR("samples", rings_count(&rings, PERF_RECORD_SAMPLE),
-		    totals.event[0].value / events[0].sample_period, 2);
+		    totals.event[0].value / period, 2 + others_time / period);
 	for (int i = 1; i < MANY; i++)
 		EXPECT_BETWEEN("another's percent running", percent_running(&totals, i), 10, 70);
 }
