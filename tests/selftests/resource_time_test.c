@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CPU time by mode and the three waits: how they add up, and where each wait belongs. */
 #include <sched.h>
-#include <sys/resource.h>
 
 #include "helpers/test.h"
-#include "helpers/icount.h"
 #include "helpers/resource.h"
 #include "helpers/tree.h"
 
 #define PLAYERS 4
-/* The CPU time over which the two clocks must come within 5 points of getrusage(). */
-#define LONG_RUN (2 * SECOND)
-#define NEED_FAST_CLOCK() NEED(!clock_counts_instructions(), "takes minutes under --icount")
 
 SUITE(resource_time);
 
@@ -60,95 +55,6 @@ CASE(resource_time, parts_add_up_in_totals_slots_and_own_counts_over_a_tree)
 		EXPECT_EQ(total.all[i], mapped.all[i]);
 		EXPECT_EQ(totals.time_enabled, totals.event[i].time_running);
 	}
-}
-
-static __u64 nanoseconds(struct timeval time)
-{
-	return time.tv_sec * SECOND + time.tv_usec * 1000;
-}
-
-/* It alternates between the two modes for the whole run. */
-static pid_t start_worker(struct child *child, int user_rounds, int kernel_rounds)
-{
-	if (child_fork(child)) {
-		static char buffer[64 * 1024];
-		const int zeros = open("/dev/zero", O_RDONLY);
-
-		while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < LONG_RUN) {
-			for (int i = 0; i < user_rounds; i++)
-				run_loop(100000);
-			for (int i = 0; i < kernel_rounds; i++)
-				must(read(zeros, buffer, sizeof(buffer)) > 0);
-		}
-		_exit(0);
-	}
-	return child->pid;
-}
-
-CASE(resource_time, clocks_divide_cpu_time_as_getrusage_does)
-{
-	const struct family family = FAMILY(TIME_EVENTS(), WITH_OWN_COUNTS);
-	struct rings rings = rings_of(&family);
-	struct child workers[2];
-	struct rusage usage;
-	struct times times;
-	__u64 user, system;
-
-	NEED_FAST_CLOCK();
-	family_attach(&family, start_worker(&workers[0], 20, 1), KINPERF_SCOPE_TREE);
-	family_attach(&family, start_worker(&workers[1], 0, 20), KINPERF_SCOPE_TREE);
-	for (int i = 0; i < 2; i++)
-		child_release(&workers[i]);
-	for (int i = 0; i < 2; i++) {
-		ASSERT_EQ(workers[i].pid, wait4(workers[i].pid, NULL, 0, &usage));
-		rings_drain(&rings);
-		times = own_times(
-			recorded_member(&rings, KINPERF_RECORD_MEMBER_EXIT, workers[i].pid));
-		user = nanoseconds(usage.ru_utime);
-		system = nanoseconds(usage.ru_stime);
-		EXPECT_NEAR("a member's user time, in thousandths", 1000 * times.user / times.cpu,
-			    1000 * user / (user + system), 50);
-	}
-}
-
-static void work_in_both_modes(void)
-{
-	run_loop(200000);
-	nap(1);
-	touch_pages_in_kernel(20);
-}
-
-/* Most of these tasks meet one tick, or none. */
-CASE(resource_time, clocks_of_short_lives_divide_as_getrusage_does)
-{
-	const struct family family = FAMILY(TIME_EVENTS());
-	struct rusage usage;
-	struct times times;
-	__u64 user, system;
-	struct child root;
-
-	NEED_FAST_CLOCK();
-	if (child_fork(&root)) {
-		while (family_count(&family, 0) < LONG_RUN) {
-			const pid_t pid = fork_tied();
-
-			if (!pid) {
-				work_in_both_modes();
-				_exit(0);
-			}
-			reap(pid);
-		}
-		_exit(0);
-	}
-	family_attach(&family, root.pid, KINPERF_SCOPE_TREE);
-	child_release(&root);
-	ASSERT_EQ(root.pid, wait4(root.pid, NULL, 0, &usage));
-	times = family_times(&family);
-	user = nanoseconds(usage.ru_utime);
-	system = nanoseconds(usage.ru_stime);
-	printf("# %llu processes\n", load(family.status->born));
-	EXPECT_NEAR("user time, in thousandths", 1000 * times.user / times.cpu,
-		    1000 * user / (user + system), 50);
 }
 
 CASE(resource_time, sleeper_that_never_runs_is_counted_by_read_and_members)

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The clocks, switches, migrations and tracepoints, against native perf and the scheduler's books. */
-#include <sys/param.h>
-#include <sys/resource.h>
-#include <time.h>
-
 #include "helpers/cgroup.h"
 #include "helpers/test.h"
 
@@ -171,56 +167,21 @@ CASE(sched, cgroup_switches)
 	EXPECT_GT(apart, 0);
 }
 
-static void *spin_in_thread(void *unused)
+/* icount/exact_times_test.c compares that time with native perf's and the scheduler's. */
+CASE(sched, both_clocks_are_the_time_enabled_under_any_filter)
 {
-	spin(40 * MS);
-	return NULL;
-}
-
-CASE(sched, clocks_lie_between_native_perf_and_getrusage)
-{
-	struct family family =
+	const struct family family =
 		FAMILY(EVENTS(SOFTWARE(TASK_CLOCK), SOFTWARE(CPU_CLOCK),
 			      SOFTWARE(TASK_CLOCK, USER_ONLY), SOFTWARE(CPU_CLOCK, KERNEL_ONLY)));
-	__u64 before, used, native, low, high;
+	struct child child = calling_tree_start();
 	struct totals totals;
-	struct rusage usage;
-	struct child child;
-	clockid_t clock;
-	int oracle;
 
-	if (child_fork(&child)) {
-		for (int i = 0; i < 2; i++) {
-			pid_t pid = fork_tied();
-			pthread_t thread = thread_start(spin_in_thread, NULL);
-
-			spin(40 * MS);
-			thread_join(thread);
-			if (!pid)
-				_exit(0);
-			reap(pid);
-			outsider_await_burst();
-		}
-		_exit(0);
-	}
-	oracle = native_open(SOFTWARE(TASK_CLOCK), child.pid);
 	family_attach(&family, child.pid, KINPERF_SCOPE_TREE);
-	must(!clock_getcpuclockid(child.pid, &clock));
-	before = clock_ns(clock);
-	child_release(&child);
-	spin(50 * MS);
-	ASSERT_EQ(child.pid, wait4(child.pid, NULL, 0, &usage));
-
-	used = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
-	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000ULL - before;
-	native = native_read(oracle).value;
-	TH_LOG("native perf %llu, getrusage %llu", native, used);
-	low = MIN(native, used) / 100 * 97;
-	high = MAX(native, used) / 100 * 103;
+	child_finish(&child);
 	totals = family_read(&family);
-	EXPECT_BETWEEN("time enabled", totals.time_enabled, low, high);
+	EXPECT_GT(totals.time_enabled, 0);
 	for (int i = 0; i < 4; i++)
-		EXPECT_BETWEEN("clock", totals.event[i].value, low, high);
+		EXPECT_COUNT("a clock", totals.event[i].value, totals.time_enabled);
 }
 
 CASE(tracepoints, count_known_calls_as_native_perf_does)
