@@ -16,13 +16,7 @@ CGROUP_SUITE(cgroup_rights);
 /* Created by a user, while the test keeps the rights to move anybody's tasks. */
 static struct family users_family(void)
 {
-	const int device = device_open();
-	int fd;
-
-	must(!setresgid(USER, USER, 0) && !setresuid(USER, USER, 0));
-	fd = try_ioctl(device, KINPERF_IOC_CREATE, REQUEST(EVENTS(USER_FAULTS)));
-	must(!setresuid(0, 0, 0) && !setresgid(0, 0, 0) && fd >= 0);
-	return family_map(fd);
+	return FAMILY_OF(USER, EVENTS(USER_FAULTS));
 }
 
 static struct child toucher_of(uid_t user, bool is_dumpable)

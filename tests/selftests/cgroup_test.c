@@ -34,19 +34,24 @@ static void __attribute__((noreturn)) do_job(void)
 	_exit(0);
 }
 
-/* By itself, by its parent, or by being born there. */
-static void run_job_in(int cgroup, int way)
+enum arrival {
+	MOVES_ITSELF,
+	IS_MOVED,
+	IS_BORN_THERE
+};
+
+static void run_job_in(int cgroup, enum arrival arrival)
 {
 	struct child child;
 
-	if (way == 0) {
+	if (arrival == MOVES_ITSELF) {
 		child.pid = fork_tied();
 		if (!child.pid) {
 			cgroup_move(cgroup, 0);
 			do_job();
 		}
 		reap(child.pid);
-	} else if (way == 1) {
+	} else if (arrival == IS_MOVED) {
 		if (child_fork(&child))
 			do_job();
 		cgroup_move(cgroup, child.pid);
@@ -61,14 +66,15 @@ static void run_job_in(int cgroup, int way)
 
 CASE(cgroup, short_jobs_that_are_moved_or_born_there_count_as_in_native_perf)
 {
+	const enum arrival arrivals[] = { MOVES_ITSELF, IS_MOVED, IS_BORN_THERE, IS_BORN_THERE };
 	const int target = cgroup_open("target"), below = cgroup_open("target/below");
 	const struct cgroup_oracle oracle = cgroup_oracle_open(USER_FAULTS, target);
 	const int beside = cgroup_open("beside"), jobs = scaled(40, 1000);
 	const struct family family = family_of(target);
 
 	for (int i = 0; i < jobs; i++) {
-		run_job_in(i / 4 % 2 ? below : target, i % 4);
-		run_job_in(beside, i % 4);
+		run_job_in(i / 4 % 2 ? below : target, arrivals[i % 4]);
+		run_job_in(beside, arrivals[i % 4]);
 	}
 	EXPECT_BETWEEN("native faults", cgroup_oracle_read(&oracle), jobs * PAGES,
 		       jobs * 3 * PAGES);
@@ -93,8 +99,8 @@ CASE(cgroup, end_of_an_exit_counts_unless_the_family_keeps_own_counts)
 	family_attach_cgroup(&plain, target);
 	family_attach_cgroup(&by_task, target);
 	for (int i = 0; i < jobs; i++) {
-		run_job_in(target, 2);
-		run_job_in(beside, 2);
+		run_job_in(target, IS_BORN_THERE);
+		run_job_in(beside, IS_BORN_THERE);
 	}
 	EXPECT_BETWEEN("native signals", cgroup_oracle_read(&oracle), jobs, 2 * jobs);
 	EXPECT_TRUE(eventually(family_count(&plain, 0) >= (__u64)jobs));
@@ -319,7 +325,7 @@ CASE(cgroup, members_child_that_is_born_elsewhere_joins_only_its_tree)
 
 	family_attach(&of_tree, 0, KINPERF_SCOPE_THREAD);
 	cgroup_move(target, 0);
-	run_job_in(beside, 2);
+	run_job_in(beside, IS_BORN_THERE);
 	EXPECT_EQ(0, load(family.status->born));
 	EXPECT_EQ(0, load(family.status->moved_out));
 	EXPECT_EQ(1, load(of_tree.status->born));
@@ -354,7 +360,7 @@ CASE(cgroup, records_tell_a_move_from_a_birth_and_an_exit)
 		cgroup_move(beside, toucher.pid);
 		EXPECT_EQ(0, nr_listed(&family));
 	}
-	run_job_in(target, 2);
+	run_job_in(target, IS_BORN_THERE);
 	rings_merge(&rings);
 
 	for (int i = 0; i < 6; i++) {
@@ -482,7 +488,7 @@ CASE(cgroup, bad_requests_are_refused)
 		close(cgroup_open(strcat(path, "/d")));
 	EXPECT_EQ(-EOPNOTSUPP, try_attach_cgroup(&family, cgroup_open(path)));
 	EXPECT_EQ(0, try_attach_cgroup(&family, openat(cgroup_open(path), "..", O_RDONLY)));
-	run_job_in(cgroup_open(path), 2);
+	run_job_in(cgroup_open(path), IS_BORN_THERE);
 	EXPECT_EQ(1, load(family.status->born));
 }
 
