@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tool's tests share: running kinperf as users do, workloads, and an outsider."""
+import math
 import os
 import platform
 import resource
@@ -16,8 +17,6 @@ BUILD = Path(os.environ.get("KINPERF_BUILD", ROOT / "build" / platform.machine()
 PRELOAD = BUILD / "lib/libkinperf-preload.so"
 SCALE = os.environ.get("KINPERF_SCALE", "short")
 DEVICE = "/dev/kinperf"
-# Only a hang may reach this, however slow the host.
-DEADLINE = 180
 ORDINARY_ID = 4242
 HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*/events/cpu[-_]cycles"))
 needs_pmu = unittest.skipUnless(HAS_PMU, "needs a PMU, as on the arm64 lane")
@@ -32,6 +31,14 @@ SANITIZER_REPORTS = Path("/run/lock")
 def workload(name):
     """The program built from workloads/NAME.c."""
     return str(BUILD / "tool-tests" / name)
+
+
+HAS_ICOUNT = subprocess.call(workload("icount")) == 0
+needs_icount = unittest.skipUnless(HAS_ICOUNT, "needs --icount")
+needs_two_cpus = unittest.skipIf(os.cpu_count() < 2, "needs two CPUs")
+# Only a hang may reach this, however slow the host. Under --icount an idle clock can jump past any
+# deadline, so there a hang is left to the guest's own timeout.
+DEADLINE = None if HAS_ICOUNT else 180
 
 
 def end_group(process):
@@ -106,7 +113,7 @@ class ToolTest(unittest.TestCase):
             self.assertIn(phrase, message)
 
     def wait_until(self, condition, what):
-        deadline = time.monotonic() + DEADLINE
+        deadline = time.monotonic() + (DEADLINE or math.inf)
         while not (value := condition()):
             self.assertLess(time.monotonic(), deadline, f"gave up waiting for {what}")
             time.sleep(0.02)

@@ -6,7 +6,7 @@ import re
 import unittest
 
 from counting import SPEND, START_UP, StatTest, counts_of, needs_perf, rows_of
-from harness import HAS_PMU
+from harness import HAS_PMU, needs_two_cpus
 
 EVENTS = "task-clock,faults,cs,cycles,duration_time"
 NASTY = 'a,"b\x1b[31m\udcff'
@@ -111,7 +111,7 @@ class Figures(StatTest):
         times = [row["interval"] for row in rows]
         self.assertEqual(times, sorted(set(times)))
 
-    @unittest.skipIf(os.cpu_count() < 2, "needs two CPUs")
+    @needs_two_cpus
     def test_each_cpu_has_its_own_faults(self):
         rows = rows_of(self.stat("--per-cpu", "-e", "faults", SPEND,
                                  "cpu", 0, "touch", 300, "cpu", 1, "touch", 900))

@@ -9,7 +9,6 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import unittest
 from collections import Counter
 from pathlib import Path
@@ -18,7 +17,7 @@ from breakdowns import name, parse, sums
 from cgroups import JOBS, let_perf_find_cgroups, usage_ms
 from counting import SPEND, StatTest, counts_of, needs_perf
 from exporters import ExportTest
-from harness import DEADLINE, SERVERS, needs_servers, workload
+from harness import DEADLINE, HAS_ICOUNT, SERVERS, needs_servers, workload
 from recordings import ROOMY_RINGS, RecordingTest
 
 # What a process does after the exit probe, such as closing its files, is only in its rusage.
@@ -36,7 +35,7 @@ http {{
 
 
 def setUpModule():
-    if os.cpu_count() > 1 or subprocess.call(workload("icount")):
+    if os.cpu_count() > 1 or not HAS_ICOUNT:
         raise unittest.SkipTest("needs --icount and one CPU")
 
 
