@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from harness import CGROUPS, workload
+from harness import CGROUPS, is_sleeping, workload
 
 JOBS = workload("jobs")
 
@@ -31,8 +31,9 @@ def let_perf_find_cgroups() -> None:
 
 
 def is_asleep(pid: int) -> bool:
-    return all("S (sleeping)" in (thread / "status").read_text()
-               for thread in Path(f"/proc/{pid}/task").iterdir())
+    """All threads at once: between two looks, one may wake another and then go to sleep itself."""
+    before = activity(pid)
+    return all(map(is_sleeping, Path(f"/proc/{pid}/task").iterdir())) and activity(pid) == before
 
 
 def activity(pid: int) -> tuple[int, int]:

@@ -51,6 +51,11 @@ def end_group(process):
             pipe.close()
 
 
+def is_sleeping(task):
+    """Of a task's directory in /proc."""
+    return b"State:\tS" in (task / "status").read_bytes()
+
+
 def peak_memory_kib(pid):
     status = Path(f"/proc/{pid}/status").read_text(errors="replace")
     return int(status.split("VmHWM:")[1].split()[0])
@@ -125,7 +130,9 @@ class ToolTest(unittest.TestCase):
 
     def wait_until_drained(self, tool):
         """It sleeps in poll() only while each of its rings is less than a quarter full."""
-        self.wait_until(lambda: "poll" in Path(f"/proc/{tool.pid}/stack").read_text(),
+        task = Path(f"/proc/{tool.pid}")
+        # A task that has been woken keeps its stack until it gets a CPU.
+        self.wait_until(lambda: "poll" in (task / "stack").read_text() and is_sleeping(task),
                         "the tool to catch up")
 
     def start_outsider(self):
