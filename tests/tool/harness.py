@@ -139,6 +139,20 @@ class ToolTest(unittest.TestCase):
         """A process that faults, switches and calls getppid() until the test ends."""
         return self.start_ready(workload("outsider"))
 
+    def keep_clock_from_jumping(self):
+        """Under --icount, fills idle time until the test or the process that this gives is ended.
+
+        An idle clock jumps while the host fetches a file, which uses up the tool's patience.
+        """
+        if not HAS_ICOUNT:
+            return None
+        filler = self.start_ready("sh", "-c", "echo ready; while :; do :; done")
+        os.sched_setscheduler(filler.pid, os.SCHED_IDLE, os.sched_param(0))
+        # Where sessions are scheduled as groups, a policy ranks a task only within its own.
+        if (group := Path(f"/proc/{filler.pid}/autogroup")).exists():
+            group.write_text("19")
+        return filler
+
     def new_cgroup(self, name=None, parent=CGROUPS):
         """Call it before starting what goes in there."""
         cgroup = parent / (name or self.dir.name)

@@ -13,6 +13,7 @@ KERNEL_LIMIT = "perf_event_max_sample_rate"
 class Hardware(RecordingTest):
     def test_three_to_one_on_cycles(self):
         self.start_outsider()
+        self.keep_clock_from_jumping()
         result = self.record("-e", "cycles", "-c", 100_003, workload("split"), 20_000_000)
         self.assert_saw_mappings(result.stderr)
         rows = self.report_rows()

@@ -121,6 +121,10 @@ class Symbols(RecordingTest):
 
 
 class Stacks(RecordingTest):
+    def setUp(self):
+        super().setUp()
+        self.keep_clock_from_jumping()
+
     def assert_whole_stacks(self, stderr):
         self.assert_saw_mappings(stderr)
         self.assertEqual(self.closing_line(stderr)[1], 0, stderr)

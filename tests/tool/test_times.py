@@ -48,6 +48,7 @@ class TimesTest(StatTest):
 class Shares(RecordingTest):
     def test_three_to_one_on_the_clock(self):
         self.start_outsider()
+        self.keep_clock_from_jumping()
         result = self.record(*ROOMY_RINGS, "-F", 25_000, workload("split"), 40_000_000)
         self.assert_saw_mappings(result.stderr)
         rows = self.report_rows()
