@@ -8,7 +8,7 @@ import signal
 import struct
 from pathlib import Path
 
-from harness import peak_memory_kib, workload
+from harness import needs_icount, peak_memory_kib, workload
 from recordings import EVERY_FAULT, RecordingTest
 
 MMAP, MMAP2, COMPRESSED = 1, 10, 81
@@ -162,8 +162,12 @@ class Outputs(RecordingTest):
         losses = [int(line.split()[-1]) for line in lines if "PERF_RECORD_LOST" in line]
         self.assertEqual((len(lines) - len(losses), sum(losses)), (samples, lost))
 
+    @needs_icount
     def test_timeout_and_signal_end_it_while_the_reader_is_stalled(self):
+        """The command's start must fill the pipe before the timeout."""
+        filler = self.keep_clock_from_jumping()
         tool, command = self.start_stalled("--timeout", "1s")
+        filler.kill()
         self.wait_until(lambda: not command.exists(), "the timeout")
         tool.send_signal(signal.SIGTERM)
         self.assertIn("gave up on standard output", self.finish(tool, 125).stderr)

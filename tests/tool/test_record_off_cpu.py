@@ -7,7 +7,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import workload
+from harness import needs_icount, workload
 from recordings import RecordingTest
 
 NAPPER = workload("napper")
@@ -32,7 +32,14 @@ class OffCpuTest(RecordingTest):
         return waits_in(self.perf("script", *FIELDS))
 
 
+@needs_icount
 class Shares(OffCpuTest):
+    """A host that stalls the guest within a switch would make the two accounts differ."""
+
+    def setUp(self):
+        super().setUp()
+        self.keep_clock_from_jumping()
+
     def reported(self):
         """The nanoseconds that perf report says each function waited, with those that it called."""
         report = self.perf("report", "--stdio", "--sort", "sym", "-g", "none", "--no-inline")
