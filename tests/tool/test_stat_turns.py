@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""stat's events taking turns on the test PMU, whose events count at known rates."""
+"""stat's events taking turns on the test PMU, whose events count at known rates.
+
+Those rates and the turns go by the clock, so a host that stalled the guest would skew them.
+"""
 import os
 import re
 from collections import defaultdict
@@ -7,7 +10,7 @@ from collections import defaultdict
 from breakdowns import parse
 from core_pmu import CorePmuTest
 from counting import SPEND, StatTest, counts_of, rows_of
-from harness import workload
+from harness import needs_icount, needs_two_cpus, workload
 
 DEFAULTS = {"cycles": 1000, "instructions": 2000, "branches": 400, "branch-misses": 8}
 # In a microsecond. These are the events of -ddd.
@@ -31,6 +34,7 @@ def clock_of(text):
     return float(re.search(r"([\d.]+) msec +task-clock", text)[1])
 
 
+@needs_icount
 class TurnsTest(StatTest, CorePmuTest):
     def assert_rate(self, name, count, msec, part=1):
         self.assertAlmostEqual(float(count) / (msec * 1000 * RATES[name] * part), 1, delta=0.05,
@@ -56,36 +60,37 @@ class Totals(TurnsTest):
 
     def test_defaults_fit_and_all_details_take_turns(self):
         self.load_pmu()
-        text = self.kinperf("stat", SPEND, "toil", 200).stderr
+        text = self.kinperf("stat", SPEND, "burn", 200).stderr
         self.assertEqual({name: share for name, (_, share) in table_of(text).items()},
                          dict.fromkeys(DEFAULTS), text)
         self.assertNotIn("estimate", text)
         for name, (count, _) in table_of(text).items():
             self.assert_rate(name, count, clock_of(text))
-        self.check_every_row(self.kinperf("stat", "-ddd", SPEND, "toil", 1000).stderr)
+        self.check_every_row(self.kinperf("stat", "-ddd", SPEND, "burn", 1000).stderr)
 
+    @needs_two_cpus
     def test_an_ordinary_user_on_two_kinds_of_cpu(self):
         self.load_pmu("hybrid=1")
         self.check_every_row(self.kinperf("stat", "-ddd", self.install(SPEND),
-                                          *"cpu 0 toil 500 cpu 1 toil 500".split(),
+                                          *"cpu 0 burn 500 cpu 1 burn 500".split(),
                                           **self.ordinary_user()).stderr, part=3 / 4)
 
     def test_without_scaling_a_count_is_that_of_its_time_running(self):
         self.load_pmu()
         for count, _, name, running, share, *metric in rows_of(
-                self.stat("--no-scale", "-e", TOO_MANY, SPEND, "toil", 500)):
+                self.stat("--no-scale", "-e", TOO_MANY, SPEND, "burn", 500)):
             self.assert_rate(name, count, int(running) / 1e6)
             self.assertLess(float(share), 100)
             self.assertEqual(metric, ["", ""])
 
     def test_scripts_get_exact_defaults_unless_they_ask(self):
         self.load_pmu()
-        text = self.stat("-d", SPEND, "toil", 100)
+        text = self.stat("-d", SPEND, "burn", 100)
         self.assertEqual([(row[2], row[4]) for row in rows_of(text)[4:]],
                          [(name, "100.00") for name in DEFAULTS])
         self.assertRegex(text, "no counter is free for L1-dcache-loads, .*LLC-load-misses;.* --scale")
         for options in ["--scale"], ["-e", f"task-clock,{TOO_MANY}"]:
-            counts = counts_of(self.stat("-d", *options, SPEND, "toil", 500))
+            counts = counts_of(self.stat("-d", *options, SPEND, "burn", 500))
             for name in TOO_MANY.split(","):
                 self.assert_rate(name, counts[name], counts["task-clock"])
 
@@ -105,7 +110,7 @@ class Totals(TurnsTest):
     def test_a_group_outlives_a_leader_that_is_missing(self):
         self.load_pmu()
         events = f"{TOO_MANY},{{node-loads,bus-cycles,duration_time,ref-cycles,cache-misses}}"
-        rows = {row[2]: row for row in rows_of(self.stat("-e", events, SPEND, "toil", 400))}
+        rows = {row[2]: row for row in rows_of(self.stat("-e", events, SPEND, "burn", 400))}
         self.assertEqual(rows["node-loads"][0], "<not supported>")
         self.assertEqual(len({rows[name][3] for name in ("bus-cycles", "ref-cycles", "cache-misses")}), 1)
         self.assertLess(float(rows["bus-cycles"][4]), 100)
@@ -120,11 +125,12 @@ class Totals(TurnsTest):
         self.assertEqual(self.creates("-r", 2, "-e", "node-loads,cycles"),
                          ["refused", "shared", "shared"])
 
+    @needs_two_cpus
     def test_time_on_an_excluded_cpu_is_told_and_not_estimated(self):
         self.load_pmu()
         self.set_limit("excluded_cpus", 1)
         text = self.stat("-A", "-e", f"task-clock,{TOO_MANY}", SPEND,
-                         *"cpu 0 toil 400 cpu 1 toil 400".split())
+                         *"cpu 0 burn 400 cpu 1 burn 400".split())
         counts = {(row[0], row[3]): row[1] for row in rows_of(text)}
         self.assert_rate("cycles", counts["CPU0", "cycles"], float(counts["CPU0", "task-clock"]))
         self.assertEqual(counts["CPU1", "cycles"], NOT_COUNTED)
@@ -138,7 +144,7 @@ class Totals(TurnsTest):
 
     def test_the_table_has_the_scale_and_unit_of_sysfs_and_scripts_the_count(self):
         self.load_pmu()
-        arguments = "-e", "task-clock,cpu/lines-moved/", SPEND, "toil", 200
+        arguments = "-e", "task-clock,cpu/lines-moved/", SPEND, "burn", 200
         text = self.kinperf("stat", *arguments).stderr
         self.assert_near(float(re.search(r"(\d+\.\d\d) MiB +cpu/lines-moved/", text)[1]),
                          clock_of(text) * 128e3 * 64 / 2**20, 0.05)
@@ -172,16 +178,17 @@ class Parts(TurnsTest):
                     estimates += running < time
         return estimates, missed
 
+    @needs_two_cpus
     def test_each_cpu_interval_and_row_is_scaled_by_its_own_times(self):
-        steps = SPEND, *"cpu 0 toil 600 cpu 1 toil 300 spread 10".split()
+        steps = SPEND, *"cpu 0 burn 600 cpu 1 burn 300 spread 10".split()
         self.assertGreaterEqual(self.check_parts(self.lines("-A", *steps), "cpu")[0], 14)
         self.assertGreaterEqual(self.check_parts(self.lines("-I", 500, *steps), "interval")[0], 7)
-        self.assertGreater(self.check_parts(self.lines("-I", 5, SPEND, "toil", 100), "interval")[1], 0)
+        self.assertGreater(self.check_parts(self.lines("-I", 5, SPEND, "burn", 100), "interval")[1], 0)
         estimates, missed = self.check_parts(self.lines("--per-thread", *steps), "thread")
         self.assertTrue(estimates >= 7 and missed, (estimates, missed))
 
     def test_a_subtree_is_scaled_by_its_own_times(self):
-        script = "sh", "-c", f"{SPEND} toil 400; {SPEND} toil 200; exit"
+        script = "sh", "-c", f"{SPEND} burn 400; {SPEND} burn 200; exit"
         lines = self.lines("--tree", "--top", 9, *script)
         self.check_parts(lines, "thread")
         for name in TOO_MANY.split(","):
@@ -189,10 +196,10 @@ class Parts(TurnsTest):
             self.assertEqual((shell["inclusive-value"], shell["inclusive-pcnt-running"]),
                              (whole["counter-value"], whole["pcnt-running"]))
         text = self.kinperf("stat", "--tree", "-e", TOO_MANY, *script).stderr
-        self.assertRegex(text, r"\n +spend-\d+ toil 400 +[\d.]+ m?s( +\d+ +\(\d+%\)){16}\n")
+        self.assertRegex(text, r"\n +spend-\d+ burn 400 +[\d.]+ m?s( +\d+ +\(\d+%\)){16}\n")
 
     def test_unscaled_rows_add_up_to_the_total(self):
-        lines = self.lines("--no-scale", "--per-thread", "--top", 99, SPEND, "toil", 200, "spread", 3)
+        lines = self.lines("--no-scale", "--per-thread", "--top", 99, SPEND, "burn", 200, "spread", 3)
         for name in TOO_MANY.split(","):
             whole, *rows = (line for line in lines if line["event"] == name)
             counted = [row for row in rows if row["counter-value"] != NOT_COUNTED]
@@ -200,7 +207,7 @@ class Parts(TurnsTest):
                 self.assertEqual(sum(float(row[key]) for row in counted), float(whole[key]))
 
     def test_repeats_give_the_mean_of_the_estimates_and_mark_them_in_the_summary(self):
-        clock, *means, summary = self.lines("-r", 3, "--summary", SPEND, "toil", 300)
+        clock, *means, summary = self.lines("-r", 3, "--summary", SPEND, "burn", 300)
         for mean in means:
             name = mean["event"]
             self.assert_rate(name, mean["counter-value"], float(clock["counter-value"]))
@@ -212,7 +219,7 @@ class Parts(TurnsTest):
 
     def test_a_run_without_a_turn_is_left_out_of_the_mean(self):
         events = ",".join([*RATES, *(f"r{n:x}" for n in range(1, 40))])
-        first_is_short = "sh", "-c", f"[ -e ran ] && exec {SPEND} toil 500; : >ran"
+        first_is_short = "sh", "-c", f"[ -e ran ] && exec {SPEND} burn 500; : >ran"
         *means, summary = parse(self.kinperf("stat", "-j", "--summary", "-r", 3, "-e", events,
                                              *first_is_short).stderr)
         runs = {mean["event"]: [run["values"][mean["event"]] for run in summary["runs"]]

@@ -7,7 +7,6 @@
  *			as many getppid() calls
  *	loop N		N turns of a loop
  *	burn MS		use this much CPU time
- *	toil MS		the same, but time for which a host holds the guest up is added on top
  *	cpu N		move to that CPU
  *	send WORD	write a command to the FIFO "ctl", and wait for the answer on "ack"
  *	say WORD	print it
@@ -23,15 +22,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "pages.h"
 
 #define SPREAD_EVENTS 100
-/* One turn on the PMU. */
-#define LONGEST_STEP (10 * CLOCKS_PER_SEC / 1000)
 
 static pid_t last_spender;
 
@@ -74,19 +70,6 @@ static void burn(long milliseconds)
 
 	while (clock() < end)
 		loop(10000);
-}
-
-static void toil(long milliseconds)
-{
-	clock_t left = milliseconds * (CLOCKS_PER_SEC / 1000), last = clock();
-
-	while (left > 0) {
-		const clock_t step = clock() - last;
-
-		last += step;
-		left -= MIN(step, LONGEST_STEP);
-		loop(10000);
-	}
 }
 
 static void move_to(long cpu)
@@ -152,8 +135,6 @@ static void do_step(const char *step, const char *word)
 		loop(number);
 	else if (!strcmp(step, "burn"))
 		burn(number);
-	else if (!strcmp(step, "toil"))
-		toil(number);
 	else if (!strcmp(step, "cpu"))
 		move_to(number);
 	else if (!strcmp(step, "send"))
