@@ -5,7 +5,7 @@ import os
 import re
 
 from core_pmu import CorePmuTest
-from harness import HAS_PMU, ToolTest
+from harness import HAS_PMU, ToolTest, needs_icount, needs_two_cpus
 
 HARDWARE = [(method, f"{name}:u") for name in ("cycles", "instructions", "branches", "branch-misses")
             for method in ("count", "samples")]
@@ -13,7 +13,10 @@ HARDWARE = [(method, f"{name}:u") for name in ("cycles", "instructions", "branch
 Row = collections.namedtuple("Row", "verdict words")
 
 
+@needs_icount
 class VerifyTest(ToolTest):
+    """On a busy host, doctor may rightly say that it cannot tell."""
+
     def verify(self, status, verdict, **options):
         """Maps the text of each "cpus" line to its rows, by method and event."""
         result = self.kinperf("doctor", "--verify", status=None, **options)
@@ -60,6 +63,7 @@ class Machine(VerifyTest):
 
 
 class OnX86(CorePmuTest, VerifyTest):
+    @needs_two_cpus
     def test_each_kind_of_cpu_is_compared(self):
         self.load_pmu("hybrid=1")
         kinds = self.verify(0, "ok +verdict +kinperf agrees .* all 28 comparisons")
