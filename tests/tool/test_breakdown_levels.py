@@ -83,7 +83,8 @@ class Times(RowsTest):
             self.assertEqual(at_once["time-with-children"], 0)
 
     def test_the_step_that_sleeps_outranks_idle_threads_and_parents(self):
-        script = f"{NEEDS} idle 8 spin 400; {NEEDS} nap 300; :"
+        """They wait for that step, so they sleep for longer however late it wakes."""
+        script = f"{NEEDS} idle 8 spin 400 fork exec nap 300; :"
         for view in "--per-process", "--per-command":
             rows = self.stat(view, "-e", "sleep-time,runqueue-time,iowait-time", "sh", "-c", script)
             sleeper, *others = (row for row in rows if row["event"] == "sleep-time")
@@ -93,7 +94,7 @@ class Times(RowsTest):
     def test_a_name_ranks_by_what_all_threads_of_its_process_did(self):
         for name in "boss", "dozer":
             (self.dir / name).symlink_to(NEEDS)
-        script = "./boss idle 2 thread worker spin 400; ./dozer thread sleeper nap 300; :"
+        script = "./boss idle 2 thread worker spin 400 fork become ./dozer thread sleeper nap 300; :"
         rows = self.stat("--per-comm", "-e", "sleep-time,runqueue-time,iowait-time", "sh", "-c", script)
         sleeps = {row["thread"]: value(row) for row in rows if row["event"] == "sleep-time"}
         self.assertCountEqual(list(sleeps)[:2], ["dozer", "sleeper"], rows)

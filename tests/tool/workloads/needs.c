@@ -14,6 +14,7 @@
  *	wait		print "ready", and read a line
  *	fork		go on in a child, which is waited for
  *	exec		go on in a new run of this program
+ *	become PATH	go on in that copy of this program
  */
 #include <err.h>
 #include <fcntl.h>
@@ -196,6 +197,9 @@ static void *do_steps(void *first)
 			*word = arguments[0];
 			execv(arguments[0], word);
 			err(1, "%s", arguments[0]);
+		} else if (!strcmp(*word, "become") && word[1]) {
+			execv(word[1], word + 1);
+			err(1, "%s", word[1]);
 		}
 	}
 	return NULL;
