@@ -188,14 +188,16 @@ class Restarts(CgroupTest):
         self.stall(self.tool)
         create_anew(self.cgroup)
         self.run_jobs(2, 10, 20_000)
-        missed = usage_ms(self.cgroup)
+        # A job runs on for a moment after it has been waited for.
+        least_missed = usage_ms(self.cgroup)
         self.resume()
+        most_missed = usage_ms(self.cgroup)
         self.run_jobs(2, 100)
         text = self.finish(self.tool).stderr
         self.assertEqual(counts_of(text)[CALLS], 201)
-        self.assertGreater(missed, 40)
+        self.assertGreater(least_missed, 40)
         told, = re.findall(r"warning: .* up to ([\d.]+) ms of its CPU time", text)
-        self.assert_near(float(told), missed, 0.01)
+        self.assert_between(float(told), least_missed * 0.99, most_missed * 1.01)
 
     def test_a_whole_life_between_two_looks_is_told(self):
         self.stall(self.tool)

@@ -50,17 +50,20 @@ class Cgroups(TargetTest):
         parent = self.new_cgroup("system.slice")
         self.stall(self.export)
         cgroup = self.new_cgroup("db.service", parent)
-        missed = 0
+        least_missed = most_missed = 0
         for life in 1, 2:
             self.command(JOBS, cgroup, 2, 10, 20_000)
-            missed += usage_ms(cgroup) / 1000
+            # A job runs on for a moment after it has been waited for.
+            least_missed += usage_ms(cgroup) / 1000
             self.export.send_signal(signal.SIGCONT)
             self.wait_until(lambda: self.log.read_text().count("of its CPU time") == life,
                             "the warning")
+            most_missed += usage_ms(cgroup) / 1000
             self.command(JOBS, cgroup, 2, 100, 0)
             samples = self.scrape()
             self.assertEqual(samples["events_total", "db", CALLS], life * 200)
-            self.assertAlmostEqual(samples["missed_seconds_total", "db"], missed, delta=missed / 100)
+            self.assertGreaterEqual(samples["missed_seconds_total", "db"], least_missed * 0.99)
+            self.assertLessEqual(samples["missed_seconds_total", "db"], most_missed * 1.01)
             self.assertEqual(samples["adoption_errors_total", "db"], 0)
             self.stall(self.export)
             create_anew(cgroup)
