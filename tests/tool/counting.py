@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tests of kinperf stat share."""
 import csv
+import json
 import shutil
 import unittest
 
@@ -20,6 +21,11 @@ def rows_of(text, separator=","):
 def counts_of(text):
     """From -x, with no leading field: each event's count, or the words in its place."""
     return {row[2]: row[0] if row[0].startswith("<") else float(row[0]) for row in rows_of(text)}
+
+
+def objects_from(stream):
+    """The lines of -j as they come, without the note that a late interval earns."""
+    return (json.loads(line) for line in stream if not line.startswith("kinperf: note:"))
 
 
 class StatTest(ToolTest):

@@ -5,7 +5,7 @@ import os
 import re
 import unittest
 
-from counting import SPEND, START_UP, StatTest, counts_of, needs_perf, rows_of
+from counting import SPEND, START_UP, StatTest, counts_of, needs_perf, objects_from, rows_of
 from harness import HAS_PMU, needs_two_cpus
 
 EVENTS = "task-clock,faults,cs,cycles,duration_time"
@@ -101,12 +101,12 @@ class Figures(StatTest):
     def test_intervals_add_up_and_an_idle_one_is_zero(self):
         tool = self.start_ready("kinperf", "stat", "-j", "-I", 20, "-e", "faults",
                                 SPEND, "touch", 500, "say", "ready", "hear", "-", "touch", 500)
-        rows = []
+        rows, coming = [], objects_from(tool.stderr)
         while not rows or rows[-1]["event-runtime"] or len(rows) < 2:
-            rows.append(json.loads(tool.stderr.readline()))
+            rows.append(next(coming))
         self.assertEqual((rows[-1]["counter-value"], rows[-1]["pcnt-running"]), ("0.000000", 100))
         tool.stdin.close()
-        rows += map(json.loads, tool.stderr)
+        rows += coming
         self.assert_between(sum(float(row["counter-value"]) for row in rows), 1000, 1000 + START_UP)
         times = [row["interval"] for row in rows]
         self.assertEqual(times, sorted(set(times)))

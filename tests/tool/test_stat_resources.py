@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 """stat's resource events, against /proc and the workload's own clock."""
-import json
 import os
 import re
 from pathlib import Path
@@ -9,7 +8,7 @@ from breakdowns import parse
 from cgroups import move
 from consuming import (BASE_READ, BASE_SIZE, BATCHING, CONSUME, MIB, RESOURCES, ConsumeTest, resident,
                        transfers, unscaled)
-from counting import SPEND, counts_of, rows_of
+from counting import SPEND, counts_of, objects_from, rows_of
 from harness import workload
 
 TIMES = "task-clock", "runqueue-time", "iowait-time", "sleep-time"
@@ -93,10 +92,10 @@ class Totals(ConsumeTest):
         size = resident(process.pid)
         tool = self.start("kinperf", "stat", "-j", "--summary", "-I", 50, "-e", "rss,peak-rss", "-p",
                           process.pid, CONSUME, "pause", "-")
+        coming = objects_from(tool.stderr)
 
         def next_peak():
-            level, peak = (float(json.loads(tool.stderr.readline())["counter-value"])
-                           for _ in range(2))
+            level, peak = (float(next(coming)["counter-value"]) for _ in range(2))
             self.assert_between(level, size - BATCHING, peak)
             self.assertLess(peak, size + 12 * MIB + BATCHING)
             return peak
@@ -106,7 +105,7 @@ class Totals(ConsumeTest):
         self.wait_until(lambda: next_peak() > size + 12 * MIB - BATCHING, "the peak")
         self.wait_until(lambda: next_peak() < size + BATCHING, "a lower peak")
         tool.stdin.close()
-        whole_run = json.loads(tool.stderr.readlines()[-1])["runs"][0]["values"]
+        whole_run = list(coming)[-1]["runs"][0]["values"]
         self.assertAlmostEqual(whole_run["peak-rss"], size + 12 * MIB, delta=BATCHING)
         self.assertAlmostEqual(whole_run["rss"], size, delta=BATCHING)
 
