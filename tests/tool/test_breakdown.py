@@ -41,6 +41,12 @@ class Rows(BreakdownTest):
                          [(0, "boss", 1, 1, 1421), (1, "pool", 1, 1000, 1000),
                           (1, "worker", 3, 300, 420), (2, "aide", 6, 120, 120)])
 
+    def test_tree_as_csv(self):
+        text = self.kinperf("stat", "-x,", "--tree", "-I", "1h", "-e", CALLS, ACTOR,
+                            *"name boss call 1 fork 2 { name job call 5 }".split()).stderr
+        self.assertRegex(text, rf"\A +[\d.]+,boss-\d+,1,,{CALLS},\d+,100.00,,,0,1,11\n"
+                               rf" +[\d.]+,job,10,,{CALLS},\d+,100.00,,,1,2,10\n\Z")
+
     def test_an_orphan_stays_under_its_parent(self):
         script = "name first call 1 orphan { name second nap 50 call 2 orphan { name third call 4 } }"
         self.assertEqual(outline(self.rows("--tree", script, "--wait-all")),

@@ -1,6 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""kinperf list says why a word has found nothing, wherever that word stands."""
+"""kinperf list: its JSON, and why a word has found nothing, wherever that word stands."""
+import json
+
 from harness import ToolTest
+
+
+class Json(ToolTest):
+    def test_an_event_has_its_name_alias_and_type(self):
+        lines = map(json.loads, self.kinperf("list", "-j", "sw").stdout.splitlines())
+        self.assertIn({"EventName": "page-faults", "EventAlias": "faults",
+                       "EventType": "Software event"}, lines)
 
 
 class Notes(ToolTest):

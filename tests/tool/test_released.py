@@ -18,6 +18,9 @@ COLUMNS = {
     "event-runtime": r"\d+", "pcnt-running": r"100\.00", "metric-value": r"(\d+\.\d{3})?",
     "metric-unit": "(.?/sec)?", "depth": "0", "processes": "1", "inclusive-value": r"\d{4}",
 }
+# Accepted for the sake of perf's command lines, and left out of the help.
+UNLISTED_FLAGS = """--all-cpus --big-num --clockid --timestamp --period --data --no-bpf-event
+    --sample-cpu --buildid-all --buildid-mmap""".split()
 
 
 def sections_of(name):
@@ -73,6 +76,10 @@ class Outputs(ToolTest):
 
 
 class Flags(ToolTest):
+    def test_each_subcommand_is_in_the_help(self):
+        shown = re.findall(r"(?m)^  (\w+) ", self.kinperf("--help").stdout)
+        self.assertEqual(sections_of("flags.txt").keys() - shown, set())
+
     def test_each_is_in_the_help_or_still_accepted(self):
         for subcommand, listed in sections_of("flags.txt").items():
             shown = self.kinperf(subcommand, "--help").stdout
@@ -80,6 +87,7 @@ class Flags(ToolTest):
             for flag, _, value in (word.partition("=") for word in listed):
                 names = flag.split(",")
                 if not re.search(rf"(?m)^ +{', '.join(names)}{' [^ ]' if value else '(  |$)'}", shown):
+                    self.assertIn(names[-1], UNLISTED_FLAGS, subcommand)
                     hidden += [word for name in names for word in (name, value) if word]
             if hidden:
                 self.assertEqual(self.kinperf(subcommand, *hidden, "--help").stdout, shown)
