@@ -18,6 +18,7 @@
 
 #define ROUNDS 5
 #define UNIT_US 25000
+#define WORK_NS 20000000
 #define STACK_SIZE (128 * 1024)
 
 struct waited {
@@ -67,6 +68,16 @@ static void take_naps(struct waited *waited)
 	}
 }
 
+/* The naps alone may take too little CPU time for a clock to have a sample. */
+static void work(void)
+{
+	const long long end = read_clock(CLOCK_THREAD_CPUTIME_ID) + WORK_NS;
+
+	while (read_clock(CLOCK_THREAD_CPUTIME_ID) < end)
+		for (int i = 0; i < 100000; i++)
+			__asm__ volatile("");
+}
+
 static void split(long children)
 {
 	struct waited *waited = mmap(NULL, sizeof(*waited), PROT_READ | PROT_WRITE,
@@ -74,6 +85,7 @@ static void split(long children)
 
 	if (waited == MAP_FAILED)
 		err(1, "mmap");
+	work();
 	if (!children)
 		take_naps(waited);
 	for (long i = 0; i < children; i++) {
