@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Builds the workloads that the tool's tests run, into O/tool-tests.
-# `make check-sanitized` runs tests in a guest on a tool and library built with ASan and UBSan.
+# `make check-sanitized` runs tests in a guest on a tool and library built with ASan and UBSan,
+# and `make check-sanitized-turns` those that need --icount.
 
 O ?= $(abspath ../../build/$(shell uname -m))
 CFLAGS ?= -O2 -g
@@ -10,7 +11,7 @@ OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -I../../uapi -Wall -Wextra -Wno-unused-par
 WORKLOADS := $(patsubst workloads/%.c,$(O)/tool-tests/%,$(wildcard workloads/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: all sanitized check-sanitized lint-flags
+.PHONY: all sanitized check-sanitized check-sanitized-turns lint-flags
 .DELETE_ON_ERROR:
 
 all: $(WORKLOADS)
@@ -32,6 +33,10 @@ sanitized: $(O)/sanitized/sanitizer.o
 
 check-sanitized: sanitized
 	../vm/run --append 'slub_debug=- page_poison=0' -- tests/tool/run --sanitized
+
+check-sanitized-turns: sanitized
+	../vm/run --cpus 2 --icount -- tests/tool/run --sanitized stat_turns.Parts \
+		stat_turns.Totals.test_scripts_get_exact_defaults_unless_they_ask
 
 lint-flags:
 	$(info $(OWN_FLAGS))
