@@ -21,7 +21,9 @@
 #include "message.h"
 #include "thread.h"
 
-#define PATIENCE_SECONDS 1
+/* Waits are counted in steps, so that a pause of the whole machine uses up only one. */
+#define STEP_NS (100 * NSEC_PER_MSEC)
+#define PATIENCE_STEPS 10
 /* While this many are stuck, nothing is read. */
 #define NR_READERS 4
 
@@ -158,15 +160,21 @@ static struct reader *idle_reader(void)
 	return NULL;
 }
 
+static bool answers_in_time(struct reader *reader)
+{
+	for (unsigned int step = 0; step < PATIENCE_STEPS; step++) {
+		const struct timespec end = timespec_of(now_ns() + STEP_NS);
+
+		if (!TEMP_FAILURE_RETRY(sem_clockwait(&reader->answered, CLOCK_MONOTONIC, &end)))
+			return true;
+	}
+	return false;
+}
+
 static bool ask(struct reader *reader)
 {
-	struct timespec deadline;
-
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	deadline.tv_sec += PATIENCE_SECONDS;
 	sem_post(&reader->asked);
-	reader->is_late =
-		TEMP_FAILURE_RETRY(sem_clockwait(&reader->answered, CLOCK_MONOTONIC, &deadline));
+	reader->is_late = !answers_in_time(reader);
 	if (reader->is_late)
 		print_note("/proc is slow to give the command line of %" PRIu32
 			   ", so it is shown by its name",

@@ -16,7 +16,9 @@
 #include "message.h"
 #include "thread.h"
 
-#define PATIENCE_NS (2 * NSEC_PER_SEC)
+/* Waits are counted in steps, so that a pause of the whole machine uses up only one. */
+#define STEP_US 100000
+#define PATIENCE_STEPS 20
 
 static _Atomic uint64_t stalled_since; /* or 0 */
 static _Atomic int ending_signal;
@@ -87,14 +89,13 @@ static void *end_at_long_stall(void *unused)
 	static const char message[] =
 		"kinperf: nothing reads the output, so the signal has cut it short; "
 		"resume its reader first, or write to a file\n";
-	uint64_t stalled = 0;
 
-	do {
-		const struct timespec rest = timespec_of(PATIENCE_NS - stalled);
+	for (unsigned int steps = 0; steps < PATIENCE_STEPS;) {
+		const uint64_t since = stalled_since;
 
-		nanosleep(&rest, NULL);
-		stalled = stall_duration();
-	} while (stalled < PATIENCE_NS);
+		usleep(STEP_US);
+		steps = since && since == stalled_since ? steps + 1 : 0;
+	}
 
 	if (last_cleanup)
 		last_cleanup();
