@@ -16,6 +16,12 @@
 #include "state/member.h"
 #include "state/rights.h"
 
+/* Most paths are short, and many kernels would clear all of an allocation for each one. */
+struct name_buffers {
+	char small[128];
+	char *large; /* or NULL */
+};
+
 /* These are the names that perf's readers know. */
 static const char *name_of_anonymous(const struct vm_area_struct *vma)
 {
@@ -27,8 +33,14 @@ static const char *name_of_anonymous(const struct vm_area_struct *vma)
 										    "//anon";
 }
 
-/* *@buffer is for the caller to free. NULL if the name cannot be had. */
-static const char *name_of(struct vm_area_struct *vma, char **buffer)
+/* On overlayfs the file's own path is that of a layer. */
+static const char *path_of(struct file *file, char *buffer, int size)
+{
+	return d_path(file_user_path(file), buffer, size);
+}
+
+/* NULL if the name cannot be had. */
+static const char *name_of(struct vm_area_struct *vma, struct name_buffers *buffers)
 {
 	const char *name = NULL;
 
@@ -38,16 +50,18 @@ static const char *name_of(struct vm_area_struct *vma, char **buffer)
 		return name ?: name_of_anonymous(vma);
 	}
 	/*
-	 * On PREEMPT_RT both steps may block on a spinlock_t. ftrace calls us with preemption off while
+	 * On PREEMPT_RT each step may block on a spinlock_t. ftrace calls us with preemption off while
 	 * some other tracer hooks the function too.
 	 */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
 		return NULL;
-	*buffer = kmalloc(PATH_MAX, GFP_ATOMIC | __GFP_NOWARN);
-	if (!*buffer)
+	name = path_of(vma->vm_file, buffers->small, sizeof(buffers->small));
+	if (!IS_ERR(name))
+		return name;
+	buffers->large = kmalloc(PATH_MAX, GFP_ATOMIC | __GFP_NOWARN);
+	if (!buffers->large)
 		return NULL;
-	/* On overlayfs the file's own path is that of a layer. */
-	name = d_path(file_user_path(vma->vm_file), *buffer, PATH_MAX);
+	name = path_of(vma->vm_file, buffers->large, PATH_MAX);
 	return IS_ERR(name) ? "//toolong" : name;
 }
 
@@ -144,13 +158,13 @@ static void record_vma(struct vm_area_struct *vma, const char *name)
 
 static void name_and_record(struct vm_area_struct *vma)
 {
-	char *buffer = NULL;
-	const char *name = name_of(vma, &buffer);
+	struct name_buffers buffers = {};
+	const char *name = name_of(vma, &buffers);
 
 	preempt_disable();
 	record_vma(vma, name);
 	preempt_enable();
-	kfree(buffer);
+	kfree(buffers.large);
 }
 
 /*

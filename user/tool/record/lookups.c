@@ -206,7 +206,7 @@ static void look_up(struct lookups *lookups, struct lookup *lookup)
 		file->until = now_ns();
 		file->finding = ask(lookups, lookup);
 		note_steadiness(lookups, &lookup->mapping.map, &before, finding);
-		if (finding->id.size)
+		if (finding->id.size && !build_id_equal(&before.id, &finding->id))
 			list_program(lookups, file);
 	}
 	lookup->finding = *finding;

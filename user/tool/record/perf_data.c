@@ -93,15 +93,15 @@ static bool is_dropped(struct perf_data *data)
 	return data->drops_all;
 }
 
+/* Even a short path may be compared that far, since the record's trailer follows it. */
+#define PATH_BEGINS_WITH(record, text) (!memcmp((record)->path, text, strlen(text)))
+
 /* The others are anonymous memory, even those that the kernel gives an inode. */
 static bool is_of_a_file(const struct perf_map_record *record)
 {
-	static const char *const anonymous[] = { "/dev/zero", "/anon_hugepage", "/SYSV", NULL };
-
-	for (const char *const *name = anonymous; *name; name++)
-		if (!strncmp(record->path, *name, strlen(*name)))
-			return false;
-	return record->map.inode && record->path[0] == '/';
+	return record->map.inode && record->path[0] == '/' &&
+	       !PATH_BEGINS_WITH(record, "/dev/zero") &&
+	       !PATH_BEGINS_WITH(record, "/anon_hugepage") && !PATH_BEGINS_WITH(record, "/SYSV");
 }
 
 /* @record is the last one in the block. */
