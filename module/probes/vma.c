@@ -16,10 +16,12 @@
 #include "state/member.h"
 #include "state/rights.h"
 
-/* Most paths are short, and many kernels would clear all of an allocation for each one. */
-struct name_buffers {
-	char small[128];
-	char *large; /* or NULL */
+struct vma_name {
+	const char *text; /* NULL if it cannot be had */
+	size_t length;
+	/* Most paths are short, and many kernels would clear all of an allocation for each one. */
+	char small_buffer[128];
+	char *large_buffer; /* or NULL */
 };
 
 /* These are the names that perf's readers know. */
@@ -33,36 +35,46 @@ static const char *name_of_anonymous(const struct vm_area_struct *vma)
 										    "//anon";
 }
 
-/* On overlayfs the file's own path is that of a layer. */
-static const char *path_of(struct file *file, char *buffer, int size)
+static void set_name(struct vma_name *name, const char *text)
 {
-	return d_path(file_user_path(file), buffer, size);
+	name->text = text;
+	name->length = strlen(text);
 }
 
-/* NULL if the name cannot be had. */
-static const char *name_of(struct vm_area_struct *vma, struct name_buffers *buffers)
+/* False if it does not fit. d_path() fills a buffer from its end. */
+static bool set_path(struct vma_name *name, struct file *file, char *buffer, int size)
 {
-	const char *name = NULL;
+	/* On overlayfs the file's own path is that of a layer. */
+	const char *path = d_path(file_user_path(file), buffer, size);
+
+	if (IS_ERR(path))
+		return false;
+	name->text = path;
+	name->length = buffer + size - 1 - path;
+	return true;
+}
+
+static void find_name(struct vma_name *name, struct vm_area_struct *vma)
+{
+	const char *special = NULL;
 
 	if (!vma->vm_file) {
 		if (vma->vm_ops && vma->vm_ops->name)
-			name = vma->vm_ops->name(vma);
-		return name ?: name_of_anonymous(vma);
+			special = vma->vm_ops->name(vma);
+		set_name(name, special ?: name_of_anonymous(vma));
+		return;
 	}
 	/*
 	 * On PREEMPT_RT each step may block on a spinlock_t. ftrace calls us with preemption off while
 	 * some other tracer hooks the function too.
 	 */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
-		return NULL;
-	name = path_of(vma->vm_file, buffers->small, sizeof(buffers->small));
-	if (!IS_ERR(name))
-		return name;
-	buffers->large = kmalloc(PATH_MAX, GFP_ATOMIC | __GFP_NOWARN);
-	if (!buffers->large)
-		return NULL;
-	name = path_of(vma->vm_file, buffers->large, PATH_MAX);
-	return IS_ERR(name) ? "//toolong" : name;
+		return;
+	if (set_path(name, vma->vm_file, name->small_buffer, sizeof(name->small_buffer)))
+		return;
+	name->large_buffer = kmalloc(PATH_MAX, GFP_ATOMIC | __GFP_NOWARN);
+	if (name->large_buffer && !set_path(name, vma->vm_file, name->large_buffer, PATH_MAX))
+		set_name(name, "//toolong");
 }
 
 static void describe_vma(struct kp_vma_fields *fields, struct vm_area_struct *vma)
@@ -132,10 +144,9 @@ static bool is_wanted(const struct vm_area_struct *vma)
 }
 
 /* Likewise. A path can be long, so interrupts get their turn between families if they are on. */
-static void record_vma(struct vm_area_struct *vma, const char *name)
+static void record_vma(struct vm_area_struct *vma, const struct vma_name *name)
 {
 	const struct kp_membership *membership = running_membership();
-	const size_t length = name ? strlen(name) : 0;
 	struct kp_vma_fields fields;
 	struct kp_family *family;
 	unsigned long flags;
@@ -147,8 +158,8 @@ static void record_vma(struct vm_area_struct *vma, const char *name)
 		local_irq_save(flags);
 		/* One of them may have taken the task out of a cgroup's family. */
 		if (kp_membership_has(running_membership(), family) && wants_vma(family, vma)) {
-			if (name)
-				kp_record_mmap(family, &fields, name, length);
+			if (name->text)
+				kp_record_mmap(family, &fields, name->text, name->length);
 			else
 				kp_note_missed_mapping(family);
 		}
@@ -158,13 +169,13 @@ static void record_vma(struct vm_area_struct *vma, const char *name)
 
 static void name_and_record(struct vm_area_struct *vma)
 {
-	struct name_buffers buffers = {};
-	const char *name = name_of(vma, &buffers);
+	struct vma_name name = {};
 
+	find_name(&name, vma);
 	preempt_disable();
-	record_vma(vma, name);
+	record_vma(vma, &name);
 	preempt_enable();
-	kfree(buffers.large);
+	kfree(name.large_buffer);
 }
 
 /*
