@@ -15,6 +15,8 @@
 
 /* The members' share of a stopwatch's cycles is a fraction of this. */
 #define CYCLES_SHIFT 24
+/* More than any CPU counts in the longest publish interval, so the counter must have jumped. */
+#define TOO_MANY_CYCLES BIT_ULL(64 - CYCLES_SHIFT)
 
 /* Returns the reading's cause. A growing family can drop a source's counters at any moment. */
 static __always_inline u32 read_counter(struct kp_reading *reading, const struct kp_source *source,
@@ -128,8 +130,8 @@ noinline void kp_start_stopwatch(struct kp_cpu *cpu)
 }
 
 /*
- * The cycles only divide the time that the clock gives. So their rate need not be known, and a
- * counter that jumps cannot make members run for longer than that.
+ * The cycles only divide the time that the clock gives. So their rate need not be known, and if they
+ * make no sense, the worst is that the pauses are counted.
  */
 noinline void kp_end_stopwatch(struct kp_cpu *cpu)
 {
@@ -138,7 +140,7 @@ noinline void kp_end_stopwatch(struct kp_cpu *cpu)
 	const u64 all = cycles - cpu->stopwatch.start;
 	u64 time = now - cpu->counted_until;
 
-	if (run < all)
+	if (run < all && all < TOO_MANY_CYCLES)
 		time = mul_u64_u32_shr(time, div64_u64(run << CYCLES_SHIFT, all), CYCLES_SHIFT);
 	cpu->tallies[KP_TALLY_TIME] += time;
 	cpu->counted_until = now;

@@ -13,4 +13,10 @@ void kp_counters_repair(void);
 void kp_counters_set_suspended(bool suspended);
 void kp_counters_exclude(const struct cpumask *cpus);
 
+/* Whether a counter that another family puts might mend @err. */
+static inline bool kp_lacks_counters(int err)
+{
+	return err == -ENOSPC || err == -EDQUOT;
+}
+
 #endif /* KP_COUNTERS_H */

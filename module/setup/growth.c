@@ -214,7 +214,7 @@ static void grow_from_worker(struct work_struct *work)
 	const unsigned int index = family->nr_events;
 
 	family->getting.err = try_to_grow(family);
-	if (family->getting.err == -ENOSPC && family->nr_events == index) {
+	if (kp_lacks_counters(family->getting.err) && family->nr_events == index) {
 		flush_workqueue(kp_queues[KP_QUEUE_END]);
 		family->getting.err = try_to_grow(family);
 	}

@@ -158,7 +158,7 @@ static void get_from_worker(struct work_struct *work)
 
 	family->getting.err = get_all_or_none(family);
 	/* Whoever has seen a family end may rely on having its counters. */
-	if (family->getting.err == -ENOSPC) {
+	if (kp_lacks_counters(family->getting.err)) {
 		flush_workqueue(kp_queues[KP_QUEUE_END]);
 		if (atomic_read(&nr_ended) != ended_before)
 			family->getting.err = get_all_or_none(family);

@@ -33,7 +33,7 @@ static const struct limit_text {
 	[KINPERF_LIMIT_TASK_FAMILIES] = { "max_task_families", "a task is in too many families",
 					  "close one of them", "raise", 64 },
 	[KINPERF_LIMIT_COUNTERS] = { "max_counters",
-				     "too many counters are in use on this machine or by this user",
+				     "too many counters are in use, of which a user may create a quarter",
 				     "ask for fewer events, close other families", "raise",
 				     UNBOUNDED },
 	[KINPERF_LIMIT_SAMPLE_RATE] = { "max_sample_rate", "too many samples a second",
