@@ -25,13 +25,6 @@ struct backlog {
 	bool ending;
 };
 
-void block_free(struct block *block)
-{
-	if (block->mappings.first)
-		obstack_free(&block->lookup_room, NULL);
-	free(block);
-}
-
 static void write_unidentified(struct sink *sink, const struct perf_map_record *record)
 {
 	const size_t length = strnlen(record->path, PATH_MAX - sizeof(UNIDENTIFIED));
@@ -59,11 +52,12 @@ static void set_build_id(struct perf_map_record *record, const struct build_id *
 
 static void write_block(struct backlog *backlog, struct block *block)
 {
+	struct lookup *lookup;
 	size_t written = 0;
 
 	if (block->mappings.first)
 		lookups_wait(backlog->lookups, &block->mappings);
-	for (const struct lookup *lookup = block->mappings.first; lookup; lookup = lookup->next) {
+	while ((lookup = block->mappings.first)) {
 		struct perf_map_record *record = (void *)(block->records + lookup->offset);
 
 		if (lookup->finding.error) {
@@ -74,6 +68,8 @@ static void write_block(struct backlog *backlog, struct block *block)
 		} else if (lookup->finding.id.size) {
 			set_build_id(record, &lookup->finding.id);
 		}
+		block->mappings.first = lookup->next;
+		free(lookup);
 	}
 	sink_write(backlog->sink, block->records + written, block->size - written);
 	sink_end_round(backlog->sink);
@@ -101,7 +97,7 @@ static void *write_blocks(void *context)
 	while ((block = next_block(backlog))) {
 		write_block(backlog, block);
 		backlog->cost -= block->cost;
-		block_free(block);
+		free(block);
 	}
 	return NULL;
 }

@@ -6,8 +6,6 @@
 #ifndef KINPERF_TOOL_RECORD_BACKLOG_H
 #define KINPERF_TOOL_RECORD_BACKLOG_H
 
-#include <obstack.h>
-
 #include "lookups.h"
 #include "sink.h"
 
@@ -16,14 +14,10 @@
 struct block {
 	struct block *next;
 	struct lookup_batch mappings; /* each at the offset of its record */
-	struct obstack lookup_room; /* set up with the first of those */
 	size_t cost; /* the memory that it takes */
 	size_t size;
 	char records[] __attribute__((aligned(8)));
 };
-
-/* @block is from malloc(). */
-void block_free(struct block *block);
 
 struct backlog;
 
@@ -32,7 +26,7 @@ struct backlog *backlog_start(struct sink *sink, struct lookups *lookups);
 /* It waits until all is written. */
 void backlog_end(struct backlog *backlog);
 
-/* Takes the block over. */
+/* Takes a block from malloc(), with its lookups. */
 void backlog_add(struct backlog *backlog, struct block *block);
 /* The memory of the blocks that are not written yet. */
 size_t backlog_cost(const struct backlog *backlog);

@@ -36,7 +36,11 @@ void perf_data_start(struct perf_data *data, struct sink *sink, struct lookups *
 void perf_data_end(struct perf_data *data)
 {
 	backlog_end(data->backlog);
-	block_free(data->block);
+	for (struct lookup *lookup = data->block->mappings.first, *next; lookup; lookup = next) {
+		next = lookup->next;
+		free(lookup);
+	}
+	free(data->block);
 	free(data->parents);
 }
 
@@ -100,25 +104,6 @@ static bool is_of_a_file(const struct perf_map_record *record)
 	       !PATH_BEGINS_WITH(record, "/anon_hugepage") && !PATH_BEGINS_WITH(record, "/SYSV");
 }
 
-static void *allocate_chunk(long size)
-{
-	return must_have(malloc(size));
-}
-
-static struct lookup *new_lookup(struct block *block, size_t path_size)
-{
-	struct lookup *lookup;
-
-	if (!block->mappings.first) {
-		obstack_specify_allocation(&block->lookup_room, 0, 0, allocate_chunk, free);
-		block->cost += obstack_chunk_size(&block->lookup_room);
-	}
-	lookup = obstack_alloc(&block->lookup_room, sizeof(*lookup) + path_size);
-	*lookup = (struct lookup){};
-	block->cost += sizeof(*lookup) + path_size;
-	return lookup;
-}
-
 /* @record is the last one in the block. */
 static __attribute__((noinline)) void look_up(struct perf_data *data,
 					      const struct perf_map_record *record, bool from_proc)
@@ -130,7 +115,7 @@ static __attribute__((noinline)) void look_up(struct perf_data *data,
 
 	if (!data->lookups || !is_of_a_file(record))
 		return;
-	lookup = new_lookup(data->block, path_size);
+	lookup = xcalloc(1, sizeof(*lookup) + path_size);
 	lookup->offset = (const char *)record - data->block->records;
 	lookup->from_proc = from_proc;
 	lookup->mapping.map = record->map;
@@ -141,6 +126,7 @@ static __attribute__((noinline)) void look_up(struct perf_data *data,
 
 	*(batch->first ? &batch->last->next : &batch->first) = lookup;
 	batch->last = lookup;
+	data->block->cost += sizeof(*lookup) + path_size;
 }
 
 bool perf_data_is_urgent(const struct perf_data *data, const struct perf_map_record *record)
