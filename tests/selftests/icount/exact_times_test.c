@@ -10,7 +10,7 @@
 #include "../helpers/tree.h"
 
 /* The CPU time over which the two clocks must come within 5 points of getrusage(). */
-#define LONG_RUN (400 * MS)
+#define LONG_RUN (2 * SECOND)
 
 SUITE(exact_times);
 
