@@ -6,7 +6,8 @@
 #include "../helpers/icount.h"
 #include "../helpers/test.h"
 
-#define THREADS 200
+/* After most of a second, the kernel would make real-time tasks give way to others. */
+#define RUN_TIME (200 * MS)
 
 SUITE(pause);
 
@@ -17,35 +18,32 @@ static void *exit_slowly(void *unused)
 {
 	must(!unshare(CLONE_FILES));
 	must(!fallocate(memfd_create("ballast", 0), 0, 0, 1 << 20));
-	last_words = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	last_words = now();
 	return NULL;
 }
 
-/*
- * Real-time tasks of one priority follow each other with no outsider in between. The oracle is the
- * scheduler's account, which has the end of each exit.
- */
+/* Real-time tasks of one priority run in a fixed order, with no outsider in between. */
 static void check_churn(struct __test_metadata *_metadata, struct family family)
 {
-	__u64 start, used, exiting = 0;
+	__u64 start, elapsed, exiting = 0;
 
 	must(!move_to_cpu(online_cpu(0)));
 	must(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	thread_join(thread_start(exit_slowly, NULL));
 	family_attach(&family, 0, KINPERF_SCOPE_THREAD);
-	start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	start = now();
 	family_enable(&family);
-	for (int i = 0; i < THREADS; i++) {
+	while (now() - start < RUN_TIME) {
 		thread_join(thread_start(exit_slowly, NULL));
-		exiting += clock_ns(CLOCK_PROCESS_CPUTIME_ID) - last_words;
+		exiting += now() - last_words;
 	}
 	family_disable(&family);
-	used = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start;
+	elapsed = now() - start;
 
 	/* A little of each exit comes before the probe, and a little after the creator's return. */
-	EXPECT_LT(used / 10, exiting);
-	EXPECT_BETWEEN("task-clock", family_count(&family, 0), used - exiting - used / 100,
-		       used - exiting + exiting / 10);
+	EXPECT_LT(elapsed / 10, exiting);
+	EXPECT_BETWEEN("task-clock", family_count(&family, 0), elapsed - exiting - elapsed / 100,
+		       elapsed - exiting + exiting / 10);
 }
 
 CASE(pause, is_left_out_of_the_time)
