@@ -74,13 +74,18 @@ static u64 sum_slots(const struct kp_family *family, unsigned int nr_turn_times,
 		.nr_turn_times = nr_turn_times,
 		.to = scratch,
 	};
+	const size_t stride = family->mapping.layout->slot_stride;
+	const unsigned int nr_cpus = nr_cpu_ids;
+	void *place = kp_totals_on(family, 0);
 	u64 time_enabled = 0;
 
-	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
-		copy.from = kp_totals_on(family, cpu);
+	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++, place += stride) {
+		struct kinperf_slot *totals = place;
+
 		/* No member has run there. */
-		if (!READ_ONCE(copy.from->sequence) && !READ_ONCE(copy.from->time_enabled))
+		if (!READ_ONCE(totals->sequence) && !READ_ONCE(totals->time_enabled))
 			continue;
+		copy.from = totals;
 		if (unlikely(!try_copy(&copy)))
 			copy_busy_slot(&copy, cpu);
 		time_enabled += copy.time_enabled;

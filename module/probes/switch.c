@@ -32,7 +32,7 @@ static noinline void look_for_throttling(const struct kp_plan *plan)
 }
 
 /* Members start to run here: what the counters counted until now is not theirs. */
-static void start_counters(struct kp_cpu *cpu, bool has_just_folded)
+static noinline void start_counters(struct kp_cpu *cpu, bool has_just_folded)
 {
 	bool has_sampler = false;
 
@@ -60,17 +60,12 @@ static void start_counters(struct kp_cpu *cpu, bool has_just_folded)
 		look_for_throttling(&cpu->plan);
 }
 
-static noinline void start_sources(struct kp_cpu *cpu, const struct task_struct *task,
-				   bool has_just_folded)
+static noinline void start_resources(struct kp_cpu *cpu, const struct task_struct *task)
 {
-	const unsigned int needs = cpu->plan.needs;
-
-	if (needs & KP_NEEDS_WAITS)
+	if (cpu->plan.needs & KP_NEEDS_WAITS)
 		kp_waits_end(cpu, cpu->member);
-	if (needs & KP_NEEDS_USAGE)
+	if (cpu->plan.needs & KP_NEEDS_USAGE)
 		kp_usages_restart(cpu, task);
-	if (needs & KP_NEEDS_COUNTERS)
-		start_counters(cpu, has_just_folded);
 }
 
 /*
@@ -87,8 +82,10 @@ static __always_inline void follow_plan(struct kp_cpu *cpu, struct kp_member *me
 	/* Pairs with runs_member(), as in kp_fold_and_stop(). */
 	smp_store_release(&cpu->membership, membership);
 
-	if (cpu->plan.needs & (KP_NEEDS_COUNTERS | KP_NEEDS_USAGE | KP_NEEDS_WAITS))
-		start_sources(cpu, task, has_just_folded);
+	if (cpu->plan.needs & (KP_NEEDS_USAGE | KP_NEEDS_WAITS))
+		start_resources(cpu, task);
+	if (cpu->plan.needs & KP_NEEDS_COUNTERS)
+		start_counters(cpu, has_just_folded);
 	due = kp_timer_next_due(cpu);
 	if (unlikely(due < cpu->timer_due))
 		kp_timer_arm(cpu, due);
