@@ -163,8 +163,11 @@ static struct reader *idle_reader(void)
 static bool answers_in_time(struct reader *reader)
 {
 	for (unsigned int step = 0; step < PATIENCE_STEPS; step++) {
-		const struct timespec end = timespec_of(now_ns() + STEP_NS);
+		struct timespec end;
 
+		/* The wait goes by our time namespace's clock, which now_ns() does not. */
+		clock_gettime(CLOCK_MONOTONIC, &end);
+		end = timespec_of(end.tv_sec * NSEC_PER_SEC + end.tv_nsec + STEP_NS);
 		if (!TEMP_FAILURE_RETRY(sem_clockwait(&reader->answered, CLOCK_MONOTONIC, &end)))
 			return true;
 	}
