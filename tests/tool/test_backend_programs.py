@@ -2,11 +2,10 @@
 """Programs that measure themselves, under kinperf run: the OpenMP example, and one that uses PAPI."""
 import os
 import re
-import subprocess
 
 from clients import FAULTS, STRICTLY, WORK, ClientTest
 from counting import SPEND, counts_of, needs_perf
-from harness import BUILD, needs_pmu, workload
+from harness import BUILD, needs_icount, needs_pmu, workload
 
 EXAMPLE = BUILD / "examples/backend_openmp"
 TURNS = 100_000_000
@@ -34,20 +33,16 @@ class OpenMP(ClientTest):
         for samples, _ in self.profile(**self.ordinary_user()):
             self.assertGreater(samples, 0)
 
-    def need_exact_times(self):
-        if subprocess.call(workload("icount")):
-            self.skipTest("needs --icount")
-
+    @needs_icount
     def test_the_threads_share_a_sample_for_each_millisecond(self):
         """The period is the CPU's, so chance decides among threads that keep taking turns on it."""
-        self.need_exact_times()
         self.start("sh", "-c", "while :; do :; done")
         samples, milliseconds = map(sum, zip(*self.profile()))
         self.assert_near(samples, milliseconds, 0.03)
         self.assertLessEqual(self.others, 4)
 
+    @needs_icount
     def test_a_thread_that_is_never_preempted_has_its_own_samples(self):
-        self.need_exact_times()
         for samples, milliseconds in self.profile(preexec_fn=run_until_done):
             self.assert_near(samples, milliseconds, 0.1)
 
