@@ -300,8 +300,9 @@ static noinline void switch_from_waiter(struct task_struct *prev, struct task_st
 	if (task_is_running(prev))
 		state = TASK_RUNNING;
 	WRITE_ONCE(cpu->is_beginning_wait, true);
+	cpu->start_delay = 0;
 	handle_switch(prev, next);
-	kp_waits_begin(member, kp_wait_kind_of(prev, state), cpu->counted_until);
+	kp_waits_begin(member, kp_wait_kind_of(prev, state), cpu->counted_until - cpu->start_delay);
 	/* Pairs with runs_member(): a reader that passes this CPU over finds the wait. */
 	smp_store_release(&cpu->is_beginning_wait, false);
 }

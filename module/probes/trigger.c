@@ -112,8 +112,8 @@ __always_inline void kp_trigger_clocks(const struct kp_cpu *cpu)
 	}
 }
 
-/* A member's wait of @length has ended. Returns whether that makes a sample due. */
-noinline bool kp_count_down_waits(struct kp_slot *slot, u64 length)
+/* A member's wait of @length has ended, or was extended by that. Returns whether a sample is due. */
+noinline bool kp_count_down_waits(struct kp_slot *slot, u64 length, bool is_extension)
 {
 	struct kp_sampling *sampling;
 	bool is_due = false;
@@ -124,7 +124,7 @@ noinline bool kp_count_down_waits(struct kp_slot *slot, u64 length)
 		if (sampling->trigger != KP_TRIGGER_RESUME)
 			continue;
 		/* The last member was gone again before its interrupt came. */
-		if (unlikely(sampling->countdown <= 0)) {
+		if (unlikely(sampling->countdown <= 0) && !is_extension) {
 			take_periods(sampling);
 			kp_ring_lose(&slot->ring);
 		}
@@ -198,7 +198,7 @@ void kp_trigger_snapshot(struct kp_slot *slot, u64 length, struct kp_snapshot *s
 	struct kp_occasion occasion = { .regs = &snapshot->regs, .effort_left = KP_EFFORT_ALLOWED };
 	struct kp_sampling *sampling;
 
-	if (!kp_count_down_waits(slot, length))
+	if (!kp_count_down_waits(slot, length, false))
 		return;
 	kp_for_each_sampling(sampling, slot) {
 		if (!is_wait_due(sampling))

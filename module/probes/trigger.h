@@ -11,7 +11,7 @@ struct kp_snapshot;
 
 s64 kp_next_clock_delay(const struct kp_cpu *cpu);
 void kp_trigger_clocks(const struct kp_cpu *cpu);
-bool kp_count_down_waits(struct kp_slot *slot, u64 length);
+bool kp_count_down_waits(struct kp_slot *slot, u64 length, bool is_extension);
 void kp_trigger_resume(void);
 void kp_trigger_snapshot(struct kp_slot *slot, u64 length, struct kp_snapshot *snapshot);
 void kp_trigger_fault(struct pt_regs *regs, unsigned long address);

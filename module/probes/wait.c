@@ -60,21 +60,42 @@ void kp_on_wakeup(void *data, struct task_struct *task)
 }
 
 /* The member has neither its stack nor its memory yet, so an interrupt takes any sample. */
-__always_inline void kp_waits_end(struct kp_cpu *cpu, const struct kp_member *member)
+static __always_inline void count_down(struct kp_cpu *cpu, const struct kp_family *family,
+				       u64 waited, bool is_extension)
 {
+	if (family->needs & KP_NEEDS_WAIT_SAMPLES &&
+	    kp_count_down_waits(this_cpu_ptr(family->slots), waited, is_extension))
+		irq_work_queue(&cpu->after_wait);
+}
+
+/* A wait has ended after counted_until. Lest that time count twice, the member runs from now on. */
+static noinline void start_late(struct kp_cpu *cpu, const struct kp_member *member)
+{
+	const u64 now = local_clock();
 	struct kp_account *account;
 
 	kp_for_each_account(account, member) {
-		const struct kp_family *family = account->family;
-		u64 length;
-
-		if (!has_waits(account))
-			continue;
-		length = kp_wait_end(account, cpu->counted_until);
-		if (family->needs & KP_NEEDS_WAIT_SAMPLES &&
-		    kp_count_down_waits(this_cpu_ptr(family->slots), length))
-			irq_work_queue(&cpu->after_wait);
+		if (has_waits(account))
+			count_down(cpu, account->family,
+				   kp_wait_extend(account, cpu->counted_until, now), true);
 	}
+	cpu->start_delay = now - cpu->counted_until;
+	cpu->counted_until = now;
+}
+
+/* The member runs from counted_until on, which this may put off. */
+__always_inline void kp_waits_end(struct kp_cpu *cpu, const struct kp_member *member)
+{
+	struct kp_account *account;
+	bool is_overtaken = false;
+
+	kp_for_each_account(account, member) {
+		if (has_waits(account))
+			count_down(cpu, account->family,
+				   kp_wait_end(account, cpu->counted_until, &is_overtaken), false);
+	}
+	if (unlikely(is_overtaken))
+		start_late(cpu, member);
 }
 
 static void sample_after_wait(struct irq_work *interrupt)

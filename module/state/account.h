@@ -7,7 +7,11 @@
 /* Where a member is in its waiting. Under the lock of the room that @cpu names. */
 struct kp_wait {
 	/* By the family's wait clock. It has had @first_kind from one to the other, then @kind. */
-	s64 since, woken;
+	s64 since;
+	union {
+		s64 woken;
+		s64 ended; /* while the member runs: when its last wait did, or 0 */
+	};
 	unsigned int cpu;
 	u8 first_kind, kind; /* enum kp_wait_kind */
 };

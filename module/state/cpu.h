@@ -53,6 +53,7 @@ struct kp_cpu {
 
 	u64 tallies[KP_NR_TALLIES]; /* since the last fold */
 	u64 counted_until; /* by local_clock(): the end of the time in the tallies */
+	u64 start_delay; /* within a switch: how far kp_waits_end() has put counted_until off */
 	struct kp_stopwatch stopwatch;
 	u64 epoch; /* numbers the readings of counters */
 	u64 timer_due; /* by local_clock(), or U64_MAX */

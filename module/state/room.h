@@ -29,7 +29,8 @@ void kp_wait_so_far(const struct kp_account *account, struct kp_room *room,
 void kp_wait_begin(struct kp_account *account, enum kp_wait_kind kind, u64 now);
 void kp_wait_learn(struct kp_account *account, const struct task_struct *task);
 void kp_wait_wake(struct kp_account *account, u64 now);
-u64 kp_wait_end(struct kp_account *account, u64 now);
+u64 kp_wait_end(struct kp_account *account, u64 now, bool *is_overtaken);
+u64 kp_wait_extend(struct kp_account *account, u64 planned, u64 now);
 void kp_wait_abandon(struct kp_account *account);
 u64 kp_wait_split(struct kp_account *account, s64 since);
 

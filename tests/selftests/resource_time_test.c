@@ -6,8 +6,6 @@
 #include "helpers/resource.h"
 #include "helpers/tree.h"
 
-#define PLAYERS 4
-
 SUITE(resource_time);
 
 static void run_and_sleep(void)
@@ -175,92 +173,6 @@ CASE(resource_time, finished_wait_goes_to_the_cpu_that_next_runs_the_member)
 		      attached, woken);
 	EXPECT_COUNT("all times on the old one",
 		     life_in(times_in(family_slot(&family, online_cpu(0)))), 0);
-}
-
-/* It wakes its partner, and now and then sleeps, runs or changes its CPU. */
-static pid_t start_player(int from, int to)
-{
-	const int nr_cpus = device_info().nr_cpus;
-	const pid_t pid = fork_tied();
-	char ball;
-
-	for (int round = 0; !pid; round++) {
-		must(read(from, &ball, 1) == 1);
-		if (round % 3 == 0)
-			move_to_cpu((round / 3 + getpid()) % nr_cpus);
-		if (round % 5 == 0)
-			nap(1);
-		if (round % 7 == 0)
-			spin(MS / 2);
-		must(write(to, &ball, 1) == 1);
-	}
-	return pid;
-}
-
-struct faults {
-	long backwards, wrong_sums, wrong_lives;
-};
-
-static void compare(struct faults *faults, struct times *latest, struct times times, int members,
-		    struct moment enabled, struct moment asked)
-{
-	for (int i = 0; i < NR_TIMES; i++)
-		faults->backwards += times.all[i] < latest->all[i];
-	faults->wrong_sums += !parts_add_up(times);
-	faults->wrong_lives += life_in(times) < members * shortest_between(enabled, asked) ||
-			       life_in(times) > members * longest_between(enabled, asked);
-	*latest = times;
-}
-
-/*
- * A guest's CPU can be stopped in a switch, between its clock reading and the room's lock. If another
- * looks at the room meanwhile, that stop is missing from a life or is in it twice.
- */
-static bool no_cpu_can_be_overtaken(void)
-{
-	return !getenv("KINPERF_LANE") || nr_online_cpus() == 1;
-}
-
-CASE(resource_time, no_time_goes_back_while_members_switch_and_migrate)
-{
-	const struct family family =
-		FAMILY(TIME_EVENTS(), .publish_interval = 2 * MS,
-		       .flags = KINPERF_CREATE_OWN_COUNTS | KINPERF_CREATE_DISABLED);
-	struct times total = {}, own[PLAYERS] = {}, times;
-	struct faults by_read = {}, by_members = {};
-	struct moment enabled, asked;
-	int pipes[PLAYERS][2];
-	pid_t pids[PLAYERS];
-
-	for (int i = 0; i < PLAYERS; i++)
-		must(!pipe(pipes[i]));
-	for (int i = 0; i < PLAYERS; i++) {
-		pids[i] = start_player(pipes[i][0], pipes[i ^ 1][1]);
-		family_attach(&family, pids[i], KINPERF_SCOPE_TREE);
-		must(i % 2 || write(pipes[i][1], "", 1) == 1);
-	}
-	enabled = MOMENT_OF(family_enable(&family));
-	for (long round = 0; round < scaled(300, 30000) || switches_of(pids[0]) < 100; round++) {
-		struct member *members;
-
-		asked = MOMENT_OF(times = family_times(&family));
-		compare(&by_read, &total, times, PLAYERS, enabled, asked);
-		asked = MOMENT_OF(must(family_members(&family, PLAYERS, &members) == PLAYERS));
-		for (int i = 0; i < PLAYERS; i++)
-			compare(&by_members, &own[i],
-				own_times(find_member(members, PLAYERS, pids[i])), 1, enabled,
-				asked);
-		free(members);
-		nap(round % 4 == 0);
-	}
-	EXPECT_COUNT("totals that went back", by_read.backwards, 0);
-	EXPECT_COUNT("totals whose parts do not add up", by_read.wrong_sums, 0);
-	EXPECT_COUNT("own counts that went back", by_members.backwards, 0);
-	EXPECT_COUNT("own counts whose parts do not add up", by_members.wrong_sums, 0);
-	if (!no_cpu_can_be_overtaken())
-		return;
-	EXPECT_COUNT("totals that are not the members' lives", by_read.wrong_lives, 0);
-	EXPECT_COUNT("own counts that are not a life", by_members.wrong_lives, 0);
 }
 
 TEST_HARNESS_MAIN

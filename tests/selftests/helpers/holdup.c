@@ -9,7 +9,8 @@
 #define PARAMETER "/sys/module/%s/parameters/%s"
 
 static const char *const test_modules[] = {
-	BIRTH_HOLDUP, EXEC_HOLDUP, FTRACE_HOLDUP, PMU_HOLDUP, RCU_HOLDUP, PROBE_CENSUS, NULL,
+	BIRTH_HOLDUP, EXEC_HOLDUP,   FTRACE_HOLDUP, PMU_HOLDUP,
+	RCU_HOLDUP,   SWITCH_HOLDUP, PROBE_CENSUS,  NULL,
 };
 
 long long test_module_get(const char *module, const char *parameter)

@@ -20,6 +20,7 @@
 #define FTRACE_HOLDUP "ftrace_holdup"
 #define PMU_HOLDUP "pmu_holdup"
 #define RCU_HOLDUP "rcu_holdup"
+#define SWITCH_HOLDUP "switch_holdup"
 #define PROBE_CENSUS "probe_census"
 
 /*
