@@ -4,16 +4,17 @@ import datetime
 import json
 import time
 
+from consuming import CONSUME
 from counting import SPEND
 from recordings import EVERY_FAULT, RecordingTest
 
 
 class Shifted(RecordingTest):
-    def shifted(self, seconds, *arguments):
+    def shifted(self, seconds, *arguments, under=()):
         """Gives kinperf's stderr, and the nanoseconds that it took."""
         start = time.monotonic_ns()
         result = self.command("unshare", "--fork", "--time", f"--monotonic={seconds}",
-                              "kinperf", *arguments)
+                              *under, "kinperf", *arguments)
         return result.stderr, time.monotonic_ns() - start
 
     def test_the_times_of_a_trace(self):
@@ -31,3 +32,12 @@ class Shifted(RecordingTest):
         after = time.time()
         first = datetime.datetime.fromisoformat(" ".join(self.samples("tod")[0][:2]))
         self.assertTrue(before < first.timestamp() < after, first)
+
+    def test_the_command_line_of_a_running_process_is_awaited(self):
+        process = self.start_ready(CONSUME, "pause", "ready")
+        # The thread that reads /proc then runs only if the other really waits for it.
+        in_turn = "taskset", "-c", "0", "chrt", "--fifo", "1"
+        text, _ = self.shifted(100000, "stat", "-j", "-e", "cs", "--per-process",
+                               "-p", process.pid, "true", under=in_turn)
+        self.assertNotIn("slow to give", text)
+        self.assertEqual(json.loads(text)["argv"], process.args)
