@@ -68,11 +68,17 @@ unsigned int kp_limit(enum kinperf_limit limit)
 	return READ_ONCE(limits[limit].value);
 }
 
-int kp_refuse(struct kinperf_refusal *refusal, enum kinperf_limit limit)
+/* For a caller that is held to @value, which may be less than the whole of @limit. */
+int kp_refuse_at(struct kinperf_refusal *refusal, enum kinperf_limit limit, u32 value)
 {
 	refusal->limit = limit;
-	refusal->value = kp_limit(limit);
+	refusal->value = value;
 	return -EDQUOT;
+}
+
+int kp_refuse(struct kinperf_refusal *refusal, enum kinperf_limit limit)
+{
+	return kp_refuse_at(refusal, limit, kp_limit(limit));
 }
 
 const char *kp_limit_name(enum kinperf_limit limit)

@@ -11,6 +11,7 @@
 
 unsigned int kp_limit(enum kinperf_limit limit);
 const char *kp_limit_name(enum kinperf_limit limit);
+int kp_refuse_at(struct kinperf_refusal *refusal, enum kinperf_limit limit, u32 value);
 int kp_refuse(struct kinperf_refusal *refusal, enum kinperf_limit limit);
 
 #endif /* KP_LIMIT_H */

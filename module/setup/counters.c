@@ -137,11 +137,7 @@ static int check_limit(kuid_t maker, struct kinperf_refusal *refusal)
 		return 0;
 	list_for_each_entry(counter, &counters, link)
 		nr_made += uid_eq(counter->maker, maker);
-	if (nr_made < share)
-		return 0;
-	refusal->limit = KINPERF_LIMIT_COUNTERS;
-	refusal->value = share;
-	return -EDQUOT;
+	return nr_made < share ? 0 : kp_refuse_at(refusal, KINPERF_LIMIT_COUNTERS, share);
 }
 
 static struct kp_counter *create_counter(const struct kp_counter_key *key, kuid_t maker,

@@ -117,12 +117,10 @@ static int charge_user(struct kp_charge *charge, struct kp_user *user, struct ce
 {
 	if (user->all.nr_families >= ceilings.nr_families)
 		return kp_refuse(refusal, KINPERF_LIMIT_USER_FAMILIES);
-	if (charge->locked_bytes > lockable_bytes(&user->all, ceilings.locked_bytes)) {
-		/* The caller's own limit may be the lower one. */
-		refusal->limit = KINPERF_LIMIT_USER_LOCKED_KB;
-		refusal->value = ceilings.locked_bytes / SZ_1K;
-		return -EDQUOT;
-	}
+	/* The caller's own limit may be the lower one. */
+	if (charge->locked_bytes > lockable_bytes(&user->all, ceilings.locked_bytes))
+		return kp_refuse_at(refusal, KINPERF_LIMIT_USER_LOCKED_KB,
+				    ceilings.locked_bytes / SZ_1K);
 	if (!user->nr_charges++)
 		list_add(&user->link, &users);
 	add_holding(&user->all, charge);
