@@ -64,14 +64,20 @@ static void credit_member(const struct kp_slot *slot, const struct kp_member *me
 			  bool has_gaps)
 {
 	struct kp_account *account = kp_account_of(member, slot->family);
+	u64 time_before;
 
 	/* Gone only if the family is closing. */
 	if (unlikely(!account))
 		return;
-	WRITE_ONCE(account->time_enabled, account->time_enabled + time);
+	time_before = account->time_enabled;
+	WRITE_ONCE(account->time_enabled, time_before | KP_ACCOUNT_FOLDING);
+	/* Pairs with the second look in kp_account_read(). */
+	smp_wmb();
 	kp_add_deltas(kp_own_counts(account), slot->own_deltas, slot->family->nr_sources);
 	if (unlikely(has_gaps) && kp_shares_pmu(slot->family))
 		kp_note_own_gaps(account, slot, time);
+	/* Pairs with its first look. A clock that went back must not leave the mark set. */
+	smp_store_release(&account->time_enabled, (time_before + time) & ~KP_ACCOUNT_FOLDING);
 }
 
 static void count_down_clocks(struct kp_slot *slot, u64 time)

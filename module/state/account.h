@@ -54,9 +54,12 @@ struct kp_account {
 	struct kp_account __rcu *next;
 	struct kp_spare *next_spare; /* where a pool links it, out of the way of lookups */
 	struct kp_family *family;
-	u64 time_enabled;
+	u64 time_enabled; /* also the sequence number of the folds into its own counts */
 	struct kp_resources resources[]; /* one with KP_NEEDS_RESOURCES, otherwise none */
 };
+
+/* Set in time_enabled for the length of a fold, which has interrupts off and waits for nothing. */
+#define KP_ACCOUNT_FOLDING BIT_ULL(63)
 
 /* An event's own_count is an index here. The array begins with one count for each source. */
 static inline u64 *kp_own_counts(const struct kp_account *account)

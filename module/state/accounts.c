@@ -9,6 +9,8 @@
 #include "state/slot.h"
 #include "state/space.h"
 
+#define MAX_READ_TRIES 8
+
 /* For CREATE. After a failure too, kp_accounts_stop() releases what there is. */
 int kp_accounts_start(struct kp_family *family)
 {
@@ -163,7 +165,7 @@ static void put_levels(struct kp_account *account, u64 *values)
 	}
 }
 
-/* A member that is running may have folded again since @time_enabled was read. */
+/* On a last try, the member may have folded again since @time_enabled was read. */
 static void put_times(const struct kp_account *account, u64 time_enabled, u64 *running)
 {
 	const struct kp_family *family = account->family;
@@ -178,19 +180,35 @@ static void put_times(const struct kp_account *account, u64 time_enabled, u64 *r
 	}
 }
 
-/* Under the member's bucket's lock: fills in its own counts, and returns its time enabled. */
-u64 kp_account_read(struct kp_account *account, u64 *values)
+static void copy_counts_and_times(struct kp_account *account, u64 time_enabled, u64 *values)
 {
-	const u64 time_enabled = READ_ONCE(account->time_enabled);
-
 	if (account->family->needs & KP_NEEDS_WAITS)
 		copy_with_wait(account, values);
 	else
 		copy_own_counts(account, values);
-	if (account->family->needs & KP_NEEDS_LEVELS)
-		put_levels(account, values);
 	if (kp_shares_pmu(account->family))
 		put_times(account, time_enabled, values + account->family->nr_events);
+}
+
+/*
+ * Under the member's bucket's lock: fills in its own counts, and returns its time enabled. All are
+ * of one fold, unless the member folds again during every try. That must not keep interrupts off.
+ */
+u64 kp_account_read(struct kp_account *account, u64 *values)
+{
+	unsigned int tries = 0;
+	u64 time_enabled;
+
+	do {
+		/* Pairs with the end of credit_member(). */
+		time_enabled =
+			smp_cond_load_acquire(&account->time_enabled, !(VAL & KP_ACCOUNT_FOLDING));
+		copy_counts_and_times(account, time_enabled, values);
+		/* Pairs with its start. */
+		smp_rmb();
+	} while (READ_ONCE(account->time_enabled) != time_enabled && ++tries < MAX_READ_TRIES);
+	if (account->family->needs & KP_NEEDS_LEVELS)
+		put_levels(account, values);
 	return time_enabled;
 }
 
