@@ -16,6 +16,16 @@ TOP = Path(__file__).resolve().parents[2]
 CGROUPS = [Path(f"/sys/fs/cgroup/kinperf-bench-{name}") for name in ("counted", "uncounted")]
 
 
+def merge_results(earlier: str, new: str) -> str:
+    """Keeps the earlier lines of each row and peer that has not been measured again."""
+    def row_and_peer(line: str) -> tuple[str, ...]:
+        return tuple(line.split("\t")[:2])
+
+    measured = set(map(row_and_peer, new.splitlines()))
+    return "".join(line for line in earlier.splitlines(keepends=True)
+                   if row_and_peer(line) not in measured) + new
+
+
 @dataclass(frozen=True)
 class Machine:
     directory: Path
@@ -36,7 +46,7 @@ class Machine:
         steps = list(filter(None, (step.command(self.scale, self.only) for step in job.steps)))
         if not steps:
             return
-        kept = self.lines_to_keep(job)
+        earlier = self.earlier_results(job)
         cpus = f"printf 'cpus-{job.name}\\tmachine\\t%s\\t0\\n' \"$(getconf _NPROCESSORS_CONF)\""
         script = "\n".join([*self.prelude(), cpus, *steps])
         # Old results must not pass for those of a run that failed.
@@ -48,17 +58,15 @@ class Machine:
         if done.returncode:
             raise BenchError(f"job {job.name} failed with status {done.returncode}; its message "
                              f"is above, and its last results were:\n{done.stdout[-300:]}")
-        self.file(job).write_text(kept + done.stdout)
+        self.file(job).write_text(merge_results(earlier, done.stdout))
         print(f"{job.name}: {time.monotonic() - start:.0f} s", flush=True)
 
-    def lines_to_keep(self, job: Job) -> str:
+    def earlier_results(self, job: Job) -> str:
         if not self.only:
             return ""
         if not self.file(job).exists():
             raise BenchError(f"--only needs earlier results of {job.section}; run it without first")
-        lines = self.file(job).read_text().splitlines(keepends=True)
-        return "".join(line for line in lines
-                       if not line.split("\t")[1].startswith((self.only, "machine")))
+        return self.file(job).read_text()
 
 
 class Guests(Machine):
