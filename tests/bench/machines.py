@@ -3,6 +3,7 @@
 
 import os
 import platform
+import shutil
 import subprocess
 import time
 from dataclasses import dataclass
@@ -97,6 +98,8 @@ class Here(Machine):
             raise BenchError("--here sets priorities and makes cgroups; run it as root")
         if not Path("/dev/kinperf").exists():
             raise BenchError("--here needs the module loaded; load it, or leave out --here")
+        if not shutil.which("perf"):
+            raise BenchError("--here compares kinperf with perf; install linux-perf")
         for directory in ("user", "tests/bench"):
             subprocess.run(["make", "-s", "-C", directory, f"O={TOP}/build/{platform.machine()}"],
                            cwd=TOP, check=True)
