@@ -20,7 +20,8 @@ IN_GUEST = bool(os.environ.get("KINPERF_LANE"))
 EVENTS = "task-clock,context-switches,cpu-migrations,page-faults"
 # What goes before a client's command. With --strict, no inherited event can reach native perf.
 ON_BACKEND = ["kinperf", "run", "--strict", "--"]
-# In a round under a tool. Its noise is the same for any number, so more of them share it.
+# The threads that are created in one round under a tool. A round has the same noise however long
+# it is, so more threads give a smaller error for each.
 THREADS = 5000
 PERF_RECORD_LOST, PERF_RECORD_FORK, PERF_RECORD_SAMPLE = 2, 7, 9
 

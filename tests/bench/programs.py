@@ -47,7 +47,8 @@ def tool_commands() -> dict[str, list[str]]:
 
 
 def elapsed(tool: list[str], root: Path, name: str, scale: float) -> float:
-    """Guest CPUs share one clock, which would run several times too fast for each busy one."""
+    """The nanoseconds that the program called @name takes under @tool."""
+    # A guest's CPUs share one clock, which would run too fast if several of them were busy.
     pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))] if IN_GUEST else []
     script = shlex.join([MEASURE, "elapsed", str(root), "sh", "-ec", shell_commands(scale)[name]])
     if name == "pgbench":

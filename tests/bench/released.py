@@ -49,8 +49,8 @@ RELEASED: dict[str, dict[tuple[str, str], Figure]] = {
         ("read-10000", "kinperf"): repeated(1_484),
         ("memory-member", "kinperf"): repeated(75, 11),
         ("memory-first", "kinperf"): repeated(264_212, 836),
-        # Measured again. The published 3,310 is less than the page that each family maps: in
-        # those rounds the kernel freed 32 KiB of something else.
+        # This is the release's true cost. Its published figure, 3,310, is wrong: that is less
+        # than the page that each family maps.
         ("memory-further", "kinperf-16"): repeated(5_393, 100),
     },
     "recording": {

@@ -16,7 +16,7 @@ ERRORS_ALLOWED = 3
 
 @dataclass(frozen=True)
 class Target:
-    """A ceiling fails the run when it is passed. A goal is only reported."""
+    """A figure above its ceiling fails the run. A missed goal is only reported."""
 
     text: str
     measured: Figure

@@ -41,8 +41,9 @@ PROGRAMS = {
 SAME = 1.1
 # An outsider's fault in release 0.1.0, as a share of inherit's, while minor faults are counted.
 RELEASED_MINOR_FAULT = 1.46
+# A mapped read may cost this much for each CPU.
 MAPPED_READ_A_CPU = 60
-# What it takes with no CPU at all. The counting row gets no such allowance.
+# In the scaling section alone, it may also cost this much for the call itself.
 MAPPED_READ_A_CALL = 100
 
 

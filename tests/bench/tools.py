@@ -26,7 +26,7 @@ def parked(threads: int) -> list[str]:
 
 
 def cpu_time(pid: int) -> int:
-    """The clock's id is what clock_getcpuclockid() would give."""
+    """In nanoseconds. The clock's id is what clock_getcpuclockid() would give."""
     return time.clock_gettime_ns(~pid << 3 | 2)
 
 

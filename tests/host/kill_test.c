@@ -112,7 +112,10 @@ static void a_birth_during_a_listing_is_not_missed(void)
 	check_kill(with_a_birth_that_a_listing_misses, 1, 1);
 }
 
-/* Until it is caught, it is under another pid by the time that a search has come to the end. */
+/*
+ * The process is gone whenever a search has run to the end of the list. So it is caught only by a
+ * search that stops at it and looks again at once.
+ */
 static unsigned int with_a_process_that_keeps_forking_and_exiting(struct kinperf_member *members)
 {
 	static bool seen, caught;
