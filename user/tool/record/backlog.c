@@ -52,12 +52,12 @@ static void set_build_id(struct perf_map_record *record, const struct build_id *
 
 static void write_block(struct backlog *backlog, struct block *block)
 {
-	struct lookup *lookup;
 	size_t written = 0;
 
-	if (block->mappings.first)
+	if (block->mappings.count)
 		lookups_wait(backlog->lookups, &block->mappings);
-	while ((lookup = block->mappings.first)) {
+	for (size_t i = 0; i < block->mappings.count; i++) {
+		const struct lookup *lookup = &block->mappings.lookups[i];
 		struct perf_map_record *record = (void *)(block->records + lookup->offset);
 
 		if (lookup->finding.error) {
@@ -68,8 +68,6 @@ static void write_block(struct backlog *backlog, struct block *block)
 		} else if (lookup->finding.id.size) {
 			set_build_id(record, &lookup->finding.id);
 		}
-		block->mappings.first = lookup->next;
-		free(lookup);
 	}
 	sink_write(backlog->sink, block->records + written, block->size - written);
 	sink_end_round(backlog->sink);
@@ -97,6 +95,7 @@ static void *write_blocks(void *context)
 	while ((block = next_block(backlog))) {
 		write_block(backlog, block);
 		backlog->cost -= block->cost;
+		free(block->mappings.lookups);
 		free(block);
 	}
 	return NULL;
@@ -127,7 +126,8 @@ void backlog_end(struct backlog *backlog)
 void backlog_add(struct backlog *backlog, struct block *block)
 {
 	backlog->cost += block->cost;
-	if (block->mappings.first)
+	block->mappings.records = block->records;
+	if (block->mappings.count)
 		lookups_submit(backlog->lookups, &block->mappings);
 	pthread_mutex_lock(&backlog->lock);
 	*(backlog->first ? &backlog->last->next : &backlog->first) = block;

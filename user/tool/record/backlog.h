@@ -13,7 +13,7 @@
 
 struct block {
 	struct block *next;
-	struct lookup_batch mappings; /* each at the offset of its record */
+	struct lookup_batch mappings;
 	size_t cost; /* the memory that it takes */
 	size_t size;
 	char records[] __attribute__((aligned(8)));

@@ -65,6 +65,9 @@ static int compare_files(const void *left, const void *right)
 {
 	const struct file *a = left, *b = right;
 
+	/* This nearly always decides, and needs no call. */
+	if (a->key.inode != b->key.inode)
+		return a->key.inode < b->key.inode ? -1 : 1;
 	return memcmp(&a->key, &b->key, sizeof(a->key)) ?: strcmp(a->path, b->path);
 }
 
@@ -85,21 +88,22 @@ static char *add_text(void **set, const char *text)
 	return copy;
 }
 
-static struct file *file_of(struct lookups *lookups, const struct lookup *lookup)
+static struct file *file_of(struct lookups *lookups, const struct perf_map_record *record)
 {
-	const struct perf_map *map = &lookup->mapping.map;
+	const struct perf_map *map = &record->map;
 	const struct file wanted = {
 		.key = { map->major, map->minor, map->inode, map->inode_generation },
-		.path = lookup->path,
+		.path = record->path,
 	};
 	struct file **known = tfind(&wanted, &lookups->files, compare_files), *file;
-	const size_t path_size = strlen(lookup->path) + 1;
+	size_t path_size;
 
 	if (known)
 		return *known;
+	path_size = strlen(record->path) + 1;
 	file = xcalloc(1, sizeof(*file) + path_size);
 	file->key = wanted.key;
-	file->path = memcpy(file + 1, lookup->path, path_size);
+	file->path = memcpy(file + 1, record->path, path_size);
 	must_have(tsearch(file, &lookups->files, compare_files));
 	return file;
 }
@@ -122,13 +126,13 @@ static void list_program(struct lookups *lookups, const struct file *file)
 		(struct named_build_id){ .id = file->finding.id, .name = kept + strlen(id) + 1 };
 }
 
-static void note_trouble(struct lookups *lookups, const struct lookup *lookup)
+static void note_trouble(struct lookups *lookups, const struct file *file)
 {
-	char *path = add_text(&lookups->troubled_paths, lookup->path);
+	char *path = add_text(&lookups->troubled_paths, file->path);
 
 	if (path && lookups->nr_troubles++ < MAX_WARNINGS)
 		lookups->troubles[lookups->nr_troubles - 1] =
-			(struct trouble){ path, lookup->finding.error };
+			(struct trouble){ path, file->finding.error };
 }
 
 static unsigned int steps_allowed(const struct lookups *lookups)
@@ -140,13 +144,16 @@ static unsigned int steps_allowed(const struct lookups *lookups)
 	return pace == LOOKUPS_HURRIED || lookups->has_timed_out ? HURRIED_STEPS : PATIENT_STEPS;
 }
 
-static struct finding ask(struct lookups *lookups, const struct lookup *lookup)
+static struct finding ask(struct lookups *lookups, const struct lookup *lookup,
+			  const struct perf_map_record *record)
 {
+	struct file_mapping mapping = { .map = record->map, .time = lookup->time };
 	struct finding finding = { .error = ETIMEDOUT };
 
 	if (!steps_allowed(lookups))
 		return finding;
-	finder_ask(lookups->finder, &lookup->mapping, lookup->path);
+	memcpy(mapping.ancestors, lookup->ancestors, sizeof(mapping.ancestors));
+	finder_ask(lookups->finder, &mapping, record->path);
 	for (unsigned int step = 0; step < steps_allowed(lookups); step++)
 		if (finder_wait(lookups->finder, STEP_MS, &finding))
 			return finding;
@@ -158,11 +165,9 @@ static struct finding ask(struct lookups *lookups, const struct lookup *lookup)
 /* An answer covers each mapping from the one that was asked about to the time of asking. */
 static bool is_known(const struct file *file, const struct lookup *lookup)
 {
-	const uint64_t time = lookup->mapping.time;
-
 	if (file->finding.error)
 		return file->finding.error == ETIMEDOUT;
-	return !lookup->from_proc && time >= file->since && time < file->until;
+	return !lookup->from_proc && lookup->time >= file->since && lookup->time < file->until;
 }
 
 static uint64_t hash_of(const struct perf_map *map)
@@ -194,25 +199,26 @@ static void note_steadiness(struct lookups *lookups, const struct perf_map *map,
 	lookups->steady[place_of(hash)] = is_steady ? hash : 0;
 }
 
-static void look_up(struct lookups *lookups, struct lookup *lookup)
+static void look_up(struct lookups *lookups, struct lookup *lookup, const char *records)
 {
-	struct file *file = file_of(lookups, lookup);
+	const struct perf_map_record *record = (const void *)(records + lookup->offset);
+	struct file *file = file_of(lookups, record);
 	const struct finding *finding = &file->finding;
 
 	if (!is_known(file, lookup)) {
 		const struct finding before = *finding;
 
-		file->since = lookup->mapping.time;
+		file->since = lookup->time;
 		file->until = now_ns();
-		file->finding = ask(lookups, lookup);
-		note_steadiness(lookups, &lookup->mapping.map, &before, finding);
+		file->finding = ask(lookups, lookup, record);
+		note_steadiness(lookups, &record->map, &before, finding);
 		if (finding->id.size && !build_id_equal(&before.id, &finding->id))
 			list_program(lookups, file);
 	}
 	lookup->finding = *finding;
-	if (lookup->mapping.map.protection & PROT_EXEC &&
+	if (record->map.protection & PROT_EXEC &&
 	    (finding->error || (finding->is_program && !finding->id.size)))
-		note_trouble(lookups, lookup);
+		note_trouble(lookups, file);
 }
 
 static void *serve(void *context)
@@ -228,8 +234,8 @@ static void *serve(void *context)
 			continue;
 		}
 		pthread_mutex_unlock(&lookups->lock);
-		for (struct lookup *lookup = batch->first; lookup; lookup = lookup->next)
-			look_up(lookups, lookup);
+		for (size_t i = 0; i < batch->count; i++)
+			look_up(lookups, &batch->lookups[i], batch->records);
 		pthread_mutex_lock(&lookups->lock);
 		lookups->first = batch->next;
 		batch->done = true;

@@ -14,18 +14,19 @@ enum lookup_pace {
 	LOOKUPS_CANCELLED,
 };
 
+/* A script makes thousands of these a second, so nothing that the record has is copied here. */
 struct lookup {
-	struct lookup *next; /* in its batch */
-	size_t offset; /* the caller's */
-	struct file_mapping mapping;
+	uint32_t offset; /* of the mapping's record, among the batch's records */
 	bool from_proc; /* it was read there, so the file has no generation */
+	uint64_t time;
+	uint32_t ancestors[MAX_ANCESTORS];
 	struct finding finding;
-	char path[];
 };
 
-/* A list of lookups, in the order of their times. */
 struct lookup_batch {
-	struct lookup *first, *last;
+	const char *records;
+	struct lookup *lookups; /* in the order of their times */
+	size_t count;
 	struct lookup_batch *next;
 	bool done;
 };
@@ -36,7 +37,7 @@ struct lookups *lookups_start(struct finder *finder);
 /* Once they are idle: warn of the files that could not be had, and free all. */
 void lookups_end(struct lookups *lookups);
 
-/* The batch stays the caller's, who must not free it before lookups_wait() has returned. */
+/* The batch and its records stay the caller's, and must not change until lookups_wait() returns. */
 void lookups_submit(struct lookups *lookups, struct lookup_batch *batch);
 void lookups_wait(struct lookups *lookups, const struct lookup_batch *batch);
 void lookups_set_pace(struct lookups *lookups, enum lookup_pace pace);

@@ -36,10 +36,7 @@ void perf_data_start(struct perf_data *data, struct sink *sink, struct lookups *
 void perf_data_end(struct perf_data *data)
 {
 	backlog_end(data->backlog);
-	for (struct lookup *lookup = data->block->mappings.first, *next; lookup; lookup = next) {
-		next = lookup->next;
-		free(lookup);
-	}
+	free(data->block->mappings.lookups);
 	free(data->block);
 	free(data->parents);
 }
@@ -104,29 +101,38 @@ static bool is_of_a_file(const struct perf_map_record *record)
 	       !PATH_BEGINS_WITH(record, "/anon_hugepage") && !PATH_BEGINS_WITH(record, "/SYSV");
 }
 
+static struct lookup *add_lookup(struct block *block)
+{
+	struct lookup_batch *batch = &block->mappings;
+
+	/* The room doubles when the count reaches a power of two. */
+	if (!(batch->count & (batch->count - 1))) {
+		const size_t more = batch->count ?: 1;
+
+		batch->lookups =
+			xreallocarray(batch->lookups, batch->count + more, sizeof(*batch->lookups));
+		block->cost += more * sizeof(*batch->lookups);
+	}
+	return &batch->lookups[batch->count++];
+}
+
 /* @record is the last one in the block. */
 static __attribute__((noinline)) void look_up(struct perf_data *data,
 					      const struct perf_map_record *record, bool from_proc)
 {
-	const size_t path_size = strlen(record->path) + 1;
-	struct lookup_batch *batch = &data->block->mappings;
 	uint32_t pid = record->map.pid;
 	struct lookup *lookup;
 
 	if (!data->lookups || !is_of_a_file(record))
 		return;
-	lookup = xcalloc(1, sizeof(*lookup) + path_size);
-	lookup->offset = (const char *)record - data->block->records;
-	lookup->from_proc = from_proc;
-	lookup->mapping.map = record->map;
-	lookup->mapping.time = from_proc ? now_ns() : kinperf_record_time(&record->header);
+	lookup = add_lookup(data->block);
+	*lookup = (struct lookup){
+		.offset = (const char *)record - data->block->records,
+		.from_proc = from_proc,
+		.time = from_proc ? now_ns() : kinperf_record_time(&record->header),
+	};
 	for (size_t i = 0; i < MAX_ANCESTORS && pid; i++)
-		pid = lookup->mapping.ancestors[i] = data->parents[pid % NR_PARENTS];
-	memcpy(lookup->path, record->path, path_size);
-
-	*(batch->first ? &batch->last->next : &batch->first) = lookup;
-	batch->last = lookup;
-	data->block->cost += sizeof(*lookup) + path_size;
+		pid = lookup->ancestors[i] = data->parents[pid % NR_PARENTS];
 }
 
 bool perf_data_is_urgent(const struct perf_data *data, const struct perf_map_record *record)
@@ -274,7 +280,7 @@ void perf_data_set_parent(struct perf_data *data, uint32_t pid, uint32_t parent)
 
 bool perf_data_has_mappings(const struct perf_data *data)
 {
-	return data->block->mappings.first;
+	return data->block->mappings.count;
 }
 
 static void announce_losses(struct perf_data *data, uint64_t more, uint64_t time)
