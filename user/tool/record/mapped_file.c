@@ -12,6 +12,7 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -195,11 +196,13 @@ static bool try_map_file(struct search *search, uint32_t tid, const struct perf_
 {
 	char path[PROC_PATH_SIZE];
 	struct stat link;
+	int candidate;
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, tid,
 		 range->start, range->start + range->length);
-	search->still_mapped = !lstat(path, &link);
-	return search->still_mapped && try_link(search, AT_FDCWD, path);
+	candidate = open(path, O_PATH | O_CLOEXEC);
+	search->still_mapped = candidate >= 0 || (errno != ENOENT && !lstat(path, &link));
+	return try_candidate(search, candidate);
 }
 
 /* For a user who is not root, this is the only way to a library that has no path. */
@@ -223,6 +226,11 @@ static bool try_task(struct search *search, uint32_t tid)
 	char path[PROC_PATH_SIZE];
 	struct perf_map piece;
 
+	/* Most tasks of a script have gone, which each path in /proc would be slow to tell. */
+	if (kill((pid_t)tid, 0) && errno == ESRCH) {
+		search->still_mapped = false;
+		return false;
+	}
 	if (try_map_file(search, tid, search->map))
 		return true;
 	/* The mapping may have been split since. */
