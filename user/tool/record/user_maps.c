@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +18,7 @@
 
 /* A bit for each id, so memory does not depend on how many tasks come and go. */
 struct id_set {
-	unsigned char bits[NR_PIDS / CHAR_BIT];
+	uint64_t words[NR_PIDS / 64];
 };
 
 struct user_maps {
@@ -49,13 +48,13 @@ struct comm_record {
 
 static bool has(const struct id_set *set, uint32_t id)
 {
-	return set->bits[id % NR_PIDS / CHAR_BIT] & 1U << id % CHAR_BIT;
+	return set->words[id % NR_PIDS / 64] >> id % 64 & 1;
 }
 
 static void assign(struct id_set *set, uint32_t id, bool present)
 {
 	if (has(set, id) != present)
-		set->bits[id % NR_PIDS / CHAR_BIT] ^= 1U << id % CHAR_BIT;
+		set->words[id % NR_PIDS / 64] ^= UINT64_C(1) << id % 64;
 }
 
 static bool proc_shows_own_namespace(void)
@@ -237,7 +236,9 @@ static void follow_exit(struct user_maps *maps, const struct task_record *task)
 	assign(&maps->mapped, task->pid, false);
 }
 
-void user_maps_follow(struct user_maps *maps, const struct perf_event_header *record)
+/* Not inlined, so that the commonest records do not pay for its stack frame. */
+static __attribute__((noinline)) void follow_other(struct user_maps *maps,
+						   const struct perf_event_header *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_FORK:
@@ -249,10 +250,26 @@ void user_maps_follow(struct user_maps *maps, const struct perf_event_header *re
 	case PERF_RECORD_COMM:
 		follow_name(maps, (const void *)record);
 		break;
-	case PERF_RECORD_EXIT:
-		follow_exit(maps, (const void *)record);
-		break;
 	}
+}
+
+/* The file has its process's mappings, and the name that it takes from its creator. */
+static bool is_known_thread(const struct user_maps *maps, const struct task_record *birth)
+{
+	return birth->pid == birth->parent_pid && has(&maps->mapped, birth->pid) &&
+	       has(&maps->named, birth->parent_tid);
+}
+
+void user_maps_follow(struct user_maps *maps, const struct perf_event_header *record)
+{
+	const struct task_record *task = (const void *)record;
+
+	if (record->type == PERF_RECORD_EXIT)
+		follow_exit(maps, task);
+	else if (record->type == PERF_RECORD_FORK && is_known_thread(maps, task))
+		assign(&maps->named, task->tid, true);
+	else
+		follow_other(maps, record);
 }
 
 void user_maps_cover(struct user_maps *maps, const struct kinperf_sample *sample)
