@@ -124,7 +124,7 @@ noinline void kp_count_end_of_exit(const struct task_struct *task, const struct 
 		return;
 	get_involved(cpu);
 	kp_fold_and_stop();
-	cpu->counted_until = local_clock();
+	kp_put_off_start(cpu, local_clock());
 	kp_make_exit_plan(cpu, task, had);
 	follow_plan(cpu, &stand_in, &kp_no_families, task, false);
 }

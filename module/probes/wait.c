@@ -79,22 +79,36 @@ static noinline void start_late(struct kp_cpu *cpu, const struct kp_member *memb
 			count_down(cpu, account->family,
 				   kp_wait_extend(account, cpu->counted_until, now), true);
 	}
-	cpu->start_delay = now - cpu->counted_until;
-	cpu->counted_until = now;
+	kp_put_off_start(cpu, now);
+}
+
+/*
+ * A late start takes time from all of the plan's families, which a user's must not do to root's. And
+ * a clock that stands can stay behind its rooms for good.
+ */
+static bool may_start_late(const struct kp_cpu *cpu, const struct kp_family *family)
+{
+	return (family->privileged || !cpu->plan.nr_privileged) && kp_wait_clock_runs(family);
 }
 
 /* The member runs from counted_until on, which this may put off. */
 __always_inline void kp_waits_end(struct kp_cpu *cpu, const struct kp_member *member)
 {
 	struct kp_account *account;
-	bool is_overtaken = false;
+	bool starts_late = false;
 
 	kp_for_each_account(account, member) {
-		if (has_waits(account))
-			count_down(cpu, account->family,
-				   kp_wait_end(account, cpu->counted_until, &is_overtaken), false);
+		bool is_overtaken = false;
+		u64 waited;
+
+		if (!has_waits(account))
+			continue;
+		waited = kp_wait_end(account, cpu->counted_until, &is_overtaken);
+		count_down(cpu, account->family, waited, false);
+		if (unlikely(is_overtaken))
+			starts_late |= may_start_late(cpu, account->family);
 	}
-	if (unlikely(is_overtaken))
+	if (unlikely(starts_late))
 		start_late(cpu, member);
 }
 

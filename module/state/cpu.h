@@ -53,7 +53,7 @@ struct kp_cpu {
 
 	u64 tallies[KP_NR_TALLIES]; /* since the last fold */
 	u64 counted_until; /* by local_clock(): the end of the time in the tallies */
-	u64 start_delay; /* within a switch: how far kp_waits_end() has put counted_until off */
+	u64 start_delay; /* within a switch: how far counted_until has been put off */
 	struct kp_stopwatch stopwatch;
 	u64 epoch; /* numbers the readings of counters */
 	u64 timer_due; /* by local_clock(), or U64_MAX */
@@ -67,6 +67,13 @@ struct kp_cpu {
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kp_cpu, kp_cpus);
+
+/* For this CPU, with interrupts off. The time from counted_until to @now is nobody's running time. */
+static inline void kp_put_off_start(struct kp_cpu *cpu, u64 now)
+{
+	cpu->start_delay += now - cpu->counted_until;
+	cpu->counted_until = now;
+}
 
 /* For this CPU, with interrupts off. */
 static inline void kp_retire_if_idle(struct kp_cpu *cpu)

@@ -54,6 +54,9 @@ static void change_enabled(struct kp_family *family, bool enabled)
 		const u64 now = local_clock();
 		const s64 time = kp_wait_clock(family, now);
 
+		WRITE_ONCE(family->wait_clock_start, time);
+		/* Pairs with backdate(). */
+		smp_wmb();
 		WRITE_ONCE(family->wait_clock, enabled ? (now - time) * 2 + 1 : time * 2);
 	}
 	kp_family_change_status(family, KINPERF_STATUS_ENABLED, enabled);

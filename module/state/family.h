@@ -66,6 +66,7 @@ struct kp_family {
 	const struct kp_event *first_folded;
 	struct kp_room __percpu *rooms; /* with KP_NEEDS_WAITS */
 	s64 wait_clock; /* changed under the lock: see kp_wait_clock() */
+	s64 wait_clock_start; /* likewise: the time at which it last stood */
 
 	/* Covers changes to these two. */
 	struct mutex attach_lock;
@@ -192,6 +193,11 @@ static inline s64 kp_wait_clock(const struct kp_family *family, u64 now)
 	const s64 word = READ_ONCE(family->wait_clock);
 
 	return word & 1 ? now - (word >> 1) : word >> 1;
+}
+
+static inline bool kp_wait_clock_runs(const struct kp_family *family)
+{
+	return READ_ONCE(family->wait_clock) & 1;
 }
 
 /* For an event with KP_NEEDS_LEVELS. */

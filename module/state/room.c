@@ -154,13 +154,17 @@ static __always_inline bool has_overtaken(struct kp_room *room, s64 time)
 
 /*
  * The start of a wait that should have begun at @time. The room may also be ahead because another
- * CPU's clock is, so go back by no more than this CPU has really been delayed.
+ * CPU's clock is, so go back by no more than this CPU has really been delayed, nor to before ENABLE.
  */
 static noinline s64 backdate(const struct kp_room *room, const struct kp_family *family, s64 time)
 {
 	const s64 delay = kp_wait_clock(family, local_clock()) - time;
+	s64 earliest;
 
-	return clamp(room->time - delay, time, room->time);
+	/* Pairs with change_enabled(): the start is no older than the clock that gave @time. */
+	smp_rmb();
+	earliest = max(time, READ_ONCE(family->wait_clock_start));
+	return min(max(room->time - delay, earliest), room->time);
 }
 
 /* The member stops running. */
