@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The times of members that keep switching and migrating, while another task keeps reading them. */
+#include <sys/ioctl.h>
+
 #include "helpers/test.h"
 #include "helpers/holdup.h"
 #include "helpers/resource.h"
@@ -104,11 +106,33 @@ static void watch(struct watcher *watcher, const pid_t pids[PLAYERS])
 	free(members);
 }
 
+/* Keeps asking for the second page of members. Unlike the first, it waits for no stopped CPU. */
+static void start_overtaker(const struct family *family)
+{
+	struct member page[PLAYERS];
+	struct kinperf_members request = {
+		.size = sizeof(request),
+		.buffer_size = sizeof(struct kinperf_member) + NR_TIMES * sizeof(__u64),
+		.buffer = (uintptr_t)page,
+	};
+
+	if (fork_tied())
+		return;
+	must(!ioctl(family->fd, KINPERF_IOC_MEMBERS, &request));
+	request.buffer_size = sizeof(page);
+	for (;;) {
+		struct kinperf_members again = request;
+
+		must(!ioctl(family->fd, KINPERF_IOC_MEMBERS, &again));
+	}
+}
+
 static void play(struct __test_metadata *_metadata, long rounds)
 {
 	struct game game = {};
 
 	start_game(&game);
+	start_overtaker(&game.watchers[0].family);
 	for (long round = 0; round < rounds || switches_of(game.pids[0]) < 100; round++) {
 		watch(&game.watchers[round % 3 == 0], game.pids);
 		nap(round % 4 == 0);
