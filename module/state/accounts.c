@@ -191,8 +191,8 @@ static void copy_counts_and_times(struct kp_account *account, u64 time_enabled, 
 }
 
 /*
- * Under the member's bucket's lock: fills in its own counts, and returns its time enabled. All are
- * of one fold, unless the member folds again during every try. That must not keep interrupts off.
+ * Under the member's bucket's lock: fills in its own counts, and returns its time enabled. It tries
+ * again if a fold has added time meanwhile, but only a few times, since interrupts are off.
  */
 u64 kp_account_read(struct kp_account *account, u64 *values)
 {

@@ -24,7 +24,7 @@
 #define PROBE_CENSUS "probe_census"
 
 /*
- * As SUITE(), and the test stays on the first CPU, which no holdup takes. RCU may stall without a
+ * As SUITE(), and the test stays on the first CPU, which no holdup keeps. RCU may stall without a
  * warning. Afterwards every holdup is ended, and the modules above are removed.
  */
 #define HOLDUP_SUITE(name)                                            \
